@@ -1,0 +1,69 @@
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <functional>
+#include <krait/krait.hpp>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "exec/runtime.hpp"
+
+namespace bench {
+
+using Matrix = krait::CsrMatrix<double>;
+using Vector = krait::Vector<double>;
+
+constexpr int restart = 30;
+
+// The wall time of `count` calls, for each, until every rank's back end is idle.
+inline double seconds_of(const krait::Context& context, const std::function<void()>& work, int count = 1) {
+  context.synchronize();
+  const auto start = std::chrono::steady_clock::now();
+  for (int call = 0; call < count; ++call) work();
+  context.synchronize();
+  const double seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return krait::detail::runtime(context).comm->broadcast(seconds / count, 0);
+}
+
+inline double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2];
+}
+
+// After a warm-up, the median of seven samples, each of enough calls to last about 10 ms.
+inline double median_seconds(const krait::Context& context, const std::function<void()>& work) {
+  work();
+  const int count = std::clamp(static_cast<int>(0.01 / seconds_of(context, work)), 1, 1000);
+  std::vector<double> samples(7);
+  for (double& sample : samples) sample = seconds_of(context, work, count);
+  return median(samples);
+}
+
+// Numbers in [0, 1): zeros can be faster to move than data.
+Vector random_vector(const krait::Layout& layout);
+
+// Each table prints itself. `bandwidth` is in bytes a second, read plus written.
+double measure_bandwidth(const krait::Context& context);
+void vector_table(const krait::Context& context, double bandwidth);
+void step_table(const krait::Context& context, double bandwidth, const std::vector<std::string>& problems);
+void format_table(const krait::Context& context);
+
+// The baselines. They run on one GPU; elsewhere there is no time.
+
+enum class Step { spmv, cg, gmres };
+enum class VectorOperation { dot, norm, axpy };
+enum class Provider { thrust, cublas, own_kernel };
+
+struct Baseline {
+  double seconds;
+  double check;  // |A b| for a product; for an iteration, the residual's norm after `restart` of them.
+};
+
+std::optional<Baseline> vendor_step(Step step, const Matrix& A, const Vector& b);
+std::optional<double> vendor_seconds(VectorOperation operation, Provider provider, const Vector& x, Vector& y);
+
+inline bool has_baselines(const krait::Context& context) { return context.backend() == "cuda" && context.ranks() == 1; }
+
+}  // namespace bench

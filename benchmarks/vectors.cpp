@@ -1,0 +1,50 @@
+#include "bench.hpp"
+#include "linalg/model_problems.hpp"
+#include "print.hpp"
+
+namespace bench {
+namespace {
+
+constexpr krait::Index length = 1 << 26;
+
+}  // namespace
+
+Vector random_vector(const krait::Layout& layout) {
+  std::vector<double> values(layout.local_size());
+  for (krait::Index i = 0; i < layout.local_size(); ++i) values[i] = krait::detail::uniform(9, layout.first() + i);
+  return {layout, values};
+}
+
+double measure_bandwidth(const krait::Context& context) {
+  const Vector from = random_vector({context, 2 * length});
+  Vector to(from.layout());
+  return 2.0 * sizeof(double) * double(from.size()) / median_seconds(context, [&] { to.copy_from(from); });
+}
+
+void vector_table(const krait::Context& context, double bandwidth) {
+  const Vector x = random_vector({context, length});
+  Vector y = x.clone();
+  struct Row {
+    const char* name;
+    VectorOperation operation;
+    int passes;
+    std::function<void()> call;
+  };
+  const std::vector<Row> rows{{"dot", VectorOperation::dot, 2, [&] { x.dot(y); }},
+                              {"norm", VectorOperation::norm, 1, [&] { x.norm(); }},
+                              {"axpy", VectorOperation::axpy, 3, [&] { y.axpy(0.5, x); }}};
+
+  print(
+      "\n| 2^26 entries | Vector | Share | cuBLAS / Vector | Thrust | cuBLAS | Own kernel "
+      "|\n|---|---|---|---|---|---|---|\n");
+  for (const Row& row : rows) {
+    const double seconds = median_seconds(context, row.call);
+    const auto by = [&](Provider provider) { return vendor_seconds(row.operation, provider, x, y); };
+    const auto cublas = by(Provider::cublas);
+    print("| {} | {} | {} | {} | {} | {} | {} |\n", row.name, microseconds(seconds),
+          share(row.passes * double(sizeof(double) * length), seconds, bandwidth), ratio(cublas, seconds),
+          microseconds(by(Provider::thrust)), microseconds(cublas), microseconds(by(Provider::own_kernel)));
+  }
+}
+
+}  // namespace bench

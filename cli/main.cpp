@@ -1,0 +1,61 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "commands.hpp"
+
+namespace {
+
+constexpr const char* usage = R"(Usage: krait solve MATRIX [options]   solve A x = b
+       krait info  MATRIX [-json FILE]  size, symmetry, diagonal, row lengths, norms
+
+MATRIX is a Matrix Market file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid: poisson, jumps,
+anisotropic, irregular, convection or elasticity. Under mpirun, the ranks share the rows.
+The exit status is 0 on success, 1 if the solve did not converge, and 2 for bad usage or input, or too little memory.
+
+The command
+  -rhs FILE
+      The right-hand side. Default: the gallery problem's own, else A times a vector of ones.
+  -guess FILE
+      The initial guess. Default: zero.
+  -o FILE
+      Write the solution as a Matrix Market array, compressed if FILE ends in .gz.
+  -json FILE
+      Write the report as JSON. With -, standard output holds only the JSON.
+  -repeat N
+      Set up and solve N times from scratch; report the last result and the least times.
+)";
+
+cli::ExitStatus run(int argc, char** argv) {
+  const krait::Context context(argc, argv, krait::Options().set("show_progress", isatty(STDERR_FILENO) != 0));
+  const std::vector<std::string>& words = context.options().arguments();
+  if (context.options().flag("help") || context.options().has("h") || words == std::vector<std::string>{"help"}) {
+    if (context.rank() == 0) fmt::print("{}\n{}", usage, krait::options_help());
+    return cli::success;
+  }
+  const auto misuse = [](const std::string& cause) {
+    return krait::Error(cause + "; the usage is 'krait solve|info MATRIX [options]', and 'krait -help' tells more");
+  };
+  if (words.empty()) throw misuse("no command was given");
+  if (words[0] != "solve" && words[0] != "info") throw misuse(fmt::format("unknown command '{}'", words[0]));
+  if (words.size() < 2) throw misuse("no MATRIX follows the command");
+  if (words.size() > 2) throw misuse(fmt::format("'{}' is neither an option nor an option's value", words[2]));
+  return words[0] == "solve" ? cli::solve(context, words[1]) : cli::info(context, words[1]);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  try {
+    return run(argc, argv);
+  } catch (const krait::Error& error) {
+    // Every rank has the same error.
+    if (krait::Context::world_rank() == 0) std::fprintf(stderr, "krait: %s\n", error.what());
+    return error.kind() == krait::Error::Kind::not_converged ? cli::not_converged : cli::bad_input;
+  } catch (const std::exception& error) {
+    // This rank is alone with it. Leaving without MPI_Finalize makes mpirun end the others.
+    std::fprintf(stderr, "krait: %s\n", error.what());
+    _exit(cli::bad_input);
+  }
+}

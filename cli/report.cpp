@@ -1,0 +1,48 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+
+#include "commands.hpp"
+
+namespace cli {
+
+Report::Report(const krait::Context& context) : context_(context), json_path_(context.options().text("json")) {
+  if (json_path_ == "-") {
+    // Monitors and views, which the library prints, go to standard error from here on.
+    json_descriptor_ = dup(STDOUT_FILENO);
+    dup2(STDERR_FILENO, STDOUT_FILENO);
+  } else if (!json_path_.empty()) {
+    require_writable(context, json_path_);
+  }
+}
+
+void Report::add_matrix(const std::string& name, const krait::CsrMatrix<double>& matrix) {
+  add_line("Matrix", fmt::format("{}: {} x {}, {} nonzeros", name, matrix.rows(), matrix.columns(), matrix.nonzeros()));
+  json_["rows"] = matrix.rows();
+  json_["cols"] = matrix.columns();
+  json_["nonzeros"] = matrix.nonzeros();
+}
+
+void Report::add_line(const std::string& label, const std::string& text) {
+  text_ += fmt::format("{:<11}{}\n", label, text);
+}
+
+void Report::publish() const {
+  context_.agree([&] {
+    if (context_.rank() != 0) return;
+    if (json_path_ != "-") fmt::print("{}", text_);
+    std::fflush(stdout);
+    if (json_path_.empty()) return;
+    const std::string text = json_.dump(2) + '\n';
+    std::FILE* file = json_path_ == "-" ? fdopen(json_descriptor_, "w") : std::fopen(json_path_.c_str(), "w");
+    const bool written = file != nullptr && std::fputs(text.c_str(), file) >= 0;
+    if (file == nullptr || std::fclose(file) != 0 || !written) {
+      throw krait::Error(fmt::format("cannot write {}: {}", json_path_, std::strerror(errno)));
+    }
+  });
+}
+
+}  // namespace cli

@@ -1,0 +1,114 @@
+# Compiled once, by the C++ compiler.
+set(KRAIT_COMMON_SOURCES
+  src/comm/communicator.cpp
+  src/comm/placement.cpp
+  src/core/option_store.cpp
+  src/core/option_table.cpp
+  src/core/options.cpp
+  src/core/status_line.cpp
+  src/core/text.cpp
+  src/exec/context.cpp
+  src/exec/device.cpp
+  src/exec/loop.cpp
+  src/io/line_reader.cpp
+  src/io/matrix_market.cpp
+  src/io/output_file.cpp
+  src/io/read.cpp
+  src/io/write.cpp
+  src/linalg/assembly.cpp
+  src/linalg/csr_matrix.cpp
+  src/linalg/gallery.cpp
+  src/linalg/halo.cpp
+  src/linalg/layout.cpp
+  src/linalg/matrix.cpp
+  src/linalg/matrix_analysis.cpp
+  src/linalg/model_problems.cpp
+  src/linalg/operator.cpp
+  src/linalg/vector.cpp
+  solvers/choice.cpp
+  solvers/engine.cpp
+  solvers/explanation.cpp
+  solvers/iteration.cpp
+  solvers/option_list.cpp
+  solvers/preconditioner.cpp
+  solvers/result.cpp
+  solvers/settings.cpp
+  solvers/solver.cpp)
+
+# Compiled once for each back end.
+file(GLOB KRAIT_METHOD_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)
+set(KRAIT_PORTABLE_SOURCES
+  src/kernels/diagonals.cpp
+  src/kernels/survey.cpp
+  src/linalg/matrix_ops.cpp
+  src/linalg/product.cpp
+  src/linalg/vector_ops.cpp
+  solvers/builtins.cpp
+  ${KRAIT_METHOD_SOURCES})
+
+list(TRANSFORM KRAIT_SCALARS REPLACE ".+" "APPLY(\\0)" OUTPUT_VARIABLE KRAIT_SCALAR_CALLS)
+list(JOIN KRAIT_SCALAR_CALLS " " KRAIT_SCALAR_CALLS)
+configure_file(src/core/scalar_list.hpp.in generated/core/scalar_list.hpp @ONLY)
+
+# What code that includes internal headers needs.
+add_library(krait-internal INTERFACE)
+target_compile_features(krait-internal INTERFACE cxx_std_20)
+target_include_directories(krait-internal INTERFACE
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
+
+set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ZLIB::ZLIB)
+
+add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES})
+target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES})
+
+# Makes a target's sources portable code of one back end, whose executor and kernels are in the given folders.
+function(krait_use_backend target backend executor_folder kernel_folder)
+  target_compile_definitions(${target} PRIVATE KRAIT_BACKEND=${backend})
+  target_include_directories(${target} PRIVATE "${executor_folder}" "${kernel_folder}")
+  target_link_libraries(${target} PRIVATE krait-internal)
+  if(backend STREQUAL "cuda")
+    # CMake 3.25 does not know C++20 for nvcc.
+    target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda>")
+    target_link_libraries(${target} PRIVATE ${KRAIT_CUDA_DEPENDENCIES})
+  else()
+    target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
+  endif()
+endfunction()
+
+add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp)
+krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
+set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
+
+if(KRAIT_WITH_CUDA)
+  set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static CUDA::cublas CUDA::cusparse)
+  list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
+  add_library(krait-cuda OBJECT
+    src/exec/cuda/executor.cu
+    src/exec/cuda/gpu.cpp
+    src/exec/cuda/graph.cu
+    src/kernels/cuda/cusparse_product.cpp
+    src/kernels/cuda/sliced.cu)
+  # A file has one language in CMake, so nvcc gets each portable source through a one-line file.
+  foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
+    set(wrapper "${PROJECT_BINARY_DIR}/generated/cuda/${source}.cu")
+    file(CONFIGURE OUTPUT "${wrapper}" CONTENT "#include \"${source}\"\n")
+    target_sources(krait-cuda PRIVATE "${wrapper}")
+  endforeach()
+  krait_use_backend(krait-cuda cuda "${PROJECT_SOURCE_DIR}/src/exec/cuda" "${PROJECT_SOURCE_DIR}/src/kernels/cuda")
+  list(APPEND KRAIT_OBJECTS $<TARGET_OBJECTS:krait-cuda>)
+endif()
+
+# A whole library: the objects above, and the one file that knows which back ends there are.
+function(krait_add_library target)
+  add_library(${target} ${KRAIT_OBJECTS} "${PROJECT_SOURCE_DIR}/src/exec/backends.cpp")
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_definitions(${target} PRIVATE $<$<BOOL:${KRAIT_WITH_CUDA}>:KRAIT_WITH_CUDA>)
+  target_include_directories(${target} PUBLIC
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:krait-internal> ${KRAIT_DEPENDENCIES})
+  set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+endfunction()
+
+krait_add_library(krait)
+add_library(krait::krait ALIAS krait)

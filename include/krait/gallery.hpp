@@ -1,0 +1,20 @@
+#pragma once
+
+#include <krait/csr_matrix.hpp>
+#include <krait/vector.hpp>
+#include <string>
+
+namespace krait {
+
+template <class T>
+struct LinearSystem {
+  CsrMatrix<T> matrix;
+  Vector<T> rhs;
+};
+
+/// Collective. A model problem on an n x n x n grid, named as "NAME:n", of which each rank generates its own rows.
+/// The names are poisson, jumps, anisotropic, irregular (n a multiple of 16), convection and elasticity.
+template <class T>
+LinearSystem<T> gallery(const Context& context, const std::string& problem);
+
+}  // namespace krait

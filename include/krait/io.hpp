@@ -1,0 +1,23 @@
+// Matrix Market files, plain or compressed with gzip. Rank 0 opens the file; all ranks must pass the same path.
+#pragma once
+
+#include <krait/csr_matrix.hpp>
+#include <krait/vector.hpp>
+#include <string>
+
+namespace krait {
+
+/// Collective. Rows and columns are split evenly. Symmetric storage is mirrored and repeated entries are summed.
+template <class T>
+CsrMatrix<T> read_matrix(const Context& context, const std::string& path);
+
+/// Collective. The file holds one column or one row, as long as the layout.
+template <class T>
+Vector<T> read_vector(const Layout& layout, const std::string& path);
+
+/// Collective. Writes an array that reads back exactly, compressed if the path ends in ".gz".
+/// An earlier file is replaced only once the new one is whole.
+template <class T>
+void write_vector(const Vector<T>& x, const std::string& path);
+
+}  // namespace krait

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <krait/operator.hpp>
+#include <krait/options.hpp>
+#include <string>
+
+namespace krait {
+
+/// An approximate inverse of a matrix, to apply directly or to share among solvers. A Solver makes its own otherwise.
+template <class T>
+class Preconditioner : public Operator<T> {
+ public:
+  /// Collective. Builds the one that -pc_type names. `defaults` and `prefix` work as for a Solver.
+  explicit Preconditioner(const Operator<T>& A, const Options& defaults = {}, const std::string& prefix = {});
+
+  /// Such as "jacobi".
+  std::string type() const;
+};
+
+}  // namespace krait

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <krait/operator.hpp>
+#include <krait/options.hpp>
+#include <krait/result.hpp>
+#include <memory>
+#include <string>
+
+namespace krait {
+
+namespace detail {
+template <class T>
+struct SolverState;
+}
+
+/// Solves A x = b with a Krylov method and a preconditioner, both chosen by options.
+///
+/// What the options name means what it means in PETSc. What they leave unnamed, Krait chooses; when it chooses the
+/// Krylov method, it reports convergence only if the true residual meets the tolerance.
+template <class T>
+class Solver {
+ public:
+  /// Collective. Keeps A alive and checks the options. The context's options override `defaults`; they are looked up
+  /// under `prefix`, so with "sys1_" the tolerance is -sys1_ksp_rtol. The names in `defaults` carry no prefix.
+  explicit Solver(const Operator<T>& A, const Options& defaults = {}, const std::string& prefix = {});
+
+  Solver(Solver&& other) noexcept;
+  Solver& operator=(Solver&& other) noexcept;
+  ~Solver();
+
+  /// Collective. Changes options, whatever the context's say. A new tolerance or limit keeps the set-up.
+  void set_options(const Options& options);
+
+  /// Collective. Preconditions with M, an approximate inverse of A, in place of -pc_type.
+  void set_preconditioner(const Operator<T>& M);
+
+  /// Collective. Chooses the method, builds the preconditioner and allocates. solve() does so when needed.
+  void set_up();
+
+  /// Collective. Starts from zero, or from x under -ksp_initial_guess_nonzero. Failing to converge is no error.
+  Result solve(const Vector<T>& b, Vector<T>& x);
+
+  /// Collective: each sets the solver up. The method's and the preconditioner's names, and the text of -ksp_view.
+  std::string ksp_type();
+  std::string pc_type();
+  std::string view();
+
+ private:
+  std::unique_ptr<detail::SolverState<T>> impl_;
+};
+
+/// Every option of Krait's, with its default and its meaning: the text of -help.
+std::string options_help();
+
+/// Not collective. Throws if an option has a bad value, or is neither Krait's (without a prefix) nor one that the
+/// program has already asked `options` about. The message offers the nearest valid name.
+void check_options(const Options& options);
+
+}  // namespace krait

@@ -1,0 +1,92 @@
+#include "solvers/choice.hpp"
+
+#include <fmt/format.h>
+
+#include "core/scalar_list.hpp"
+#include "linalg/layout_checks.hpp"
+#include "linalg/matrix_analysis.hpp"
+#include "solvers/methods.hpp"
+
+namespace krait::detail {
+namespace {
+
+std::optional<Variant> variant_for(std::string_view ksp_type, std::optional<Side> side, std::optional<NormType> norm) {
+  for (const Variant variant : find_type(catalogue().krylov, ksp_type).variants) {
+    // The test is off only on request.
+    const bool norm_fits = norm ? variant.norm == *norm : variant.norm != NormType::none;
+    if (norm_fits && variant.side == side.value_or(variant.side)) return variant;
+  }
+  return std::nullopt;
+}
+
+// Krait's own choice monitors the true residual, unless the request rules that out.
+std::optional<Choice> automatic(std::string_view ksp_type, const Request& request) {
+  auto variant = variant_for(ksp_type, request.side, request.norm.value_or(NormType::unpreconditioned));
+  if (!variant) variant = variant_for(ksp_type, request.side, request.norm);
+  return variant ? std::optional(Choice{ksp_type, *variant, true}) : std::nullopt;
+}
+
+std::string spelled(std::optional<Side> side, std::optional<NormType> norm) {
+  std::vector<std::string> parts;
+  if (side) parts.push_back(fmt::format("-ksp_pc_side {}", name(*side)));
+  if (norm) parts.push_back(fmt::format("-ksp_norm_type {}", name(*norm)));
+  return fmt::format("{}", fmt::join(parts, " "));
+}
+
+template <class T>
+bool suits_cg(const LinearMap<T>& A) {
+  const Matrix<T>* matrix = as_matrix(A);
+  if (!matrix) return false;
+  const MatrixProperties properties = properties_of(*matrix);
+  return properties.symmetric && properties.positive_diagonals == A.rows().size();
+}
+
+}  // namespace
+
+void check(const Request& request) {
+  if (request.ksp_type.empty()) {
+    if (automatic("cg", request) || automatic("gmres", request)) return;
+    fail("no Krylov method runs with {}", spelled(request.side, request.norm));
+  }
+  if (variant_for(request.ksp_type, request.side, request.norm)) return;
+  std::vector<std::string> offers;
+  for (const auto [side, norm] : find_type(catalogue().krylov, request.ksp_type).variants) {
+    offers.push_back(fmt::format("{} with {}", name(side), name(norm)));
+  }
+  fail("-ksp_type {} does not run with {}; its sides and norms are: {}", request.ksp_type,
+       spelled(request.side, request.norm), fmt::join(offers, ", "));
+}
+
+template <class T>
+void require_square(const LinearMap<T>& A, std::string_view who) {
+  if (A.rows().size() != A.columns().size()) {
+    fail("{} needs a square matrix, but this one is {} x {}", who, A.rows().size(), A.columns().size());
+  }
+  require_same_layout(who, "the matrix's rows", A.rows(), "its columns", A.columns());
+}
+
+template <class T>
+Choice choose_method(const Request& request, const LinearMap<T>& A) {
+  if (!request.ksp_type.empty()) {
+    const std::string_view ksp_type = find_type(catalogue().krylov, request.ksp_type).name;
+    return {ksp_type, variant_for(ksp_type, request.side, request.norm).value(), false};
+  }
+  const auto cg = automatic("cg", request);
+  const auto gmres = automatic("gmres", request);
+  return (cg && (!gmres || suits_cg(A)) ? cg : gmres).value();
+}
+
+template <class T>
+std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>& A, const OptionReader& options) {
+  std::string pc_type = options.choice(request_options(), "pc_type");
+  if (pc_type.empty()) pc_type = as_matrix(A) ? "jacobi" : "none";
+  return find_type(table<Methods<T>>(A.device().backend()).preconditioners, pc_type).make(A, options);
+}
+
+#define KRAIT_INSTANTIATE(T)                                           \
+  template void require_square(const LinearMap<T>&, std::string_view); \
+  template Choice choose_method(const Request&, const LinearMap<T>&);  \
+  template std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>&, const OptionReader&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

@@ -1,0 +1,33 @@
+// Turns what the user named, and left unnamed, into a method.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "linalg/linear_map.hpp"
+#include "solvers/settings.hpp"
+
+namespace krait::detail {
+
+struct Choice {
+  std::string_view ksp_type;
+  Variant variant;
+  bool is_automatic;
+};
+
+// Throws if no matrix could be solved in the way that is requested.
+void check(const Request& request);
+
+// Throws unless the operator is square, with one layout.
+template <class T>
+void require_square(const LinearMap<T>& A, std::string_view who);
+
+// These two are collective.
+template <class T>
+Choice choose_method(const Request& request, const LinearMap<T>& A);
+
+template <class T>
+std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>& A, const OptionReader& options);
+
+}  // namespace krait::detail

@@ -1,0 +1,189 @@
+#include "solvers/engine.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "core/scalar_list.hpp"
+#include "core/text.hpp"
+#include "linalg/matrix.hpp"
+
+namespace krait::detail {
+namespace {
+
+// An automatic choice runs its method again while the true residual misses the tolerance, but gives up after this many
+// runs that fail to halve it.
+constexpr int most_fruitless_passes = 3;
+
+// Rescaling is exact but costs a pass, so a moderate size stays as it is.
+template <class R>
+R unit_for(R size) {
+  return size > R(0x1p-16) && size < R(0x1p16) ? R{1} : power_of_two_near(size);
+}
+
+bool is_tolerance(Reason reason) { return reason == Reason::converged_rtol || reason == Reason::converged_atol; }
+
+}  // namespace
+
+template <class T>
+Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const Choice& choice, const OptionReader& options)
+    : A_(A),
+      M_(M),
+      choice_(choice),
+      prefix_(options.prefix()),
+      matrix_version_(A.version()),
+      preconditioner_version_(M.version()),
+      device_(A.device()),
+      ops_(vector_ops<T>(device_)),
+      rhs_(device_, A.local_rows(), "a solver's vectors"),
+      work_(device_, A.local_rows(), "a solver's vectors"),
+      iteration_(device_, A.local_rows(), runtime(A.rows().context()).status_line),
+      method_(find_type(table<Methods<T>>(device_.backend()).krylov, choice.ksp_type)
+                  .make({A, M, choice.variant, iteration_, rhs_.data(), work_.data()}, options)) {}
+
+// residual = b - A x, from the CSR arrays, so that a fault in their private copy cannot pass for convergence.
+template <class T>
+Real<T> Engine<T>::load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const {
+  if (const Matrix<T>* matrix = as_matrix(A_)) {
+    matrix->product().multiply_from_csr(x, residual.data());
+  } else {
+    A_.apply(x, residual.data());
+  }
+  ops_.waxpy(device_, array_of(residual), -1, residual.data(), b.data);
+  return two_norm(device_, {array_of(residual)});
+}
+
+template <class T>
+Real<T> Engine<T>::load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const {
+  if (!settings.has_guess) {
+    device_.zero(x.data, rhs_.bytes());
+    device_.copy(rhs_.data(), b.data, rhs_.bytes());
+    return b_norm;
+  }
+  if (is_finite(max_norm(device_, {x}))) return load_residual(b, x.data, rhs_);
+  // An empty column would hide the bad entry from the residual.
+  constexpr R nan = std::numeric_limits<R>::quiet_NaN();
+  ops_.fill(device_, array_of(rhs_), nan);
+  return nan;
+}
+
+template <class T>
+typename Engine<T>::Scaled Engine<T>::scale_residual(R two_norm) const {
+  Scaled scaled{1, two_norm};
+  const auto rescale = [&] {
+    const R unit = unit_for(scaled.norm);
+    if (unit != 1) ops_.scale(device_, array_of(rhs_), 1 / unit);
+    scaled = {scaled.unit * unit, scaled.norm / unit};
+  };
+  rescale();
+  const NormType norm = choice_.variant.norm;
+  if (norm == NormType::unpreconditioned || norm == NormType::none) return scaled;
+  M_.apply(rhs_.data(), work_.data());
+  scaled.norm = norm == NormType::natural
+                    ? std::sqrt(abs(global_sum(device_, ops_.dot(device_, array_of(rhs_), work_.data()))))
+                    : detail::two_norm(device_, {array_of(work_)});
+  rescale();
+  return scaled;
+}
+
+template <class T>
+Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double target, double reference) {
+  unit_ = residual.unit;
+  Progress<R> start;
+  start.target = static_cast<R>(target / unit_);
+  start.atol = static_cast<R>(settings.atol / unit_);
+  start.divergence = static_cast<R>(settings.divtol * (reference / unit_));
+  start.min_it = settings.min_it;
+  start.max_it = settings.max_it;
+  start.tests_norm = choice_.variant.norm != NormType::none;
+  iteration_.begin_pass(start, unit_);
+  method_->solve();
+  return iteration_.latest().reason;
+}
+
+// Leaves x plus the method's correction in work_, and returns the norm of its residual.
+template <class T>
+Real<T> Engine<T>::try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual) {
+  method_->form_solution();
+  ops_.waxpy(device_, array_of(work_), unit_, work_.data(), x.data);
+  return load_residual(b, work_.data(), residual);
+}
+
+template <class T>
+typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings, Array<T> b, Array<T> x, R b_norm) {
+  if (!settings.prints_norms && !settings.prints_true_residuals) return nullptr;
+  if (settings.prints_true_residuals && monitored_residual_.size() == 0) {
+    monitored_residual_ = Buffer<T>(device_, rhs_.size(), "the monitor's residual");
+  }
+  return [this, &settings, b, x, b_norm](int iteration, double norm) {
+    std::string text =
+        iteration == 0 && !prefix_.empty() ? fmt::format("  Residual norms for {} solve.\n", prefix_) : "";
+    if (settings.prints_norms) text += fmt::format("{:3d} KSP Residual norm {:14.12e}\n", iteration, norm);
+    if (settings.prints_true_residuals) {
+      const double true_norm = try_solution(b, x, monitored_residual_);
+      text += fmt::format("{:3d} KSP {} resid norm {:14.12e} true resid norm {:14.12e} ||r(i)||/||b|| {:14.12e}\n",
+                          iteration, name(choice_.variant.norm), norm, true_norm, true_norm / b_norm);
+    }
+    if (device_.comm().rank() == 0) print_now(text);
+  };
+}
+
+template <class T>
+Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
+  const R b_norm = two_norm(device_, {b});
+  device_.comm().agree([&] { iteration_.begin_solve(monitor(settings, b, x, b_norm)); });
+
+  // The test is relative to b in the monitored norm, or for b = 0, to the first residual.
+  double reference = 0;
+  if (settings.has_guess && b_norm != 0) {
+    device_.copy(rhs_.data(), b.data, rhs_.bytes());
+    const Scaled scaled_b = scale_residual(b_norm);
+    reference = double{scaled_b.unit} * scaled_b.norm;
+  }
+  R true_norm = load_start(settings, b, x, b_norm);
+  Scaled residual = scale_residual(true_norm);
+  if (reference == 0) reference = double{residual.unit} * residual.norm;
+  const double true_reference = b_norm != 0 ? b_norm : true_norm;
+  const double true_target = std::max(settings.rtol * true_reference, settings.atol);
+
+  Outcome outcome;
+  double target = std::max(settings.rtol * reference, settings.atol);
+  for (int fruitless = 0, pass = 0;; ++pass) {
+    outcome.reason = run_pass(settings, residual, target, reference);
+    const R new_norm = try_solution(b, x, rhs_);
+    if (!is_finite(new_norm)) outcome.reason = Reason::diverged_nanorinf;
+    if (pass > 0 && !(new_norm < true_norm / 2)) ++fruitless;
+
+    // An iterate that merely is not there yet is the user's to have; one that rounding has spoilt is not.
+    const bool must_improve =
+        pass > 0 || outcome.reason == Reason::diverged_breakdown || outcome.reason == Reason::diverged_nanorinf;
+    const bool accepted = !must_improve || new_norm < true_norm;
+    if (accepted) {
+      device_.copy(x.data, work_.data(), work_.bytes());
+      true_norm = new_norm;
+    }
+    if (!choice_.is_automatic || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
+    if (fruitless == most_fruitless_passes) {
+      outcome.reason = Reason::diverged_breakdown;
+      break;
+    }
+    if (!accepted) load_residual(b, x.data, rhs_);
+    residual = scale_residual(true_norm);
+    target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
+  }
+  device_.wait();
+
+  outcome.iterations = iteration_.latest().iterations;
+  outcome.history = iteration_.end_solve();
+  outcome.residual_norm = true_norm;
+  outcome.relative_residual = true_norm == 0 ? 0 : true_norm / true_reference;
+  outcome.true_residual_met = true_norm <= true_target && outcome.reason != Reason::diverged_nanorinf;
+  outcome.true_target = true_target;
+  return outcome;
+}
+
+#define KRAIT_INSTANTIATE(T) template class Engine<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

@@ -1,0 +1,84 @@
+#include "solvers/iteration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace krait::detail {
+
+template <class R>
+Iteration<R>::Iteration(Device& device, Local rows, StatusLine::Mode status_line)
+    : device_(device),
+      progress_(device, 1, "a solver"),
+      ring_(device, Progress<R>::ring_size, "a solver"),
+      loop_(device, &progress_.data()->stop, rows),
+      status_mode_(status_line) {}
+
+template <class R>
+void Iteration<R>::begin_solve(Monitor monitor) {
+  monitor_ = std::move(monitor);
+  latest_ = {};
+  history_.clear();
+  status_.emplace(monitor_ ? StatusLine::Mode::hidden : status_mode_);
+}
+
+template <class R>
+void Iteration<R>::begin_pass(Progress<R> start, double unit) {
+  start.ring = ring_.data();
+  start.iterations = latest_.iterations;
+  unit_ = unit;
+  device_.copy(progress(), &start, sizeof start);
+}
+
+template <class R>
+std::vector<double> Iteration<R>::end_solve() {
+  monitor_ = nullptr;
+  status_.reset();
+  return std::move(history_);
+}
+
+template <class R>
+bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, int most_steps) {
+  // Norms are fetched once half the ring is new, so a stretch must leave it short of full.
+  constexpr int half_ring = Progress<R>::ring_size / 2;
+  constexpr int stretch = 100 * Loop::largest_batch;
+  static_assert(stretch + Loop::largest_batch < half_ring);
+
+  if (monitor_) between_steps();
+  do {
+    loop_.run(monitor_ ? Loop::Mode::eager : mode, std::min(most_steps, stretch), step, [this] { between_steps(); });
+    latest_ = device_.read(progress());
+    if (!latest_.running() || latest_.iterations - std::ssize(history_) >= half_ring) fetch_norms();
+  } while (latest_.stop == 0);
+  return latest_.running();
+}
+
+template <class R>
+void Iteration<R>::between_steps() {
+  if (!monitor_ && !status_->due()) return;
+  latest_ = device_.read(progress());
+  if (status_->due()) status_->show(fmt::format("Iteration {}: norm {:.3e}", latest_.iterations, unit_ * latest_.norm));
+  if (monitor_) fetch_norms();
+}
+
+template <class R>
+void Iteration<R>::fetch_norms() {
+  // After a pause the method tests again at the same iteration, and that norm is the one to keep.
+  const bool paused = latest_.stop != 0 && latest_.running();
+  const std::size_t known = std::size_t(latest_.iterations) + (paused ? 0 : 1);
+  while (history_.size() < known) {
+    const std::size_t first = history_.size() % Progress<R>::ring_size;
+    std::vector<R> norms(std::min(known - history_.size(), Progress<R>::ring_size - first));
+    device_.copy(norms.data(), ring_.data() + first, norms.size() * sizeof(R));
+    device_.wait();
+    for (const R norm : norms) {
+      history_.push_back(unit_ * norm);
+      if (monitor_) monitor_(static_cast<int>(history_.size() - 1), history_.back());
+    }
+  }
+}
+
+template class Iteration<float>;
+template class Iteration<double>;
+
+}  // namespace krait::detail

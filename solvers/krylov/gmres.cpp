@@ -1,0 +1,211 @@
+// Restarted GMRES (Saad and Schultz, 1986) on M A x = M b from the left, or on A M y = b, x = M y from the right.
+//
+// With a diagonal M and classical Gram-Schmidt, a step is three kernels: the product, and two passes over the basis.
+#include <algorithm>
+
+#include "core/scalar_list.hpp"
+#include "linalg/product.hpp"
+#include "solvers/krylov/arnoldi.hpp"
+#include "solvers/krylov/hessenberg.hpp"
+#include "solvers/methods.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+using Type = OptionSpec::Type;
+constexpr std::string_view refinements = "refine_never|refine_ifneeded|refine_always";
+constexpr OptionSpec options[] = {
+    {"ksp_gmres_restart", Type::integer, "30", "The iterations between restarts; each keeps one more vector.", {}, 1},
+    {"ksp_orthogonalization", Type::choice, "cgs", "Classical or modified Gram-Schmidt.", "cgs|mgs"},
+    {"ksp_orthogonalization_cgs_refinement_type", Type::choice, "refine_never",
+     "When classical Gram-Schmidt makes a second pass.", refinements},
+    {.name = "ksp_gmres_classicalgramschmidt", .choices = "cgs", .alias_of = "ksp_orthogonalization"},
+    {.name = "ksp_gmres_modifiedgramschmidt", .choices = "mgs", .alias_of = "ksp_orthogonalization"},
+    {.name = "ksp_gmres_cgs_refinement_type",
+     .type = Type::choice,
+     .choices = refinements,
+     .alias_of = "ksp_orthogonalization_cgs_refinement_type"},
+};
+
+constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
+                                {Side::right, NormType::unpreconditioned},
+                                {Side::left, NormType::none},
+                                {Side::right, NormType::none}};
+
+// The scalar half of GMRES, in back-end memory.
+template <class T>
+struct Cycle {
+  using R = Real<T>;
+
+  Progress<R>* progress;
+  const ArnoldiScalars<T>* arnoldi;
+  Hessenberg<T> small;
+  int length;
+  int solved_columns = 0;
+  R first_norm = 0;
+  bool met_singularity = false;
+
+  // From the recomputed norm of the residual.
+  KRAIT_INLINE void begin(R norm) {
+    // Rounding has taken over if the last cycle's estimate was far off (PETSc's test), or if it ran into a singular
+    // direction and gained nothing.
+    const bool is_off = abs(norm - progress->norm) > R(0.1) * first_norm;
+    const bool is_stuck = met_singularity && norm > (1 - std::sqrt(epsilon<R>)) * first_norm;
+    const bool broke_down = first_norm > 0 && (is_off || is_stuck);
+    progress->test(norm);
+    if (broke_down && progress->tests_norm && norm > progress->target) progress->end(Reason::diverged_breakdown);
+    small.restart(norm);
+    first_norm = norm;
+    met_singularity = false;
+  }
+
+  KRAIT_INLINE void add_column(R below) {
+    if (!is_finite(below)) return progress->end(Reason::diverged_nanorinf);
+    const R noise = 8 * epsilon<R> * arnoldi->largest;
+    met_singularity = !small.append(arnoldi->h, below, noise);
+    ++progress->iterations;
+    progress->test(small.residual());
+    const bool space_is_exhausted = below <= noise;
+    if (met_singularity || space_is_exhausted || small.columns() == length) progress->pause();
+  }
+
+  // The weights of the basis's columns in the cycle's correction.
+  KRAIT_INLINE void solve(T* weights) {
+    solved_columns = small.columns();
+    small.solve(weights);
+    for (int c = 0; c < solved_columns; ++c) weights[c] *= arnoldi->inverse_size[c];
+  }
+};
+
+template <class T>
+class Gmres final : public KrylovMethod<T> {
+ public:
+  using R = Real<T>;
+
+  Gmres(const KrylovSystem<T>& system, int restart, Orthogonalization orthogonalization)
+      : system_(system),
+        exec_(executor(system.A.device())),
+        n_(system.A.local_rows()),
+        restart_(restart),
+        x_(exec_, n_, "GMRES's vectors"),
+        v_(exec_, n_, "GMRES's vectors"),
+        z_(exec_, system.M.pointwise() ? 0 : n_, "GMRES's vectors"),
+        arnoldi_(exec_, n_, restart, orthogonalization, v_.data(), fused(Side::right)),
+        weights_(exec_, restart, "GMRES's small problem"),
+        small_storage_(exec_, Hessenberg<T>::storage_size(restart), "GMRES's small problem"),
+        cycle_(exec_, 1, "GMRES's small problem") {}
+
+  void solve() override {
+    const Cycle<T> start{
+        system_.iteration.progress(), arnoldi_.scalars(), {small_storage_.data(), size_t(restart_)}, restart_};
+    exec_.copy(cycle_.data(), &start, sizeof start);
+    arnoldi_.forget_scale();
+    x_.zero();
+    begin_cycle(system_.rhs);
+    while (system_.iteration.repeat([this] { step(); }, arnoldi_.mode(), restart_)) {
+      add_correction(x_.data());
+      begin_cycle(residual());
+    }
+  }
+
+  void form_solution() override { add_correction(system_.work); }
+
+  // w = M A v or A M v, from which the basis gains a column.
+  void step() {
+    T *w = system_.work, *z = z_.data();
+    const Pointwise<T> left = fused(Side::left);
+    if (applies(Side::right)) system_.M.apply(v_.data(), z);
+    const T* in = applies(Side::right) ? z : v_.data();
+    T* out = applies(Side::left) ? z : w;
+    for_each_product(
+        system_.A, in, out, KRAIT_LAMBDA(Local i, T Av) { out[i] = left(i, Av); });
+    if (applies(Side::left)) system_.M.apply(z, w);
+
+    Cycle<T>* cycle = cycle_.data();
+    arnoldi_.extend(
+        w, KRAIT_LAMBDA(R below) { cycle->add_column(below); });
+  }
+
+  // The first column is r, or M r from the left.
+  void begin_cycle(const T* r) {
+    if (applies(Side::left)) system_.M.apply(r, z_.data());
+    const T* first = applies(Side::left) ? z_.data() : r;
+    const Pointwise<T> left = fused(Side::left);
+    Cycle<T>* cycle = cycle_.data();
+    arnoldi_.restart(
+        KRAIT_LAMBDA(Local i) { return left(i, first[i]); }, KRAIT_LAMBDA(R norm) { cycle->begin(norm); });
+  }
+
+  // b - A x
+  const T* residual() const {
+    T *b = system_.rhs, *r = system_.work;
+    for_each_product(
+        system_.A, x_.data(), r, KRAIT_LAMBDA(Local i, T Ax) { r[i] = b[i] - Ax; });
+    return r;
+  }
+
+  // out = x + V y, or x + M V y from the right.
+  void add_correction(T* out) const {
+    Cycle<T>* cycle = cycle_.data();
+    T *x = x_.data(), *y = weights_.data(), *z = z_.data(), *w = system_.work;
+    exec_.once(KRAIT_LAMBDA() { cycle->solve(y); });
+    CombinationRows<T> Vy{n_, arnoldi_.basis(), y};
+    Vy.V.count = &cycle->solved_columns;
+    if (applies(Side::right)) {
+      for_each_row(
+          exec_, Vy, KRAIT_LAMBDA(Local i, T value) { z[i] = value; });
+      system_.M.apply(z, w);
+      exec_.for_each(
+          n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + w[i]; });
+    } else {
+      const Pointwise<T> right = fused(Side::right);
+      for_each_row(
+          exec_, Vy, KRAIT_LAMBDA(Local i, T value) { out[i] = x[i] + right(i, value); });
+    }
+  }
+
+ private:
+  // M stands on one side. It is fused into another kernel if it is diagonal, and applied by itself if not.
+  bool applies(Side side) const { return system_.variant.side == side && !system_.M.pointwise(); }
+
+  Pointwise<T> fused(Side side) const {
+    return system_.variant.side == side ? system_.M.pointwise().value_or(Pointwise<T>{}) : Pointwise<T>{};
+  }
+
+  KrylovSystem<T> system_;
+  Executor& exec_;
+  Local n_;
+  int restart_;
+  Buffer<T> x_, v_, z_;
+  Arnoldi<T> arnoldi_;
+  Buffer<T> weights_, small_storage_;
+  Buffer<Cycle<T>> cycle_;
+};
+
+Orthogonalization orthogonalization(const OptionReader& reader) {
+  if (reader.choice(options, "ksp_orthogonalization") == "mgs") return Orthogonalization::modified;
+  const std::string refinement = reader.choice(options, "ksp_orthogonalization_cgs_refinement_type");
+  if (refinement == "refine_never") return Orthogonalization::classical;
+  return refinement == "refine_always" ? Orthogonalization::classical_twice
+                                       : Orthogonalization::classical_twice_if_needed;
+}
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+  // A basis has no more columns than rows.
+  const Index longest = std::clamp<Index>(system.A.rows().size(), 1, most_local_items);
+  const Index restart = std::min(reader.get(options, "ksp_gmres_restart").integer(), longest);
+  return std::make_unique<Gmres<T>>(system, static_cast<int>(restart), orthogonalization(reader));
+}
+
+}  // namespace
+
+template <class T>
+KrylovType<T> gmres() {
+  return {"gmres", variants, options, make<T>};
+}
+
+#define KRAIT_INSTANTIATE(T) template KrylovType<T> gmres();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

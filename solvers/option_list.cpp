@@ -1,0 +1,86 @@
+#include "solvers/option_list.hpp"
+
+#include <fmt/core.h>
+
+#include <krait/solver.hpp>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+#include "linalg/matrix.hpp"
+#include "solvers/choice.hpp"
+#include "solvers/methods.hpp"
+
+namespace krait {
+namespace detail {
+namespace {
+
+struct Section {
+  std::string heading;
+  OptionTable table;
+  bool takes_prefix = true;
+};
+
+std::vector<Section> solver_sections() {
+  std::vector<Section> sections{{"Choosing a solver", request_options()},
+                                {"Stopping and reporting", settings_options()}};
+  for (const auto& type : catalogue().krylov) {
+    if (!type.options.empty()) sections.push_back({fmt::format("For -ksp_type {}", type.name), type.options});
+  }
+  for (const auto& type : catalogue().preconditioners) {
+    if (!type.options.empty()) sections.push_back({fmt::format("For -pc_type {}", type.name), type.options});
+  }
+  return sections;
+}
+
+std::vector<Section> all_sections() {
+  std::vector<Section> sections = solver_sections();
+  sections.push_back({"Matrices", matrix_options(), false});
+  sections.push_back({"The context", context_options(), false});
+  return sections;
+}
+
+std::vector<OptionSpec> specs_of(const std::vector<Section>& sections) {
+  std::vector<OptionSpec> specs;
+  for (const Section& section : sections) specs.insert(specs.end(), section.table.begin(), section.table.end());
+  return specs;
+}
+
+std::string help_text(const std::string& prefix) {
+  std::string text;
+  for (const auto& [heading, table, takes_prefix] : all_sections()) {
+    if (!text.empty()) text += '\n';
+    text += help(heading, table, takes_prefix ? prefix : "");
+  }
+  return text;
+}
+
+}  // namespace
+
+OptionStore checked_solver_options(const Options& options) {
+  OptionStore copy;  // It has been asked about no name, so none is excused.
+  copy.add(store(options));
+  if (!copy.arguments().empty())
+    fail("expected an option, which starts with '-', but found {}", quote(copy.arguments()[0]));
+  check(copy, specs_of(solver_sections()));
+  return copy;
+}
+
+OptionReader solver_option_reader(const Context& context, const Options& defaults, const std::string& prefix) {
+  Runtime& shared = runtime(context);
+  if (shared.wants_help && shared.prefixes_helped.insert(prefix).second && context.rank() == 0)
+    print_now(help_text(prefix));
+  return OptionReader(store(shared.options), checked_solver_options(defaults), prefix);
+}
+
+}  // namespace detail
+
+std::string options_help() { return detail::help_text({}); }
+
+void check_options(const Options& options) {
+  using namespace detail;
+  const OptionStore copy = store(options);  // Checking an option is not using it.
+  check(copy, specs_of(all_sections()));
+  check(Request(OptionReader(copy)));
+}
+
+}  // namespace krait

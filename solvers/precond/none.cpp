@@ -1,0 +1,32 @@
+#include "core/scalar_list.hpp"
+#include "solvers/methods.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+template <class T>
+class Identity final : public LinearMap<T> {
+ public:
+  using LinearMap<T>::LinearMap;
+
+  std::string type() const override { return "none"; }
+  void apply(const T* x, T* y) const override { this->device().copy(y, x, this->local_rows() * sizeof(T)); }
+  std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{}; }
+};
+
+template <class T>
+std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*options*/) {
+  return std::make_shared<Identity<T>>(A.columns(), A.rows());
+}
+
+}  // namespace
+
+template <class T>
+PreconditionerType<T> none() {
+  return {"none", {}, make<T>};
+}
+
+#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> none();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

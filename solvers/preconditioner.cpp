@@ -1,0 +1,31 @@
+#include <krait/preconditioner.hpp>
+
+#include "core/scalar_list.hpp"
+#include "solvers/choice.hpp"
+#include "solvers/option_list.hpp"
+
+namespace krait {
+namespace {
+
+template <class T>
+std::shared_ptr<detail::LinearMap<T>> build(const Operator<T>& A, const Options& defaults, const std::string& prefix) {
+  const auto& map = *detail::map_of(A);
+  detail::require_square(map, "a Preconditioner");
+  return detail::make_preconditioner(map, detail::solver_option_reader(A.context(), defaults, prefix));
+}
+
+}  // namespace
+
+template <class T>
+Preconditioner<T>::Preconditioner(const Operator<T>& A, const Options& defaults, const std::string& prefix)
+    : Operator<T>(build(A, defaults, prefix)) {}
+
+template <class T>
+std::string Preconditioner<T>::type() const {
+  return detail::map_of(*this)->type();
+}
+
+#define KRAIT_INSTANTIATE(T) template class Preconditioner<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <krait/result.hpp>
+
+#include "exec/scalar.hpp"
+
+namespace krait::detail {
+
+// PETSc's stopping test and its state. It lives in back-end memory, where a method's kernels run it.
+template <class R>
+struct Progress {
+  // The latest norms stay in a ring until the host fetches them.
+  static constexpr int ring_size = 4096;
+
+  R target = 0;  // max(rtol * norm0, atol)
+  R atol = 0;
+  R divergence = 0;  // divtol * norm0
+  int min_it = 0;
+  int max_it = 0;
+  bool tests_norm = true;
+  R* ring = nullptr;
+
+  int stop = 0;  // The gate of the method's loop. Closed with no reason, it is a pause.
+  Reason reason = Reason::iterating;
+  int iterations = 0;
+  R norm = 0;
+
+  KRAIT_INLINE bool running() const { return reason == Reason::iterating; }
+
+  // Records the norm at the present iteration, and stops if it or the count says so.
+  KRAIT_INLINE void test(R new_norm) {
+    norm = new_norm;
+    ring[iterations % ring_size] = norm;
+    reason = verdict();
+    stop = running() ? 0 : 1;
+  }
+
+  // Stops for a reason of the method's own, unless the test has stopped already.
+  KRAIT_INLINE void end(Reason why) {
+    if (running()) reason = why;
+    stop = 1;
+  }
+
+  // Hands over to the host between two tests, as at a restart.
+  KRAIT_INLINE void pause() { stop = 1; }
+
+ private:
+  KRAIT_INLINE Reason verdict() const {
+    if (!is_finite(norm)) return Reason::diverged_nanorinf;
+    if (tests_norm && iterations >= min_it) {
+      if (norm <= target) return norm < atol ? Reason::converged_atol : Reason::converged_rtol;
+      if (norm >= divergence) return Reason::diverged_dtol;
+    }
+    if (!tests_norm && iterations >= max_it) return Reason::converged_its;
+    if (norm == 0) return Reason::converged_atol;  // No method can take another step.
+    return iterations >= max_it ? Reason::diverged_its : Reason::iterating;
+  }
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,28 @@
+#include <krait/result.hpp>
+
+namespace krait {
+
+std::string_view name(Reason reason) {
+  switch (reason) {
+    case Reason::iterating: return "CONVERGED_ITERATING";
+    case Reason::converged_rtol: return "CONVERGED_RTOL";
+    case Reason::converged_atol: return "CONVERGED_ATOL";
+    case Reason::converged_its: return "CONVERGED_ITS";
+    case Reason::converged_happy_breakdown: return "CONVERGED_HAPPY_BREAKDOWN";
+    case Reason::converged_user: return "CONVERGED_USER";
+    case Reason::diverged_null: return "DIVERGED_NULL";
+    case Reason::diverged_its: return "DIVERGED_ITS";
+    case Reason::diverged_dtol: return "DIVERGED_DTOL";
+    case Reason::diverged_breakdown: return "DIVERGED_BREAKDOWN";
+    case Reason::diverged_breakdown_bicg: return "DIVERGED_BREAKDOWN_BICG";
+    case Reason::diverged_nonsymmetric: return "DIVERGED_NONSYMMETRIC";
+    case Reason::diverged_indefinite_pc: return "DIVERGED_INDEFINITE_PC";
+    case Reason::diverged_nanorinf: return "DIVERGED_NANORINF";
+    case Reason::diverged_indefinite_mat: return "DIVERGED_INDEFINITE_MAT";
+    case Reason::diverged_pc_failed: return "DIVERGED_PC_FAILED";
+    case Reason::diverged_user: return "DIVERGED_USER";
+  }
+  return "UNKNOWN";
+}
+
+}  // namespace krait

@@ -1,0 +1,94 @@
+#include "solvers/settings.hpp"
+
+#include <algorithm>
+#include <array>
+#include <limits>
+
+#include "solvers/methods.hpp"
+
+namespace krait::detail {
+namespace {
+
+using enum OptionSpec::Type;
+
+constexpr std::array<std::string_view, 2> side_names{"left", "right"};
+constexpr std::array<std::string_view, 4> norm_names{"preconditioned", "unpreconditioned", "natural", "none"};
+
+template <class Enum, class Names>
+std::optional<Enum> named(const Names& names, const std::string& word) {
+  const auto found = std::ranges::find(names, word);
+  return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
+}
+
+}  // namespace
+
+std::string_view name(Side side) { return side_names[static_cast<int>(side)]; }
+std::string_view name(NormType norm) { return norm_names[static_cast<int>(norm)]; }
+
+OptionTable request_options() {
+  static const std::string ksp_types = joined_names(catalogue().krylov);
+  static const std::string pc_types = joined_names(catalogue().preconditioners);
+  static const auto table = std::to_array<OptionSpec>({
+      {"ksp_type", choice, "",
+       "The Krylov method. Default: cg for a symmetric matrix with a positive diagonal, else gmres; either then stops "
+       "on the true residual.",
+       ksp_types},
+      {"pc_type", choice, "", "The preconditioner. Default: jacobi.", pc_types},
+      {"ksp_pc_side", choice, "", "Where the preconditioner stands. Default: left, for a named method.", "left|right"},
+      {"ksp_norm_type", choice, "",
+       "The norm that is monitored and tested. Default: preconditioned, for a named method.",
+       "preconditioned|unpreconditioned|natural|none"},
+  });
+  return table;
+}
+
+OptionTable settings_options() {
+  constexpr double unbounded = std::numeric_limits<double>::infinity();
+  static constexpr auto table = std::to_array<OptionSpec>({
+      {"ksp_rtol",
+       OptionSpec::Type::real,
+       "1e-5",
+       "Converge when the norm is at most this times the norm of b.",
+       {},
+       0,
+       1},
+      {"ksp_atol", OptionSpec::Type::real, "1e-50", "Converge when the norm is at most this.", {}, 0, unbounded},
+      {"ksp_divtol",
+       OptionSpec::Type::real,
+       "1e4",
+       "Give up when the norm reaches this times the norm of b.",
+       {},
+       1,
+       unbounded},
+      {"ksp_max_it", integer, "10000", "Give up after this many iterations."},
+      {"ksp_min_it", integer, "0", "Do not test for convergence before this many iterations."},
+      {"ksp_initial_guess_nonzero", flag, "false", "Start from the x that is given, not from zero."},
+      {"ksp_error_if_not_converged", flag, "false", "Throw an error if the solve does not converge."},
+      {"ksp_monitor", flag, "false", "Print the monitored norm at each iteration."},
+      {"ksp_monitor_true_residual", flag, "false", "Print it beside the true residual, which costs a product."},
+      {"ksp_converged_reason", flag, "false", "Print why the solve stopped."},
+      {"ksp_view", flag, "false", "Describe the solver after each solve."},
+  });
+  return table;
+}
+
+Request::Request(const OptionReader& options)
+    : ksp_type(options.choice(request_options(), "ksp_type")),
+      pc_type(options.choice(request_options(), "pc_type")),
+      side(named<Side>(side_names, options.choice(request_options(), "ksp_pc_side"))),
+      norm(named<NormType>(norm_names, options.choice(request_options(), "ksp_norm_type"))) {}
+
+Settings::Settings(const OptionReader& options)
+    : rtol(options.get(settings_options(), "ksp_rtol").real()),
+      atol(options.get(settings_options(), "ksp_atol").real()),
+      divtol(options.get(settings_options(), "ksp_divtol").real()),
+      max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
+      min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),
+      has_guess(options.get(settings_options(), "ksp_initial_guess_nonzero").flag()),
+      throws_on_failure(options.get(settings_options(), "ksp_error_if_not_converged").flag()),
+      prints_norms(options.get(settings_options(), "ksp_monitor").flag()),
+      prints_true_residuals(options.get(settings_options(), "ksp_monitor_true_residual").flag()),
+      prints_reason(options.get(settings_options(), "ksp_converged_reason").flag()),
+      prints_view(options.get(settings_options(), "ksp_view").flag()) {}
+
+}  // namespace krait::detail

@@ -1,0 +1,54 @@
+// The options that every solver has, whatever its method.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "core/option_table.hpp"
+
+namespace krait::detail {
+
+enum class Side { left, right };
+enum class NormType { preconditioned, unpreconditioned, natural, none };
+
+std::string_view name(Side side);
+std::string_view name(NormType norm);
+
+// One way to run a method: where the preconditioner stands, and which norm is monitored.
+struct Variant {
+  Side side;
+  NormType norm;
+};
+
+// What a solver is built for; empty where Krait chooses.
+struct Request {
+  explicit Request(const OptionReader& options);
+
+  std::string ksp_type;
+  std::string pc_type;
+  std::optional<Side> side;
+  std::optional<NormType> norm;
+};
+
+// What may change from one solve to the next.
+struct Settings {
+  explicit Settings(const OptionReader& options);
+
+  double rtol;
+  double atol;
+  double divtol;
+  int max_it;
+  int min_it;
+  bool has_guess;
+  bool throws_on_failure;
+  bool prints_norms;
+  bool prints_true_residuals;
+  bool prints_reason;
+  bool prints_view;
+};
+
+OptionTable request_options();
+OptionTable settings_options();
+
+}  // namespace krait::detail

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <utility>
+
+namespace krait::detail {
+
+// The library's way into the public handles, which all keep their state in `impl_`.
+struct Access {
+  template <class Handle>
+  static auto& impl(Handle& handle) {
+    return handle.impl_;
+  }
+
+  template <class Handle, class Impl>
+  static Handle wrap(Impl&& impl) {
+    return Handle(std::forward<Impl>(impl));
+  }
+};
+
+}  // namespace krait::detail

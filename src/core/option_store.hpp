@@ -1,0 +1,64 @@
+#pragma once
+
+#include <krait/options.hpp>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/access.hpp"
+
+namespace krait::detail {
+
+// One option as it was given. Its conversions throw with its name and place.
+struct Option {
+  std::string name;  // In lower case, without the dash.
+  std::optional<std::string> value;
+  std::string place;  // Such as "solver.opts:3"; empty for the command line and for code.
+  int order = 0;      // Later options have larger numbers.
+
+  const std::string& text() const;
+  Index integer() const;
+  double real() const;
+  bool flag() const;
+
+  // Such as "option -ksp_rtol (solver.opts:3)".
+  std::string title() const;
+};
+
+// What an Options holds. It remembers which names were asked for, to tell a user about those that were not.
+class OptionStore {
+ public:
+  void set(std::string_view name, std::optional<std::string> value, std::string place = {});
+  void add_command_line(int argc, const char* const* argv);
+  void add_text(const std::string& text, const std::string& place);
+  void add(const OptionStore& other);
+
+  const Option* find(std::string_view name) const;
+
+  const std::map<std::string, Option>& all() const { return options_; }
+  const std::set<std::string>& asked() const { return asked_; }
+  const std::vector<std::string>& arguments() const { return arguments_; }
+
+ private:
+  struct Word {
+    std::string text;
+    std::string place;
+  };
+
+  static std::vector<Word> split(const std::string& line, const std::string& place);
+  void add_words(const std::vector<Word>& words, int depth);
+  void add_file(const Option& request, int depth);
+
+  std::map<std::string, Option> options_;
+  std::vector<std::string> arguments_;
+  mutable std::set<std::string> asked_;
+  int count_ = 0;
+};
+
+inline const OptionStore& store(const Options& options) { return *Access::impl(options); }
+inline OptionStore& store(Options& options) { return *Access::impl(options); }
+
+}  // namespace krait::detail

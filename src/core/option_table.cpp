@@ -1,0 +1,133 @@
+#include "core/option_table.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+#include <sstream>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace krait::detail {
+namespace {
+
+using Type = OptionSpec::Type;
+
+const OptionSpec* find(OptionTable table, std::string_view name) {
+  const auto found = std::ranges::find(table, name, &OptionSpec::name);
+  return found == table.end() ? nullptr : &*found;
+}
+
+void check_range(const Option& option, double value, const OptionSpec& spec) {
+  if (value < spec.least) fail("{} must be at least {}, not {}", option.title(), spec.least, option.text());
+  if (value >= spec.below && std::isfinite(spec.below)) {
+    fail("{} must be less than {}, not {}", option.title(), spec.below, option.text());
+  }
+}
+
+void check_choice(const Option& option, const OptionSpec& spec) {
+  std::vector<std::string> choices;
+  std::istringstream list{std::string(spec.choices)};
+  for (std::string choice; std::getline(list, choice, '|');) choices.push_back(choice);
+  const std::string value = lowercase(option.text());
+  if (std::ranges::find(choices, value) != choices.end()) return;
+  fail("{}: unknown value {}; the nearest is '{}' (choose from {})", option.title(), quote(option.text()),
+       nearest(value, choices), fmt::join(choices, ", "));
+}
+
+std::string value_syntax(const OptionSpec& spec) {
+  switch (spec.type) {
+    case Type::flag: return "";
+    case Type::integer: return " N";
+    case Type::real: return " X";
+    case Type::choice: return fmt::format(" {}", spec.choices);
+    case Type::text: return " FILE";
+  }
+  return "";
+}
+
+// The last of the option's spellings in one source.
+std::optional<Option> last_given(const OptionStore& source, const std::string& prefix, OptionTable table,
+                                 std::string_view name) {
+  std::optional<Option> last;
+  for (const OptionSpec& spec : table) {
+    if (spec.name != name && spec.alias_of != name) continue;
+    const Option* given = source.find(prefix + std::string(spec.name));
+    if (!given) continue;
+    check(*given, spec);
+    const bool stands_for_value = spec.type == Type::flag && spec.name != name;
+    if ((last && last->order > given->order) || (stands_for_value && !given->flag())) continue;
+    last = *given;
+    if (stands_for_value) last->value = spec.choices;
+  }
+  return last;
+}
+
+}  // namespace
+
+void check(const Option& option, const OptionSpec& spec) {
+  switch (spec.type) {
+    case Type::flag: option.flag(); break;
+    case Type::integer: check_range(option, static_cast<double>(option.integer()), spec); break;
+    case Type::real: check_range(option, option.real(), spec); break;
+    case Type::choice: check_choice(option, spec); break;
+    case Type::text: option.text(); break;
+  }
+}
+
+void check(const OptionStore& options, OptionTable known) {
+  for (const auto& [name, option] : options.all()) {
+    if (const OptionSpec* spec = find(known, name)) {
+      check(option, *spec);
+    } else if (!options.asked().contains(name)) {
+      std::vector<std::string> names(options.asked().begin(), options.asked().end());
+      for (const OptionSpec& candidate : known) names.emplace_back(candidate.name);
+      fail("unknown {}; the nearest is -{}", option.title(), nearest(name, names));
+    }
+  }
+}
+
+std::string help(std::string_view heading, OptionTable table, std::string_view prefix) {
+  std::string text = fmt::format("{}\n", heading);
+  for (const OptionSpec& spec : table) {
+    text += fmt::format("  -{}{}{}\n      ", prefix, spec.name, value_syntax(spec));
+    if (spec.alias_of.empty()) {
+      text += spec.help;
+      if (!spec.fallback.empty() && spec.fallback != "false") text += fmt::format(" Default: {}.", spec.fallback);
+    } else {
+      text += fmt::format("The same as -{}{}", prefix, spec.alias_of);
+      text += spec.type == Type::flag ? fmt::format(" {}.", spec.choices) : ".";
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+OptionReader::OptionReader(const OptionStore& run_time, OptionStore defaults, std::string prefix)
+    : run_time_(&run_time), defaults_(std::move(defaults)), prefix_(std::move(prefix)) {}
+
+Option OptionReader::get(OptionTable table, std::string_view name) const {
+  const OptionSpec* spec = find(table, name);
+  if (!spec) throw std::logic_error(fmt::format("option -{} is missing from its table", name));
+  Option option{std::string(name), std::string(spec->fallback), {}};
+  option = last_given(defaults_, {}, table, name).value_or(option);
+  option = last_given(*run_time_, prefix_, table, name).value_or(option);
+  return last_given(overrides_, {}, table, name).value_or(option);
+}
+
+std::string OptionReader::choice(OptionTable table, std::string_view name) const {
+  return lowercase(get(table, name).text());
+}
+
+std::string OptionReader::describe(OptionTable table) const {
+  std::vector<std::string> parts;
+  for (const OptionSpec& spec : table) {
+    if (!spec.alias_of.empty()) continue;
+    const std::string value = get(table, spec.name).value.value_or("true");
+    if (!value.empty()) parts.push_back(fmt::format("-{}{} {}", prefix_, spec.name, value));
+  }
+  return fmt::format("{}", fmt::join(parts, " "));
+}
+
+}  // namespace krait::detail

@@ -1,0 +1,62 @@
+// Each part of Krait declares its options once, in a table. Checking, reading, -help and -ksp_view derive from it.
+#pragma once
+
+#include <limits>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/option_store.hpp"
+
+namespace krait::detail {
+
+struct OptionSpec {
+  enum class Type { flag, integer, real, choice, text };
+
+  std::string_view name;
+  Type type = Type::flag;
+  std::string_view fallback = {};  // Empty where Krait chooses.
+  std::string_view help = {};
+  std::string_view choices = {};  // Joined by '|'.
+  double least = 0;               // A number must be at least `least`, and less than `below`.
+  double below = std::numeric_limits<int>::max() + 1.0;
+  std::string_view alias_of = {};  // Another spelling of that option. A flag stands for the value in `choices`.
+};
+
+using OptionTable = std::span<const OptionSpec>;
+
+// Throws unless the option's value is one that the spec allows.
+void check(const Option& option, const OptionSpec& spec);
+
+// Throws for a bad value, or a name that is not in `known` and that nobody has asked the store about.
+void check(const OptionStore& options, OptionTable known);
+
+std::string help(std::string_view heading, OptionTable table, std::string_view prefix);
+
+// Looks one object's options up in its three sources, each of which overrides those before it: the code's defaults,
+// the run-time options (under the prefix), and what the code has set since.
+class OptionReader {
+ public:
+  explicit OptionReader(const OptionStore& run_time, OptionStore defaults = {}, std::string prefix = {});
+
+  void override_with(const OptionStore& options) { overrides_.add(options); }
+  const std::string& prefix() const { return prefix_; }
+
+  // The checked value, or else the table's default.
+  Option get(OptionTable table, std::string_view name) const;
+
+  // In lower case; empty if none was given and the table has no default.
+  std::string choice(OptionTable table, std::string_view name) const;
+
+  // Every value in force, as options that can be pasted back.
+  std::string describe(OptionTable table) const;
+
+ private:
+  const OptionStore* run_time_;
+  OptionStore defaults_;
+  OptionStore overrides_;
+  std::string prefix_;
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,86 @@
+#include "core/text.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+#include <clocale>
+#include <cstdio>
+#include <cstdlib>
+#include <numeric>
+
+namespace krait::detail {
+namespace {
+
+std::string_view without_plus(std::string_view word) {
+  return word.size() > 1 && word[0] == '+' && word[1] != '-' ? word.substr(1) : word;
+}
+
+template <class Number>
+std::optional<Number> parse_whole(std::string_view word) {
+  Number value{};
+  const char* end = word.data() + word.size();
+  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  if (error != std::errc{} || stop != end) return std::nullopt;
+  return value;
+}
+
+// Levenshtein's distance, one row of the table at a time.
+std::size_t edit_distance(std::string_view from, std::string_view to) {
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : from) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
+      diagonal = row[j];
+      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string lowercase(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+  return lower;
+}
+
+std::optional<std::int64_t> parse_integer(std::string_view word) {
+  return parse_whole<std::int64_t>(without_plus(word));
+}
+
+std::optional<double> parse_real(std::string_view word) {
+  if (const auto value = parse_whole<double>(without_plus(word))) return value;
+
+  // from_chars knows no D exponent and gives no value outside the range.
+  std::string plain = lowercase(word);
+  std::replace(plain.begin(), plain.end(), 'd', 'e');
+  if (plain.empty() || plain.find_first_not_of("0123456789+-.e") != std::string::npos) return std::nullopt;
+  static auto* const c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
+  char* stop = nullptr;
+  const double value = strtod_l(plain.c_str(), &stop, c_locale);
+  return *stop == '\0' ? std::optional(value) : std::nullopt;
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  const auto best = std::ranges::min_element(
+      candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
+  return best == candidates.end() ? std::string() : *best;
+}
+
+std::string quote(std::string_view word) {
+  constexpr std::size_t longest = 60;
+  std::string shown(word.substr(0, longest));
+  std::ranges::replace_if(
+      shown, [](unsigned char letter) { return std::iscntrl(letter) != 0; }, '?');
+  return "'" + shown + (word.size() > longest ? "...'" : "'");
+}
+
+void print_now(std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stdout);
+  std::fflush(stdout);
+}
+
+}  // namespace krait::detail

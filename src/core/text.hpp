@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace krait::detail {
+
+// Windows editors put it before the first line.
+constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+
+std::string lowercase(std::string_view text);
+
+// Both take a leading plus, and fail unless the whole word is the number.
+std::optional<std::int64_t> parse_integer(std::string_view word);
+
+// The nearest double, which is 0 or infinite outside the range. Takes Fortran's exponent letter D.
+std::optional<double> parse_real(std::string_view word);
+
+// The candidate that the fewest edits turn `word` into.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+// A word of the user's, fit for a one-line message: in quotes, cut short, without control characters.
+std::string quote(std::string_view word);
+
+// Writes to standard output at once, so that the text keeps its place among the program's own.
+void print_now(std::string_view text);
+
+}  // namespace krait::detail

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "exec/device.hpp"
+
+namespace krait::detail {
+
+// An owned array, uninitialised at first. Its Device must outlive it.
+template <class Item>
+class Buffer {
+ public:
+  Buffer() = default;
+
+  Buffer(Device& device, std::size_t size, const char* purpose, Memory where = Memory::backend)
+      : items_(static_cast<Item*>(device.allocate(size * sizeof(Item), where, purpose)), {&device, size, where}) {}
+
+  // A copy on the back end.
+  Buffer(Device& device, std::span<const Item> on_host, const char* purpose) : Buffer(device, on_host.size(), purpose) {
+    device.copy(data(), on_host.data(), bytes());
+  }
+
+  Item* data() const { return items_.get(); }
+  std::size_t size() const { return items_ ? items_.get_deleter().size : 0; }
+  std::size_t bytes() const { return size() * sizeof(Item); }
+
+  void zero() {
+    if (items_) device().zero(data(), bytes());
+  }
+
+  std::vector<Item> download() const {
+    std::vector<Item> on_host(size());
+    if (!items_) return on_host;
+    device().copy(on_host.data(), data(), bytes());
+    device().wait();
+    return on_host;
+  }
+
+  // Moves an array that was filled in Memory::host to the back end, with no copy if that computes there.
+  Buffer to_backend(const char* purpose) && {
+    Buffer on_host = std::move(*this);
+    if (!on_host.items_ || on_host.device().computes_in_host_memory()) return on_host;
+    return Buffer(on_host.device(), {on_host.data(), on_host.size()}, purpose);
+  }
+
+ private:
+  struct Release {
+    Device* device;
+    std::size_t size;
+    Memory where;
+
+    void operator()(Item* items) const noexcept { device->deallocate(items, size * sizeof(Item), where); }
+  };
+
+  Device& device() const { return *items_.get_deleter().device; }
+
+  std::unique_ptr<Item, Release> items_;
+};
+
+// The distance between arrays of this length in one buffer. It is an odd multiple of 64, so that they start on cache
+// lines, but not all in the same cache set.
+constexpr std::size_t padded_stride(std::size_t length) { return ((length + 63) / 64 | 1U) * 64; }
+
+}  // namespace krait::detail

@@ -1,0 +1,96 @@
+#include <fmt/core.h>
+
+#include <array>
+#include <cstdio>
+#include <cstdlib>
+#include <exception>
+#include <krait/context.hpp>
+
+#include "core/text.hpp"
+#include "exec/backends.hpp"
+#include "exec/runtime.hpp"
+
+namespace krait {
+namespace detail {
+namespace {
+
+// The program's own options are its own business.
+bool is_solver_option(const std::string& name) {
+  const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
+  return name.starts_with("ksp_") || name.starts_with("pc_") || name.starts_with("mat_") || has("_ksp_") || has("_pc_");
+}
+
+void warn_of_unused(const OptionStore& options) {
+  for (const auto& [name, option] : options.all()) {
+    if (!is_solver_option(name) || options.asked().contains(name)) continue;
+    std::fputs(fmt::format("krait: warning: {} was given, but nothing used it\n", option.title()).c_str(), stderr);
+  }
+}
+
+}  // namespace
+
+OptionTable context_options() {
+  using enum OptionSpec::Type;
+  static const auto table = std::to_array<OptionSpec>({
+      {"backend", choice, "", "Where to compute. Default: the GPU, if every rank has one.", backend_names()},
+      {"options_file", text, "", "Read more options from a file, in which '#' starts a comment."},
+      {"options_left", flag, "true", "At exit, warn of solver options that nothing used."},
+      {"show_progress", flag, "false", "Show the progress of long work on standard error."},
+      {"help", flag, "false", "List the options."},
+  });
+  return table;
+}
+
+Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults)
+    : comm(std::move(communicator)), options(defaults) {
+  std::string backend;
+  comm->agree([&] {
+    if (const char* text = std::getenv("KRAIT_OPTIONS")) store(options).add_text(text, "KRAIT_OPTIONS");
+    store(options).add_command_line(argc, argv);
+    const OptionReader reader(store(options));
+    backend = reader.choice(context_options(), "backend");
+    wants_help = reader.get(context_options(), "help").flag();
+    warns_of_unused_options = reader.get(context_options(), "options_left").flag();
+    if (reader.get(context_options(), "show_progress").flag() && comm->rank() == 0) {
+      status_line = StatusLine::Mode::shown;
+    }
+  });
+  device = open_device(*comm, backend);
+}
+
+Runtime::~Runtime() {
+  // After an error, options are unused because the work was cut short.
+  if (warns_of_unused_options && comm->rank() == 0 && std::uncaught_exceptions() == 0) warn_of_unused(store(options));
+}
+
+Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults) {
+  return Access::wrap<Context>(
+      std::make_shared<Runtime>(Communicator::from_fortran_handle(fortran_communicator), argc, argv, defaults));
+}
+
+}  // namespace detail
+
+Context::Context(int argc, const char* const* argv, const Options& defaults)
+    : impl_(std::make_shared<detail::Runtime>(detail::Communicator::world(), argc, argv, defaults)) {}
+
+int Context::rank() const { return impl_->comm->rank(); }
+
+int Context::ranks() const { return impl_->comm->size(); }
+
+int Context::world_rank() { return detail::Communicator::world_rank(); }
+
+std::string Context::backend() const { return std::string(name(impl_->device->backend())); }
+
+std::string Context::hardware() const { return impl_->device->hardware(); }
+
+const Options& Context::options() const { return impl_->options; }
+
+std::size_t Context::peak_memory() const { return impl_->device->peak_bytes(); }
+
+void Context::synchronize() const {
+  agree([this] { impl_->device->wait(); });
+}
+
+void Context::agree(const std::function<void()>& local_work) const { impl_->comm->agree(local_work); }
+
+}  // namespace krait

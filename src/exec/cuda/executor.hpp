@@ -1,0 +1,144 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "exec/buffer.hpp"
+#include "exec/cuda/gpu.hpp"
+#include "exec/cuda/grid.cuh"
+#include "exec/terms.hpp"
+
+namespace krait::detail::cuda {
+
+template <class F>
+__global__ void __launch_bounds__(block_size) for_each_kernel(const int* gate, Local n, const __grid_constant__ F f) {
+  if (!pass_gate(gate)) return;
+  const Local i = blockIdx.x * block_size + threadIdx.x;
+  if (i < n) f(i);
+}
+
+template <class F>
+__global__ void once_kernel(const int* gate, const __grid_constant__ F f) {
+  if (pass_gate(gate)) f();
+}
+
+template <class Terms, class F, class Then>
+__global__ void __launch_bounds__(block_size) sum_kernel(const int* gate, Local n, Terms* partials, unsigned* arrivals,
+                                                         const __grid_constant__ F f, const Then then) {
+  if (!pass_gate(gate)) return;
+  Terms terms{};
+  for (unsigned i = blockIdx.x * block_size + threadIdx.x; i < unsigned(n); i += gridDim.x * block_size) {
+    terms += f(Local(i));
+  }
+  terms = add_over_block(terms);
+  if (threadIdx.x == 0) partials[blockIdx.x] = terms;
+  if (!is_last_block(arrivals)) return;
+
+  terms = Terms{};
+#pragma unroll 4
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size) terms += partials[block];
+  terms = add_over_block(terms);
+  if (threadIdx.x == 0) then(terms);
+}
+
+template <class Terms>
+struct StoreTotal {
+  Terms* where;
+  __device__ void operator()(const Terms& total) const { *where = total; }
+};
+
+template <class Then, class Terms>
+struct WithTotal {
+  Then then;
+  Terms total;
+  __device__ void operator()() const { then(total); }
+};
+
+// The verbs of the GPU; see docs/architecture.md. Items i to i + 31 of a loop, for i a multiple of 32, share a warp.
+class Executor final : public Gpu {
+ public:
+  Executor(const Communicator& comm, int ordinal)
+      : Gpu(comm, ordinal),
+        partials_(*this, most_blocks * largest_terms_bytes, "partial sums"),
+        arrivals_(*this, 1, "partial sums"),
+        total_(*this, largest_terms_bytes, "partial sums", Memory::staging) {
+    arrivals_.zero();
+  }
+
+  template <class F>
+  void for_each(Local n, F f) {
+    if (n > 0) launch(for_each_kernel<F>, blocks_for(n), block_size, n, f);
+  }
+
+  template <class F>
+  void once(F f) {
+    launch(once_kernel<F>, 1, 1, f);
+  }
+
+  template <class Terms, class F, class Then>
+  void sum(Local n, F f, Then then) {
+    if (comm().size() == 1) return launch_sum<Terms>(n, f, then);
+    // Behind a closed gate, which all ranks share, the total is stale and `then` is skipped.
+    Terms total = reduce<Terms>(n, f);
+    comm().sum(as_reals(&total));
+    once(WithTotal<Then, Terms>{then, total});
+  }
+
+  template <class Terms, class F>
+  Terms reduce(Local n, F f) {
+    auto* total = reinterpret_cast<Terms*>(total_.data());
+    launch_sum<Terms>(n, f, StoreTotal<Terms>{total});
+    wait();
+    return *total;
+  }
+
+  // For kernels that are written by hand. Each takes the gate first, and starts with pass_gate().
+  template <class... Parameters, class... Arguments>
+  void launch(void (*kernel)(const int*, Parameters...), int blocks, int threads, const Arguments&... arguments) {
+    cudaLaunchAttribute overlap{};
+    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+    overlap.val.programmaticStreamSerializationAllowed = 1;
+    const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), 0, stream(), &overlap, overlaps_launches() ? 1U : 0U};
+    check(cudaLaunchKernelEx(&config, kernel, gate(), arguments...), "launching a kernel");
+  }
+
+  // As many blocks as the GPU runs at one time.
+  template <auto kernel>
+  int resident_blocks() const {
+    static const int on_each = [] {
+      int blocks = 0;
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_size, 0), "loading a kernel");
+      return blocks;
+    }();
+    return std::min(on_each * multiprocessors(), most_blocks);
+  }
+
+  static int blocks_for(Local n) { return std::max(1, (n + block_size - 1) / block_size); }
+  unsigned* arrivals() const { return arrivals_.data(); }
+
+  static constexpr int most_blocks = 2048;
+
+ private:
+  template <class Terms, class F, class Then>
+  void launch_sum(Local n, const F& f, const Then& then) {
+    static_assert(sizeof(Terms) <= largest_terms_bytes);
+    constexpr auto kernel = sum_kernel<Terms, F, Then>;
+    launch(kernel, std::min(blocks_for(n), resident_blocks<kernel>()), block_size, n,
+           reinterpret_cast<Terms*>(partials_.data()), arrivals(), f, then);
+  }
+
+  Buffer<std::byte> partials_;
+  Buffer<unsigned> arrivals_;
+  Buffer<std::byte> total_;
+};
+
+inline Executor& executor(Device& device) { return static_cast<Executor&>(device); }
+
+// For set-up kernels whose items meet. Floating-point sums never do, so that results repeat.
+__device__ inline int atomic_increment(int& counter) { return atomicAdd(&counter, 1); }
+
+__device__ inline void raise_flag(bool& flag) {
+  if (!flag) flag = true;
+}
+
+}  // namespace krait::detail::cuda

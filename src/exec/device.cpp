@@ -1,0 +1,43 @@
+#include "exec/device.hpp"
+
+#include <fmt/core.h>
+#include <sys/mman.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <krait/error.hpp>
+
+namespace krait::detail {
+
+void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
+  if (bytes == 0) return nullptr;
+  void* block = acquire(bytes, where);
+  if (!block) {
+    const bool on_gpu = where == Memory::backend && backend_ == Backend::cuda;
+    throw Error(fmt::format("out of {} memory: {} needs {} bytes", on_gpu ? "GPU" : "host", purpose, bytes),
+                Error::Kind::out_of_memory);
+  }
+  if (counts(where)) bytes_ += bytes;
+  peak_bytes_ = std::max(peak_bytes_, bytes_);
+  return block;
+}
+
+void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
+  if (!block) return;
+  release(block, where);
+  if (counts(where)) bytes_ -= bytes;
+}
+
+void* Device::acquire(std::size_t bytes, Memory /*where*/) {
+  constexpr std::size_t cache_line = 64;
+  constexpr std::size_t page = 4096;
+  constexpr std::size_t huge_page = std::size_t{2} << 20;
+  void* block = nullptr;
+  if (posix_memalign(&block, bytes < huge_page ? cache_line : page, bytes) != 0) return nullptr;
+  if (bytes >= huge_page) madvise(block, bytes, MADV_HUGEPAGE);  // Fewer page faults and TLB misses.
+  return block;
+}
+
+void Device::release(void* block, Memory /*where*/) noexcept { std::free(block); }
+
+}  // namespace krait::detail

@@ -1,0 +1,106 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <utility>
+
+#include "comm/communicator.hpp"
+
+namespace krait::detail {
+
+enum class Backend { cpu, cuda, replay };
+
+enum class Memory {
+  backend,  // Where kernels work.
+  staging,  // On the host, where kernels can reach it too: for messages.
+  host,
+};
+
+// Kernels that were recorded once, to run many times.
+class Recording {
+ public:
+  virtual ~Recording() = default;
+
+  // Queues the kernels again. Returns whether an earlier replay has closed their gate.
+  virtual bool replay() = 0;
+
+  // Waits for the replays so far, after which the gate may be opened again.
+  virtual void finish() = 0;
+};
+
+// What code that is compiled once sees of a back end: its memory and its queue of work, which runs in order.
+// Each back end's Executor adds the verbs that launch kernels.
+class Device {
+ public:
+  Device(Backend backend, const Communicator& comm) : backend_(backend), comm_(comm) {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
+
+  Backend backend() const { return backend_; }
+  const Communicator& comm() const { return comm_; }
+  virtual std::string hardware() const = 0;
+
+  // The threads for loops on the host.
+  int threads() const { return threads_; }
+  void set_threads(int threads) { threads_ = threads; }
+
+  // Uninitialised. Throws if there is no room, with `purpose` in the message.
+  void* allocate(std::size_t bytes, Memory where, const char* purpose);
+  void deallocate(void* block, std::size_t bytes, Memory where) noexcept;
+  bool computes_in_host_memory() const { return backend_ == Backend::cpu; }
+  std::size_t peak_bytes() const { return peak_bytes_; }
+
+  // Both are queued, and ignore the gate. A source in Memory::host, or on the stack, may be reused at once.
+  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  virtual void zero(void* block, std::size_t bytes) = 0;
+
+  virtual void wait() = 0;
+
+  template <class Value>
+  Value read(const Value* on_backend) {
+    Value value;
+    copy(&value, on_backend, sizeof value);
+    wait();
+    return value;
+  }
+
+  // Records the kernels that `body` launches, which are under a gate. Null if this back end only runs them at once.
+  virtual std::unique_ptr<Recording> record(const std::function<void()>& /*body*/) { return nullptr; }
+
+  // While a Gate lives, each kernel launched does nothing if, when its turn comes, the flag `*closed` is nonzero.
+  // An inner Gate replaces the outer one.
+  class Gate {
+   public:
+    Gate(Device& device, const int* closed) : device_(device), outer_(std::exchange(device.gate_, closed)) {}
+    Gate(const Gate&) = delete;
+    Gate& operator=(const Gate&) = delete;
+    ~Gate() { device_.gate_ = outer_; }
+
+   private:
+    Device& device_;
+    const int* outer_;
+  };
+
+  const int* gate() const { return gate_; }
+
+ protected:
+  // Null if there is no room.
+  virtual void* acquire(std::size_t bytes, Memory where);
+  virtual void release(void* block, Memory where) noexcept;
+
+ private:
+  bool counts(Memory where) const { return where == Memory::backend || computes_in_host_memory(); }
+
+  Backend backend_;
+  const Communicator& comm_;
+  int threads_ = 1;
+  const int* gate_ = nullptr;
+  std::size_t bytes_ = 0;
+  std::size_t peak_bytes_ = 0;
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,38 @@
+#include "exec/loop.hpp"
+
+namespace krait::detail {
+namespace {
+
+// Batches spread the cost of a replay over short passes. For long passes that is no gain, and calls into cuSPARSE,
+// which know no gate, would do the surplus passes in full.
+constexpr Local rows_of_a_long_pass = 1 << 20;
+
+}  // namespace
+
+Loop::Loop(Device& device, const int* stop, Local rows)
+    : device_(device), stop_(stop), batch_(rows < rows_of_a_long_pass ? largest_batch : 2) {}
+
+void Loop::run(Mode mode, int count, const std::function<void()>& body, const std::function<void()>& between) {
+  // Messages pass through the host, which a recording cannot do.
+  const bool replays = mode == Mode::recorded && device_.comm().size() == 1;
+  if (replays && !recording_) {
+    const Device::Gate gate(device_, stop_);
+    recording_ = device_.record([&] {
+      for (int pass = 0; pass < batch_; ++pass) body();
+    });
+  }
+  if (replays && recording_) {
+    for (int queued = 0; queued < count && !recording_->replay(); queued += batch_) between();
+    recording_->finish();
+    return;
+  }
+  for (int pass = 0; device_.read(stop_) == 0 && pass < count; ++pass) {
+    {
+      const Device::Gate gate(device_, stop_);
+      body();
+    }
+    between();
+  }
+}
+
+}  // namespace krait::detail

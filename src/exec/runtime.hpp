@@ -1,0 +1,37 @@
+#pragma once
+
+#include <krait/context.hpp>
+#include <memory>
+#include <set>
+#include <string>
+
+#include "comm/communicator.hpp"
+#include "core/access.hpp"
+#include "core/option_table.hpp"
+#include "core/status_line.hpp"
+#include "exec/device.hpp"
+
+namespace krait::detail {
+
+// What a Context holds.
+struct Runtime {
+  Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults);
+  Runtime(const Runtime&) = delete;
+  Runtime& operator=(const Runtime&) = delete;
+  ~Runtime();
+
+  std::unique_ptr<Communicator> comm;
+  Options options;
+  std::unique_ptr<Device> device;
+  StatusLine::Mode status_line = StatusLine::Mode::hidden;
+  bool wants_help = false;
+  bool warns_of_unused_options = true;
+  std::set<std::string> prefixes_helped;
+};
+
+OptionTable context_options();
+
+inline Runtime& runtime(const Context& context) { return *Access::impl(context); }
+inline Device& device_of(const Context& context) { return *runtime(context).device; }
+
+}  // namespace krait::detail

@@ -1,0 +1,176 @@
+#include "io/matrix_market.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fail.hpp"
+#include "core/text.hpp"
+
+namespace krait::detail {
+namespace {
+
+// So that an array's number of entries fits an Index.
+constexpr double largest_array = 0x1p62;
+
+}  // namespace
+
+MatrixMarketReader::MatrixMarketReader(const std::string& path) : lines_(path) {
+  read_banner();
+  read_sizes();
+}
+
+void MatrixMarketReader::refuse(const std::string& cause) const { fail("{}: {}", lines_.place(), cause); }
+
+MatrixMarketReader::Words MatrixMarketReader::split(std::string_view line) {
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t'; };
+  Words words;
+  for (const auto* at = line.begin(); (at = std::find_if_not(at, line.end(), is_blank)) != line.end(); ++words.count) {
+    const auto* begin = std::exchange(at, std::find_if(at, line.end(), is_blank));
+    if (words.count < words.first.size()) words.first[words.count] = {begin, at};
+  }
+  return words;
+}
+
+std::optional<MatrixMarketReader::Words> MatrixMarketReader::next_data_line() {
+  while (const auto line = lines_.next()) {
+    const Words words = split(line->substr(0, line->find('%')));
+    if (words.count > 0) return words;
+  }
+  return std::nullopt;
+}
+
+void MatrixMarketReader::read_banner() {
+  std::string banner;
+  while (split(banner).count == 0) {
+    const auto line = lines_.next();
+    if (!line) fail("{}: the file is empty", lines_.path());
+    banner = lowercase(line->substr(line->starts_with(byte_order_mark) ? byte_order_mark.size() : 0));
+  }
+  const Words words = split(banner);
+  const auto& [tag, object, format, field, symmetry] = words.first;
+  if (tag != "%%matrixmarket" && tag != "%matrixmarket") {
+    refuse("this is no Matrix Market file, which would start with '%%MatrixMarket'");
+  }
+  if (words.count < words.first.size()) {
+    refuse("the banner needs four words after its tag, as in '%%MatrixMarket matrix coordinate real general'");
+  }
+  const auto require = [&](std::string_view word, std::initializer_list<std::string_view> allowed, const char* listed) {
+    if (std::ranges::find(allowed, word) == allowed.end()) {
+      refuse(fmt::format("the banner has {} where {} should stand", quote(word), listed));
+    }
+  };
+  if (field == "complex") refuse("the file holds complex numbers, and Krait reads only real ones");
+  require(object, {"matrix", "vector"}, "matrix");
+  require(format, {"coordinate", "array"}, "coordinate or array");
+  require(field, {"real", "double", "integer", "pattern"}, "real, integer or pattern");
+  require(symmetry, {"general", "symmetric", "hermitian", "skew-symmetric"}, "general, symmetric or skew-symmetric");
+
+  is_vector_ = object == "vector";
+  is_array_ = format == "array";
+  is_pattern_ = field == "pattern";
+  if (symmetry != "general") symmetry_ = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+  if (is_array_ && is_pattern_) refuse("an array cannot be a pattern");
+}
+
+void MatrixMarketReader::read_sizes() {
+  const auto words = next_data_line();
+  if (!words) refuse("the file ends before its size line");
+  const std::size_t wanted = (is_vector_ ? 1 : 2) + (is_array_ ? 0 : 1);
+  if (words->count != wanted) {
+    refuse(fmt::format("the size line should give the {}{}, but it has {} word(s)",
+                       is_vector_ ? "length" : "rows, columns", is_array_ ? "" : ", entries", words->count));
+  }
+  const auto size = [&](std::size_t at) {
+    const Index number = parse_integer(words->first[at]).value_or(-1);
+    if (number < 0) refuse(fmt::format("{} on the size line is no count", quote(words->first[at])));
+    return number;
+  };
+  rows_ = size(0);
+  columns_ = is_vector_ ? 1 : size(1);
+  if (symmetry_ != Symmetry::general && rows_ != columns_) {
+    refuse(fmt::format("the banner promises symmetry, but the matrix is {} x {}", rows_, columns_));
+  }
+  if (!is_array_) {
+    declared_ = size(wanted - 1);
+    return;
+  }
+  if (double(rows_) * double(columns_) > largest_array) refuse("the array is too large");
+  array_row_ = first_row_of_column(0);
+  const Index height = rows_ - array_row_;
+  declared_ = symmetry_ == Symmetry::general ? rows_ * columns_ : height * (height + 1) / 2;
+}
+
+// An array lists column after column; with symmetry, only the lower triangle.
+Index MatrixMarketReader::first_row_of_column(Index column) const {
+  if (symmetry_ == Symmetry::general) return 0;
+  return symmetry_ == Symmetry::skew ? column + 1 : column;
+}
+
+Index MatrixMarketReader::parse_index(std::string_view word, std::string_view what, Index count) const {
+  const auto index = parse_integer(word);
+  if (!index) refuse(fmt::format("the {} index {} is no integer", what, quote(word)));
+  if (*index == 0) refuse(fmt::format("the {} index is 0, but Matrix Market indices start at 1", what));
+  if (*index < 0 || *index > count) refuse(fmt::format("the {} index {} is outside 1 to {}", what, *index, count));
+  return *index - 1;
+}
+
+Entry<double> MatrixMarketReader::parse_entry(const Words& words) {
+  const std::size_t indices = is_array_ ? 0 : is_vector_ ? 1 : 2;
+  const std::size_t wanted = indices + (is_pattern_ ? 0 : 1);
+  if (words.count != wanted) {
+    refuse(fmt::format("an entry of this file is {} number(s), but the line has {}", wanted, words.count));
+  }
+  Entry<double> entry{array_row_, array_column_, 1};
+  if (indices > 0) entry.row = parse_index(words.first[0], "row", rows_);
+  if (indices > 1) entry.column = parse_index(words.first[1], "column", columns_);
+  if (is_array_ && ++array_row_ == rows_) array_row_ = first_row_of_column(++array_column_);
+  if (is_pattern_) return entry;
+
+  const std::string_view word = words.first[indices];
+  const auto value = parse_real(word);
+  if (!value) {
+    const bool has_comma = word.find(',') != std::string_view::npos;
+    refuse(
+        fmt::format("{} is no number{}", quote(word), has_comma ? ": write decimals with a point, not a comma" : ""));
+  }
+  if (!std::isfinite(*value)) {
+    refuse(fmt::format("the entry in row {}, column {} is {} ({})", entry.row + 1, entry.column + 1,
+                       std::isnan(*value) ? "NaN" : "infinite", quote(word)));
+  }
+  entry.value = *value;
+  return entry;
+}
+
+// Mirroring both triangles would double every entry off the diagonal.
+void MatrixMarketReader::check_triangle(const Entry<double>& entry) {
+  const bool is_lower = entry.row > entry.column;
+  if (stores_lower_triangle_.value_or(is_lower) != is_lower) {
+    refuse("the file has entries in both triangles, though its banner promises one; if it is whole, write 'general'");
+  }
+  stores_lower_triangle_ = is_lower;
+}
+
+void MatrixMarketReader::check_end() {
+  if (!next_data_line()) return;
+  const std::string first_surplus = lines_.place();
+  Index found = declared_ + 1;
+  while (next_data_line()) ++found;
+  fail("{}: the size line promises {} entries, but the file has {}", first_surplus, declared_, found);
+}
+
+std::vector<Entry<double>> MatrixMarketReader::read(Index most_lines) {
+  std::vector<Entry<double>> entries;
+  if (read_ == declared_) check_end();
+  for (const Index end = std::min(declared_, read_ + most_lines); read_ < end; ++read_) {
+    const auto words = next_data_line();
+    if (!words) refuse(fmt::format("the size line promises {} entries, but the file has {}", declared_, read_));
+    const Entry<double> entry = entries.emplace_back(parse_entry(*words));
+    if (symmetry_ != Symmetry::general && entry.row != entry.column) {
+      check_triangle(entry);
+      entries.push_back({entry.column, entry.row, symmetry_ == Symmetry::skew ? -entry.value : entry.value});
+    }
+  }
+  return entries;
+}
+
+}  // namespace krait::detail

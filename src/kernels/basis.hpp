@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstddef>
+
+#include "exec/portable.hpp"
+
+namespace krait::detail {
+
+// The first `*count` of some vectors that lie in one array. The count is in back-end memory, so that one recording of
+// a kernel serves a growing basis.
+template <class T>
+struct BasisView {
+  T* data;
+  std::size_t stride;
+  Local rows;
+  const int* count;
+
+  KRAIT_INLINE T* column(int c) const { return data + c * stride; }
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,149 @@
+#pragma once
+
+#include <algorithm>
+
+#include "exec/scalar.hpp"
+#include "kernels/basis.hpp"
+#include "row_kernels.hpp"
+
+namespace krait::detail::cuda {
+
+// The source of the rows of V y.
+template <class T>
+struct CombinationRows {
+  Local rows;
+  BasisView<T> V;
+  const T* y;
+
+  __device__ T operator()(Local row) const {
+    constexpr int batch = 8;
+    const int count = row < rows ? *V.count : 0;
+    T sum{};
+    for (int first = 0; first < count; first += batch) {
+      T entries[batch];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) entries[k] = first + k < count ? V.column(first + k)[row] : T{};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) sum += entries[k] * y[min(first + k, count - 1)];
+    }
+    return sum;
+  }
+};
+
+constexpr int projection_rows_per_thread = 4;
+constexpr int projection_tile = projection_rows_per_thread * block_size;
+
+// This warp's part of the dot products with 32 columns from `first` on. Lane k returns that of column first + k.
+template <class T, class W>
+__device__ T project_in_warp(const BasisView<T>& V, int first, int count, const W& w) {
+  constexpr int each = projection_rows_per_thread;
+  constexpr int batch = 4;
+  T mine{};
+  for (unsigned tile = blockIdx.x * projection_tile; tile < unsigned(V.rows); tile += gridDim.x * projection_tile) {
+    const Local row = tile + threadIdx.x;
+    T ws[each];
+#pragma unroll
+    for (int r = 0; r < each; ++r) ws[r] = row + r * block_size < V.rows ? w(row + r * block_size) : T{};
+    for (int c = 0; c < count; c += batch) {
+      T entries[batch][each];
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+#pragma unroll
+        for (int r = 0; r < each; ++r) {
+          const bool present = c + k < count && row + r * block_size < V.rows;
+          entries[k][r] = present ? V.column(first + c + k)[row + r * block_size] : T{};
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        T dot{};
+#pragma unroll
+        for (int r = 0; r < each; ++r) dot += conj(entries[k][r]) * ws[r];
+        dot = add_over_warp(dot);
+        if (lane() == c + k) mine += dot;
+      }
+    }
+  }
+  return mine;
+}
+
+template <class T, class W, class Then>
+__global__ void __launch_bounds__(block_size)
+    projection_kernel(const int* gate, BasisView<T> V, T* partials, unsigned* arrivals, const W w, const Then then) {
+  if (!pass_gate(gate)) return;
+  __shared__ __align__(16) char storage[block_size * sizeof(T)];
+  auto* of_thread = reinterpret_cast<T*>(storage);
+  const int count = *V.count;
+  for (int first = 0; first < count; first += warp_size) {
+    of_thread[threadIdx.x] = project_in_warp(V, first, min(warp_size, count - first), w);
+    __syncthreads();
+    if (warp() == 0 && first + lane() < count) {
+      T dot{};
+      for (int other = 0; other < warps_per_block; ++other) dot += of_thread[other * warp_size + lane()];
+      partials[std::size_t(first + lane()) * gridDim.x + blockIdx.x] = dot;
+    }
+    __syncthreads();
+  }
+  if (!is_last_block(arrivals)) return;
+
+  for (int c = warp(); c < count; c += warps_per_block) {
+    T dot{};
+#pragma unroll 8
+    for (unsigned block = lane(); block < gridDim.x; block += warp_size)
+      dot += partials[std::size_t(c) * gridDim.x + block];
+    dot = add_over_warp(dot);
+    if (lane() == 0) then(c, dot);
+  }
+}
+
+template <class T>
+struct StoreDot {
+  T* dots;
+  __device__ void operator()(int c, T dot) const { dots[c] = dot; }
+};
+
+template <class T, class Then>
+struct WithDot {
+  Then then;
+  const T* dots;
+  const int* count;
+  __device__ void operator()(Local c) const {
+    if (c < *count) then(c, dots[c]);
+  }
+};
+
+// The dot products of a vector with all the columns of a basis, in one pass over each and one message.
+template <class T>
+class Projection {
+ public:
+  Projection(Executor& exec, Local rows, int most_columns)
+      : exec_(exec),
+        most_blocks_(std::clamp((rows + projection_tile - 1) / projection_tile, 1, Executor::most_blocks)),
+        partials_(exec, std::size_t(most_blocks_) * most_columns, "partial sums"),
+        dots_(exec, exec.comm().size() > 1 ? most_columns : 0, "partial sums", Memory::staging) {}
+
+  // Calls then(c, dot) with the dot product of column c and the vector whose entries are w(i), in any order.
+  template <class W, class Then>
+  void run(const BasisView<T>& V, W w, Then then) const {
+    if (exec_.comm().size() == 1) return launch(V, w, then);
+    launch(V, w, StoreDot<T>{dots_.data()});
+    const int count = exec_.read(V.count);
+    exec_.comm().sum(as_reals(dots_.data(), count));
+    exec_.for_each(count, WithDot<T, Then>{then, dots_.data(), V.count});
+  }
+
+ private:
+  template <class W, class Then>
+  void launch(const BasisView<T>& V, const W& w, const Then& then) const {
+    constexpr auto kernel = projection_kernel<T, W, Then>;
+    const int blocks = std::min(most_blocks_, exec_.resident_blocks<kernel>());
+    exec_.launch(kernel, blocks, block_size, V, partials_.data(), exec_.arrivals(), w, then);
+  }
+
+  Executor& exec_;
+  int most_blocks_;
+  Buffer<T> partials_;
+  Buffer<T> dots_;
+};
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "kernels/cuda/cusparse_product.hpp"
+#include "kernels/cuda/diagonal_rows.hpp"
+#include "kernels/cuda/sliced.hpp"
+
+namespace krait::detail::cuda {
+
+template <class T>
+struct CsrRows {
+  Local rows;
+  CsrView<T> A;
+  const T* x;
+
+  __device__ T operator()(Local row) const { return row < rows ? A.row_times(row, x) : T{}; }
+};
+
+// The product of a rank's local block with a vector: by diagonals or slices, one thread a row, or else by cuSPARSE.
+template <class T>
+class LocalProduct {
+ public:
+  LocalProduct(Executor& exec, const CsrView<T>& A, const Structure& structure, Format format) : A_(A) {
+    if (format == Format::automatic || (format == Format::diagonals && !Diagonals<T>::can_hold(structure))) {
+      format = choose(A, structure);
+    }
+    if (format == Format::diagonals) {
+      diagonals_.emplace(exec, A, structure);
+    } else if (format == Format::sliced || A.entries == 0) {
+      sliced_.emplace(exec, A, structure);
+    } else {
+      cusparse_.emplace(exec, A);
+    }
+  }
+
+  // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
+  template <class Use>
+  void with_rows(const T* x, T* scratch, const Use& use) const {
+    if (sliced_) return sliced_->with_rows(x, use);
+    if (cusparse_) return with_cusparse_rows(x, scratch, use);
+    if (diagonals_->view().mirrored) return use(DiagonalRows<T, true>{A_.rows, x, diagonals_->view()});
+    use(DiagonalRows<T, false>{A_.rows, x, diagonals_->view()});
+  }
+
+  // The same, from the CSR arrays themselves. Once a solve, a plain kernel costs less than starting cuSPARSE.
+  template <class Use>
+  void with_csr_rows(const T* x, T* scratch, const Use& use) const {
+    if (cusparse_) return with_cusparse_rows(x, scratch, use);
+    use(CsrRows<T>{A_.rows, A_, x});
+  }
+
+  std::string name() const { return diagonals_ ? diagonals_->name() : sliced_ ? sliced_->name() : "CSR, by cuSPARSE"; }
+
+  // The bytes of the matrix that a product reads.
+  std::size_t bytes() const { return diagonals_ ? diagonals_->bytes() : sliced_ ? sliced_->bytes() : A_.bytes(); }
+
+ private:
+  // With one thread a row, a product lasts at least as long as its longest row, and a warp as long as its own.
+  // The benchmark's "formats" table measures where cuSPARSE overtakes.
+  static Format choose(const CsrView<T>& A, const Structure& structure) {
+    if (Diagonals<T>::pays(A, structure)) return Format::diagonals;
+    const bool has_long_row = structure.longest_row > 100 + A.entries / 60000;
+    const bool is_uneven = structure.slice_entries > 7 * std::int64_t{A.entries} + 1000000;
+    return has_long_row || is_uneven ? Format::csr : Format::sliced;
+  }
+
+  template <class Use>
+  void with_cusparse_rows(const T* x, T* scratch, const Use& use) const {
+    cusparse_->multiply(x, scratch);
+    use(StoredRows<T>{A_.rows, scratch});
+  }
+
+  CsrView<T> A_;
+  std::optional<Diagonals<T>> diagonals_;
+  std::optional<Sliced<T>> sliced_;
+  std::optional<CusparseProduct<T>> cusparse_;
+};
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,49 @@
+// Fuses a kernel that yields a value for each row, its "source", with what is to be done with those values.
+//
+// On the GPU a source has `rows` and is called with a row, one thread for each. Whole warps call it, so the last
+// warp may pass rows beyond the end; the values of those are dropped.
+#pragma once
+
+#include "executor.hpp"
+
+namespace krait::detail::cuda {
+
+// Threads that share a row read its entries together.
+constexpr int most_items_per_row = warp_size;
+
+inline Local in_whole_warps(Local rows) { return (rows + warp_size - 1) / warp_size * warp_size; }
+
+template <class Terms, class Source, class Each>
+struct FusedRow {
+  Source source;
+  Each each;
+
+  __device__ Terms operator()(Local row) const {
+    const auto value = source(row);
+    if (row >= source.rows) return Terms();
+    return each(row, value);
+  }
+};
+
+// Calls each(i, value) for every row.
+template <class Source, class Each>
+void for_each_row(Executor& exec, const Source& source, Each each) {
+  exec.for_each(in_whole_warps(source.rows), FusedRow<void, Source, Each>{source, each});
+}
+
+// Like Executor::sum, over the terms that each(i, value) returns.
+template <class Terms, class Source, class Each, class Then>
+void sum_rows(Executor& exec, const Source& source, Each each, Then then) {
+  exec.sum<Terms>(in_whole_warps(source.rows), FusedRow<Terms, Source, Each>{source, each}, then);
+}
+
+// The source whose values are there already.
+template <class T>
+struct StoredRows {
+  Local rows;
+  const T* values;
+
+  __device__ T operator()(Local row) const { return row < rows ? values[row] : T{}; }
+};
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,53 @@
+#include "core/scalar_list.hpp"
+#include "kernels/cuda/sliced.hpp"
+
+namespace krait::detail::cuda {
+namespace {
+
+constexpr const char* purpose = "a matrix's slices";
+
+// Each thread reads its own row, so it takes whole cache sectors at a time.
+constexpr int batch = 8;
+
+template <class Step, class T>
+Buffer<Step> interleave(Executor& exec, const CsrView<T>& A, T* values) {
+  Buffer<Step> buffer(exec, A.entries, purpose);
+  Step* steps = buffer.data();
+  exec.for_each(
+      in_whole_warps(A.rows), KRAIT_LAMBDA(Local row) {
+        Offset from = A.offsets[min(row, A.rows)];
+        for (SliceCursor cursor(A.offsets, A.rows, row); cursor.any_left(); from += batch) {
+          bool present[batch];
+          Offset to[batch];
+          Local columns[batch] = {};
+          T entries[batch] = {};
+#pragma unroll
+          for (int k = 0; k < batch; ++k) {
+            present[k] = cursor.next(to[k]);
+            if (present[k]) columns[k] = A.columns[from + k], entries[k] = A.values[from + k];
+          }
+#pragma unroll
+          for (int k = 0; k < batch; ++k) {
+            if (present[k]) steps[to[k]] = static_cast<Step>(columns[k] - row), values[to[k]] = entries[k];
+          }
+        }
+      });
+  return buffer;
+}
+
+}  // namespace
+
+template <class T>
+Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure)
+    : rows_(A.rows), offsets_(A.offsets), values_(exec, A.entries, purpose) {
+  if (structure.reach <= std::numeric_limits<std::int16_t>::max()) {
+    short_steps_ = interleave<std::int16_t>(exec, A, values_.data());
+  } else {
+    long_steps_ = interleave<Local>(exec, A, values_.data());
+  }
+}
+
+#define KRAIT_INSTANTIATE(T) template class Sliced<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,102 @@
+// A matrix in slices of 32 rows, one for each warp. A slice holds the first entry of each of its rows, then the second
+// entry of each row that has one, and so on. So a warp's loads are contiguous, nothing is padded, and a slice lies
+// where it lies in CSR, whose row offsets serve here too. Columns are steps from the row, in 16 bits where they fit.
+#pragma once
+
+#include <cstdint>
+#include <limits>
+#include <string>
+
+#include "kernels/csr.hpp"
+#include "kernels/structure.hpp"
+#include "row_kernels.hpp"
+
+namespace krait::detail::cuda {
+
+static_assert(slice_rows == warp_size);
+
+// Steps a whole warp through its slice.
+class SliceCursor {
+ public:
+  __device__ SliceCursor(const Offset* offsets, Local rows, Local row) {
+    const Offset begin = offsets[min(row, rows)];
+    left_ = offsets[min(row + 1, rows)] - begin;
+    at_ = __shfl_sync(whole_warp, begin, 0);
+  }
+
+  __device__ bool any_left() const { return __any_sync(whole_warp, left_ > 0); }
+
+  // Whether this thread's row has another entry, and where that is.
+  __device__ bool next(Offset& position) {
+    const bool mine = left_-- > 0;
+    const unsigned takers = __ballot_sync(whole_warp, mine);
+    position = at_ + __popc(takers & ((1U << lane()) - 1));
+    at_ += __popc(takers);
+    return mine;
+  }
+
+ private:
+  Offset at_;
+  Local left_;
+};
+
+// The source of the rows of A x.
+template <class T, class Step>
+struct SlicedRows {
+  Local rows;
+  const Offset* offsets;
+  const Step* steps;
+  const T* values;
+  const T* x;
+
+  __device__ T operator()(Local row) const {
+    constexpr int batch = 8;
+    T sum{};
+    for (SliceCursor cursor(offsets, rows, row); cursor.any_left();) {
+      bool present[batch];
+      T entries[batch] = {};
+      Local step[batch] = {};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        Offset position;
+        present[k] = cursor.next(position);
+        if (present[k]) {
+          step[k] = __ldcs(steps + position);
+          entries[k] = __ldcs(values + position);
+        }
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) sum += entries[k] * (present[k] ? x[row + step[k]] : T{});
+    }
+    return sum;
+  }
+};
+
+template <class T>
+class Sliced {
+ public:
+  Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure);
+
+  template <class Use>
+  void with_rows(const T* x, const Use& use) const {
+    if (short_steps_.size() > 0) {
+      use(SlicedRows<T, std::int16_t>{rows_, offsets_, short_steps_.data(), values_.data(), x});
+    } else {
+      use(SlicedRows<T, Local>{rows_, offsets_, long_steps_.data(), values_.data(), x});
+    }
+  }
+
+  std::string name() const { return short_steps_.size() > 0 ? "slices, 16-bit columns" : "slices, 32-bit columns"; }
+  std::size_t bytes() const {
+    return values_.bytes() + short_steps_.bytes() + long_steps_.bytes() + rows_ * sizeof(Offset);
+  }
+
+ private:
+  Local rows_;
+  const Offset* offsets_;
+  Buffer<T> values_;
+  Buffer<std::int16_t> short_steps_;
+  Buffer<Local> long_steps_;
+};
+
+}  // namespace krait::detail::cuda

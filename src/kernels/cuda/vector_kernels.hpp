@@ -1,0 +1,52 @@
+// What Vector's operations run on. On the GPU that is Thrust and cuBLAS, on Krait's stream and pool.
+#pragma once
+
+#include <cublas_v2.h>
+#include <thrust/execution_policy.h>
+#include <thrust/iterator/counting_iterator.h>
+#include <thrust/transform_reduce.h>
+
+#include <type_traits>
+
+#include "executor.hpp"
+
+namespace krait::detail::cuda {
+
+struct ThrustAllocator {
+  using value_type = char;
+  Device& device;
+
+  char* allocate(std::ptrdiff_t bytes) { return static_cast<char*>(device.allocate(bytes, Memory::backend, "Thrust")); }
+  void deallocate(char* block, std::size_t bytes) { device.deallocate(block, bytes, Memory::backend); }
+};
+
+// Host code cannot ask a device lambda for its type, as Thrust would.
+template <class Terms, class F>
+struct Returning {
+  F f;
+  __device__ Terms operator()(Local i) const { return f(i); }
+};
+
+template <class Terms>
+struct AddTerms {
+  __host__ __device__ Terms operator()(Terms left, const Terms& right) const {
+    left += right;
+    return left;
+  }
+};
+
+template <class Terms, class F>
+Terms reduce_vector(Executor& exec, Local n, F f) {
+  ThrustAllocator allocator{exec};
+  const thrust::counting_iterator<Local> first(0);
+  return thrust::transform_reduce(thrust::cuda::par(allocator).on(exec.stream()), first, first + n,
+                                  Returning<Terms, F>{f}, Terms{}, AddTerms<Terms>{});
+}
+
+template <class T>
+void axpy_vector(Executor& exec, Local n, T alpha, const T* x, T* y) {
+  constexpr cudaDataType type = data_type<T>;
+  check_library(cublasAxpyEx(exec.cublas(), n, &alpha, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
+}
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,55 @@
+// A square matrix whose entries lie on few diagonals, as on a structured grid, stored without column indices.
+// Of a Hermitian one only the upper triangle is kept: the product finds each mirror image in the cache.
+#pragma once
+
+#include <cstddef>
+#include <string>
+
+#include "executor.hpp"
+#include "kernels/csr.hpp"
+#include "kernels/structure.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// Entry (i, i + steps[d]) is values[d * stride + i], which is 0 where the matrix has none.
+template <class T>
+struct DiagonalsView {
+  Local rows = 0;
+  int count = 0;
+  bool mirrored = false;
+  std::size_t stride = 0;
+  T* values = nullptr;
+  Local steps[most_diagonals] = {};
+};
+
+template <class T>
+class Diagonals {
+ public:
+  static bool can_hold(const Structure& structure) { return !structure.diagonals.empty(); }
+
+  // Whether the zeros that fill the diagonals cost less than column indices would.
+  static bool pays(const CsrView<T>& A, const Structure& structure) {
+    const double fill = double(structure.diagonals.size()) * A.rows / A.entries;
+    return can_hold(structure) && fill <= (structure.hermitian ? 1.6 : 1.25);
+  }
+
+  Diagonals(Executor& exec, const CsrView<T>& A, const Structure& structure);
+
+  const DiagonalsView<T>& view() const { return view_; }
+  std::size_t bytes() const { return values_.bytes(); }
+  std::string name() const {
+    return std::to_string(view_.count) + (view_.mirrored ? " upper diagonals" : " diagonals");
+  }
+
+ private:
+  Buffer<T> values_;
+  DiagonalsView<T> view_;
+};
+
+// The zeros that fill the diagonals must not meet an infinite x, which the matrix itself would not touch.
+template <class T>
+KRAIT_INLINE T unless_absent(T entry, T x) {
+  return entry * (entry == T{} ? T{} : x);
+}
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "exec/portable.hpp"
+
+namespace krait::detail {
+
+// The rows of a slice share a warp on the GPU.
+constexpr Local slice_rows = 32;
+
+// The most diagonals that a matrix is stored by.
+constexpr int most_diagonals = 128;
+
+// What the choice of a format rests on.
+struct Structure {
+  Local longest_row = 0;
+  Local reach = 0;                 // The largest |column - row|.
+  std::int64_t slice_entries = 0;  // The entries that there would be if each slice's rows were as long as its longest.
+  bool hermitian = false;          // Bit for bit.
+  std::vector<Local> diagonals;    // Each column - row that occurs, rising; empty if there are too many.
+};
+
+// What -mat_spmv_format asks for. A format that cannot hold a matrix gives way to the automatic choice.
+enum class Format { automatic, diagonals, sliced, csr };
+
+}  // namespace krait::detail

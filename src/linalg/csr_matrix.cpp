@@ -1,0 +1,66 @@
+#include <krait/csr_matrix.hpp>
+
+#include "core/scalar_list.hpp"
+#include "linalg/layout_checks.hpp"
+#include "linalg/matrix_analysis.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait {
+namespace {
+
+using namespace detail;
+
+template <class T>
+std::shared_ptr<Matrix<T>> make_matrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
+  if (&runtime(rows.context()) != &runtime(columns.context())) {
+    fail("CsrMatrix: the row and column layouts belong to different Contexts");
+  }
+  Assembled<T> assembled;
+  rows.context().agree([&] { assembled = assemble(rows, columns, arrays); });
+  return std::make_shared<Matrix<T>>(rows, columns, std::move(assembled));
+}
+
+template <class T>
+Matrix<T>& matrix_of(const CsrMatrix<T>& A) {
+  return dynamic_cast<Matrix<T>&>(*map_of(A));
+}
+
+}  // namespace
+
+template <class T>
+CsrMatrix<T>::CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays)
+    : Operator<T>(make_matrix(rows, columns, arrays)) {}
+
+template <class T>
+Index CsrMatrix<T>::nonzeros() const {
+  return matrix_of(*this).nonzeros();
+}
+
+template <class T>
+Vector<T> CsrMatrix<T>::diagonal() const {
+  const Matrix<T>& A = matrix_of(*this);
+  require_same_layout("CsrMatrix::diagonal", "the rows", A.rows(), "the columns", A.columns());
+  Vector<T> result(A.rows());
+  A.ops().diagonal(A, array_of(result).data);
+  return result;
+}
+
+template <class T>
+Real<T> CsrMatrix<T>::norm(MatrixNorm type) const {
+  return norm_of(matrix_of(*this), type);
+}
+
+template <class T>
+MatrixProperties CsrMatrix<T>::properties() const {
+  return properties_of(matrix_of(*this));
+}
+
+template <class T>
+void CsrMatrix<T>::drop_caches() const {
+  matrix_of(*this).drop_caches();
+}
+
+#define KRAIT_INSTANTIATE(T) template class CsrMatrix<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait

@@ -1,0 +1,60 @@
+#include <algorithm>
+#include <krait/layout.hpp>
+#include <numeric>
+
+#include "core/fail.hpp"
+#include "exec/portable.hpp"
+#include "exec/runtime.hpp"
+
+namespace krait {
+namespace {
+
+std::vector<Index> starts_of(const std::vector<Index>& sizes) {
+  for (std::size_t rank = 0; rank < sizes.size(); ++rank) {
+    if (sizes[rank] < 0) detail::fail("Layout: rank {} is given a negative size, {}", rank, sizes[rank]);
+    if (sizes[rank] > detail::most_local_items) {
+      detail::fail("rank {} would own {} rows, and the limit is {}: use more ranks", rank, sizes[rank],
+                   detail::most_local_items);
+    }
+  }
+  std::vector<Index> starts(sizes.size() + 1, 0);
+  std::partial_sum(sizes.begin(), sizes.end(), starts.begin() + 1);
+  return starts;
+}
+
+std::vector<Index> even_sizes(const Context& context, Index size) {
+  std::vector<Index> sizes = detail::runtime(context).comm->allgather(size);
+  const auto [least, most] = std::ranges::minmax(sizes);
+  if (least != most) detail::fail("Layout: the ranks disagree on the size, which runs from {} to {}", least, most);
+  if (size < 0) detail::fail("Layout: the size is negative, {}", size);
+  const int ranks = context.ranks();
+  for (int rank = 0; rank < ranks; ++rank) sizes[rank] = size / ranks + (rank < size % ranks ? 1 : 0);
+  return sizes;
+}
+
+}  // namespace
+
+Layout::Layout(Context context, std::vector<Index> starts)
+    : context_(std::move(context)), starts_(std::make_shared<const std::vector<Index>>(std::move(starts))) {}
+
+Layout::Layout(const Context& context, Index size) : Layout(context, starts_of(even_sizes(context, size))) {}
+
+Layout Layout::from_local_size(const Context& context, Index local_size) {
+  return {context, starts_of(detail::runtime(context).comm->allgather(local_size))};
+}
+
+Index Layout::first() const { return (*starts_)[context_.rank()]; }
+
+Index Layout::local_size() const { return (*starts_)[context_.rank() + 1] - first(); }
+
+int Layout::owner(Index row) const {
+  if (row < 0 || row >= size()) detail::fail("Layout::owner: row {} is outside a layout of {} rows", row, size());
+  return static_cast<int>(std::ranges::upper_bound(*starts_, row) - starts_->begin()) - 1;
+}
+
+bool Layout::operator==(const Layout& other) const {
+  return &detail::runtime(context_) == &detail::runtime(other.context_) &&
+         (starts_ == other.starts_ || *starts_ == *other.starts_);
+}
+
+}  // namespace krait

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <krait/layout.hpp>
+#include <string_view>
+
+#include "core/fail.hpp"
+#include "exec/runtime.hpp"
+
+namespace krait::detail {
+
+// Every rank knows both layouts whole, so this throws on all ranks or none, with no message between them.
+inline void require_same_layout(std::string_view call, std::string_view name, const Layout& layout,
+                                std::string_view other_name, const Layout& other) {
+  if (layout == other) return;
+  if (&runtime(layout.context()) != &runtime(other.context())) {
+    fail("{}: {} and {} belong to different Contexts", call, name, other_name);
+  }
+  if (layout.size() != other.size()) {
+    fail("{}: sizes disagree: {} for {}, {} for {}", call, layout.size(), name, other.size(), other_name);
+  }
+  fail("{}: {} and {} are split differently over the ranks", call, name, other_name);
+}
+
+}  // namespace krait::detail

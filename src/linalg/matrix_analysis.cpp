@@ -1,0 +1,127 @@
+#include "linalg/matrix_analysis.hpp"
+
+#include <algorithm>
+
+#include "core/scalar_list.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait::detail {
+namespace {
+
+// On the host, because column sums on a GPU would take atomic additions, whose order changes from run to run.
+template <class T>
+Real<T> largest_column_sum(const Matrix<T>& A) {
+  const auto column_sums = [](const CsrBlock<T>& block) {
+    const std::vector<Local> columns = block.columns.download();
+    const std::vector<T> values = block.values.download();
+    std::vector<Real<T>> sums(block.cols);
+    for (std::size_t k = 0; k < values.size(); ++k) sums[columns[k]] += abs(values[k]);
+    return sums;
+  };
+  std::vector<Real<T>> owned;
+  std::vector<Real<T>> of_ghosts;
+  A.device().comm().agree([&] {
+    owned = column_sums(A.blocks().local);
+    of_ghosts = column_sums(A.blocks().remote);
+  });
+  A.halo().add_to_owners(of_ghosts, owned);
+  Largest<Real<T>> largest{0};
+  for (const Real<T> sum : owned) largest += {sum};
+  return A.device().comm().combine(largest).value;
+}
+
+// Each remote entry goes to the owner of its mirror image.
+template <class T>
+bool has_remote_asymmetry(const Matrix<T>& A, const Buffer<Real<T>>& row_scales) {
+  struct Query {
+    Entry<T> entry;
+    Real<T> row_scale;
+  };
+  const Index first = A.rows().first();
+  std::vector<Entry<T>> mine;
+  std::vector<Real<T>> scales;
+  Mail<Query> queries;
+  A.device().comm().agree([&] {
+    mine = A.remote_entries();
+    scales = row_scales.download();
+    for (const auto& entry : mine) queries[A.rows().owner(entry.column)].push_back({entry, scales[entry.row - first]});
+  });
+  const auto place = [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); };
+  for (const auto& [rank, received] : A.device().comm().deliver(queries)) {
+    for (const auto& [entry, row_scale] : received) {
+      const std::pair wanted(entry.column, entry.row);
+      const auto found = std::ranges::lower_bound(mine, wanted, {}, place);
+      const T mirror = found != mine.end() && place(*found) == wanted ? found->value : T{};
+      if (!mirror_within_rounding(entry.value, mirror, row_scale, scales[entry.column - first])) return true;
+    }
+  }
+  return false;
+}
+
+template <class T>
+bool is_hermitian(const Matrix<T>& A) {
+  if (A.rows() != A.columns()) return false;
+  const Communicator& comm = A.device().comm();
+  Buffer<Real<T>> scales;
+  bool differs = false;
+  comm.agree([&] {
+    if (A.structure().hermitian && A.halo().empty()) return;
+    scales = Buffer<Real<T>>(A.device(), A.local_rows(), "a matrix's analysis");
+    A.ops().row_scales(A, scales.data());
+    differs = !A.structure().hermitian && A.ops().has_local_asymmetry(A, scales.data());
+  });
+  if (comm.size() > 1 && has_remote_asymmetry(A, scales)) differs = true;
+  return comm.combine(differs ? 1 : 0) == 0;
+}
+
+}  // namespace
+
+template <class T>
+Real<T> norm_of(const Matrix<T>& A, MatrixNorm type) {
+  if (type == MatrixNorm::one) return largest_column_sum(A);
+  if (type == MatrixNorm::frobenius) {
+    return two_norm(A.device(), {array_of(A.blocks().local.values), array_of(A.blocks().remote.values)});
+  }
+  Largest<Real<T>> largest{0};
+  largest += A.ops().largest_row_sum(A);
+  return A.device().comm().combine(largest).value;
+}
+
+template <class T>
+MatrixProperties properties_of(const Matrix<T>& A) {
+  RowCensus census = A.ops().census(A);
+  if (A.rows() != A.columns()) {
+    for (const auto& [row, column, value] : A.remote_entries()) {
+      if (row == column) census += {{}, {}, real(value) > 0 ? 1 : 0, value != T{} ? 1 : 0};
+    }
+  }
+  census = A.device().comm().combine(census);
+  const bool has_rows = A.rows().size() > 0;
+  return {is_hermitian(A), census.positive_diagonals,
+          std::min(A.rows().size(), A.columns().size()) - census.nonzero_diagonals,
+          has_rows ? census.shortest.value : 0, has_rows ? census.longest.value : 0};
+}
+
+template <class T>
+std::optional<Index> first_row_not_finite(const Matrix<T>& A) {
+  Smallest<Index> first;
+  const CsrBlock<T>& local = A.blocks().local;
+  const Array<T> values = array_of(local.values);
+  if (const Offset k = vector_ops<T>(A.device()).first_not_finite(A.device(), values); k < values.size) {
+    const std::vector<Offset> offsets = local.offsets.download();
+    first += {A.rows().first() + (std::ranges::upper_bound(offsets, k) - offsets.begin()) - 1};
+  }
+  for (const Entry<T>& entry : A.remote_entries()) {
+    if (!is_finite(entry.value)) first += {entry.row};
+  }
+  const Index row = A.device().comm().combine(first).value;
+  return row < A.rows().size() ? std::optional(row) : std::nullopt;
+}
+
+#define KRAIT_INSTANTIATE(T)                                 \
+  template Real<T> norm_of(const Matrix<T>&, MatrixNorm);    \
+  template MatrixProperties properties_of(const Matrix<T>&); \
+  template std::optional<Index> first_row_not_finite(const Matrix<T>&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

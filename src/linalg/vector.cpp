@@ -1,0 +1,209 @@
+#include <algorithm>
+#include <krait/vector.hpp>
+
+#include "core/scalar_list.hpp"
+#include "linalg/layout_checks.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait {
+namespace {
+
+using namespace detail;
+
+// The vector on which a call is made, with what the call needs.
+template <class T>
+struct Call {
+  Call(const Vector<T>& vector, const char* name)
+      : layout(vector.layout()), name(name), device(device_of(layout.context())), v(array_of(vector)) {}
+
+  T* operand(const Vector<T>& other) const {
+    require_same_layout(name, "the vector", layout, "its operand", other.layout());
+    return array_of(other).data;
+  }
+
+  std::vector<T*> operands(const typename Vector<T>::List& others) const {
+    std::vector<T*> pointers;
+    pointers.reserve(others.size());
+    for (const Vector<T>& other : others) pointers.push_back(operand(other));
+    return pointers;
+  }
+
+  template <class Operation, class... Arguments>
+  auto run(Operation operation, const Arguments&... arguments) const {
+    return (vector_ops<T>(device).*operation)(device, v, arguments...);
+  }
+
+  const Layout& layout;
+  const char* name;
+  Device& device;
+  Array<T> v;
+};
+
+}  // namespace
+
+template <class T>
+Vector<T>::Vector(const Layout& layout) {
+  layout.context().agree([&] {
+    Buffer<T> values(device_of(layout.context()), layout.local_size(), "a Vector");
+    values.zero();
+    impl_ = std::make_unique<VectorData<T>>(VectorData<T>{layout, std::move(values)});
+  });
+}
+
+template <class T>
+Vector<T>::Vector(const Layout& layout, std::span<const T> local_values) : Vector(layout) {
+  set_local_values(local_values);
+}
+
+template <class T>
+Vector<T>::Vector(Vector&& other) noexcept = default;
+
+template <class T>
+Vector<T>& Vector<T>::operator=(Vector&& other) noexcept = default;
+
+template <class T>
+Vector<T>::~Vector() = default;
+
+template <class T>
+Vector<T> Vector<T>::clone() const {
+  Vector copy(layout());
+  copy.copy_from(*this);
+  return copy;
+}
+
+template <class T>
+const Layout& Vector<T>::layout() const {
+  if (!impl_) fail("this Vector was moved from");
+  return impl_->layout;
+}
+
+template <class T>
+std::vector<T> Vector<T>::local_values() const {
+  layout();
+  return impl_->values.download();
+}
+
+template <class T>
+void Vector<T>::set_local_values(std::span<const T> local_values) {
+  const Call call(*this, "Vector::set_local_values");
+  layout().context().agree([&] {
+    if (std::ssize(local_values) != call.v.size) {
+      fail("{} values were given for the {} rows of a Vector that this rank owns", local_values.size(), call.v.size);
+    }
+  });
+  call.device.copy(call.v.data, local_values.data(), local_values.size_bytes());
+  call.device.wait();  // The caller's array may be pinned, and then the copy is still reading it.
+}
+
+template <class T>
+void Vector<T>::fill(T value) {
+  Call(*this, "Vector::fill").run(&VectorOps<T>::fill, value);
+}
+
+template <class T>
+void Vector<T>::copy_from(const Vector& x) {
+  const Call call(*this, "Vector::copy_from");
+  if (&x != this) call.device.copy(call.v.data, call.operand(x), impl_->values.bytes());
+}
+
+template <class T>
+void Vector<T>::scale(T alpha) {
+  Call(*this, "Vector::scale").run(&VectorOps<T>::scale, alpha);
+}
+
+template <class T>
+void Vector<T>::axpy(T alpha, const Vector& x) {
+  if (&x == this) return waxpy(alpha, x, x);  // A BLAS may assume that its arrays are distinct.
+  const Call call(*this, "Vector::axpy");
+  call.run(&VectorOps<T>::axpy, alpha, call.operand(x));
+}
+
+template <class T>
+void Vector<T>::aypx(T alpha, const Vector& x) {
+  const Call call(*this, "Vector::aypx");
+  call.run(&VectorOps<T>::waxpy, alpha, call.v.data, call.operand(x));
+}
+
+template <class T>
+void Vector<T>::waxpy(T alpha, const Vector& x, const Vector& y) {
+  const Call call(*this, "Vector::waxpy");
+  call.run(&VectorOps<T>::waxpy, alpha, call.operand(x), call.operand(y));
+}
+
+template <class T>
+void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
+  const Call call(*this, "Vector::multi_axpy");
+  if (alphas.size() != xs.size()) fail("{}: {} factors were given for {} vectors", call.name, alphas.size(), xs.size());
+  std::vector<T*> pointers = call.operands(xs);
+
+  // The kernel makes several passes, so this vector's own term must be in the first.
+  std::vector<T> weights = alphas;
+  T own_weight{};
+  bool is_own_operand = false;
+  for (std::size_t k = xs.size(); k-- > 0;) {
+    if (&xs[k].get() != this) continue;
+    is_own_operand = true;
+    own_weight += weights[k];
+    weights.erase(weights.begin() + k);
+    pointers.erase(pointers.begin() + k);
+  }
+  if (is_own_operand) scale(T{1} + own_weight);
+  call.run(&VectorOps<T>::multi_axpy, weights, pointers);
+}
+
+template <class T>
+void Vector<T>::pointwise_multiply(const Vector& x, const Vector& y) {
+  const Call call(*this, "Vector::pointwise_multiply");
+  call.run(&VectorOps<T>::multiply, call.operand(x), call.operand(y));
+}
+
+template <class T>
+void Vector<T>::pointwise_divide(const Vector& x, const Vector& y) {
+  const Call call(*this, "Vector::pointwise_divide");
+  call.run(&VectorOps<T>::divide, call.operand(x), call.operand(y));
+}
+
+template <class T>
+T Vector<T>::dot(const Vector& y) const {
+  const Call call(*this, "Vector::dot");
+  return global_sum(call.device, call.run(&VectorOps<T>::dot, call.operand(y)));
+}
+
+template <class T>
+std::vector<T> Vector<T>::multi_dot(const List& ys) const {
+  const Call call(*this, "Vector::multi_dot");
+  std::vector<T> dots(ys.size());
+  call.run(&VectorOps<T>::multi_dot, call.operands(ys), std::span(dots));
+  call.device.comm().sum(as_reals(dots.data(), dots.size()));
+  return dots;
+}
+
+template <class T>
+Real<T> Vector<T>::norm(VectorNorm type) const {
+  const Call call(*this, "Vector::norm");
+  if (type == VectorNorm::one) return global_sum(call.device, call.run(&VectorOps<T>::sum_of_magnitudes));
+  return type == VectorNorm::two ? two_norm(call.device, {call.v}) : max_norm(call.device, {call.v});
+}
+
+template <class T>
+T Vector<T>::sum() const {
+  const Call call(*this, "Vector::sum");
+  return global_sum(call.device, call.run(&VectorOps<T>::sum));
+}
+
+template <class T>
+Real<T> Vector<T>::min() const {
+  const Call call(*this, "Vector::min");
+  return call.device.comm().combine(call.run(&VectorOps<T>::smallest)).value;
+}
+
+template <class T>
+Real<T> Vector<T>::max() const {
+  const Call call(*this, "Vector::max");
+  return call.device.comm().combine(call.run(&VectorOps<T>::largest)).value;
+}
+
+#define KRAIT_INSTANTIATE(T) template class Vector<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait

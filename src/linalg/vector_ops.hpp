@@ -1,0 +1,99 @@
+#pragma once
+
+#include <initializer_list>
+#include <krait/vector.hpp>
+#include <span>
+
+#include "core/access.hpp"
+#include "exec/backends.hpp"
+#include "exec/buffer.hpp"
+#include "exec/scalar.hpp"
+#include "exec/terms.hpp"
+
+namespace krait::detail {
+
+// An array in back-end memory. Its entries cannot be read on the host.
+template <class T>
+struct Array {
+  T* data;
+  Local size;
+};
+
+template <class T>
+Array<T> array_of(const Buffer<T>& buffer) {
+  return {buffer.data(), static_cast<Local>(buffer.size())};
+}
+
+// A back end's kernels on one rank's part of a vector. Every pointer is to an array as long as v.
+template <class T>
+class VectorOps {
+ public:
+  using R = Real<T>;
+
+  virtual ~VectorOps() = default;
+
+  virtual void fill(Device& device, Array<T> v, T value) const = 0;
+  virtual void scale(Device& device, Array<T> v, T alpha) const = 0;
+  virtual void axpy(Device& device, Array<T> v, T alpha, const T* x) const = 0;
+  virtual void waxpy(Device& device, Array<T> v, T alpha, const T* x, const T* y) const = 0;
+  virtual void multi_axpy(Device& device, Array<T> v, std::span<const T> alphas, std::span<T* const> xs) const = 0;
+  virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
+  virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
+
+  virtual T dot(Device& device, Array<T> v, const T* y) const = 0;
+  virtual void multi_dot(Device& device, Array<T> v, std::span<T* const> ys, std::span<T> dots) const = 0;
+  virtual T sum(Device& device, Array<T> v) const = 0;
+  virtual R sum_of_magnitudes(Device& device, Array<T> v) const = 0;
+  virtual R sum_of_squares(Device& device, Array<T> v, R factor) const = 0;  // Of factor * v.
+  virtual Largest<R> largest_magnitude(Device& device, Array<T> v) const = 0;
+  virtual Largest<R> largest(Device& device, Array<T> v) const = 0;
+  virtual Smallest<R> smallest(Device& device, Array<T> v) const = 0;
+  virtual Local first_not_finite(Device& device, Array<T> v) const = 0;  // v.size if there is none.
+};
+
+template <class T>
+const VectorOps<T>& vector_ops(const Device& device) {
+  return table<VectorOps<T>>(device.backend());
+}
+
+// These are collective.
+template <class T>
+T global_sum(const Device& device, T local) {
+  device.comm().sum(as_reals(&local));
+  return local;
+}
+
+template <class T>
+Real<T> max_norm(Device& device, std::initializer_list<Array<T>> parts) {
+  Largest<Real<T>> largest{0};
+  for (const Array<T> part : parts) largest += vector_ops<T>(device).largest_magnitude(device, part);
+  return device.comm().combine(largest).value;
+}
+
+template <class T>
+Real<T> two_norm(Device& device, std::initializer_list<Array<T>> parts) {
+  const auto squares = [&](Real<T> factor) {
+    Real<T> local = 0;
+    for (const Array<T> part : parts) local += vector_ops<T>(device).sum_of_squares(device, part, factor);
+    return global_sum(device, local);
+  };
+  const Real<T> plain = squares(1);
+  if (plain >= least_safe_square<T> && is_finite(plain)) return std::sqrt(plain);
+  const Real<T> unit = power_of_two_near(max_norm(device, parts));
+  return unit * std::sqrt(squares(1 / unit));
+}
+
+// What a Vector holds.
+template <class T>
+struct VectorData {
+  Layout layout;
+  Buffer<T> values;
+};
+
+template <class T>
+Array<T> array_of(const Vector<T>& vector) {
+  vector.layout();  // Throws if it was moved from.
+  return array_of(Access::impl(vector)->values);
+}
+
+}  // namespace krait::detail
