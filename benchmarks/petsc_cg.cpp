@@ -17,6 +17,7 @@ PetscErrorCode assemble(const ModelProblem& problem, PetscInt n, Mat* A, Vec* b)
   PetscInt first = 0;
   PetscInt end = 0;
   PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, nullptr, 1, PETSC_DECIDE, PETSC_DECIDE, rows, rows, A));
+  PetscCall(MatSetUp(*A));
   PetscCall(MatCreateVecs(*A, nullptr, b));
   PetscCall(VecGetOwnershipRange(*b, &first, &end));
   const auto generator = problem.generator(n, first, end);

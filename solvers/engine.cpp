@@ -80,9 +80,11 @@ typename Engine<T>::Scaled Engine<T>::scale_residual(R two_norm) const {
   const NormType norm = choice_.variant.norm;
   if (norm == NormType::unpreconditioned || norm == NormType::none) return scaled;
   M_.apply(rhs_.data(), work_.data());
-  scaled.norm = norm == NormType::natural
-                    ? std::sqrt(abs(global_sum(device_, ops_.dot(device_, array_of(rhs_), work_.data()))))
-                    : detail::two_norm(device_, {array_of(work_)});
+  if (norm == NormType::preconditioned) {
+    scaled.norm = detail::two_norm(device_, {array_of(work_)});
+  } else if (const T rz = global_sum(device_, ops_.dot(device_, array_of(rhs_), work_.data())); rz != T{}) {
+    scaled.norm = std::sqrt(abs(rz));  // Where it is 0, M is indefinite, which the method will report.
+  }
   rescale();
   return scaled;
 }

@@ -24,19 +24,19 @@ std::optional<Number> parse_whole(std::string_view word) {
   return value;
 }
 
-// Levenshtein's distance, one row of the table at a time.
+// The fewest insertions, deletions, replacements and swaps of neighbours.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == to[j - 1] ? 0 : 1);
-      diagonal = row[j];
-      row[j] = std::min({replaced, row[j] + 1, row[j - 1] + 1});
+  std::vector table(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  std::iota(table[0].begin(), table[0].end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    table[i][0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t replaced = table[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+      const bool swapped = i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1];
+      table[i][j] = std::min({swapped ? table[i - 2][j - 2] + 1 : replaced, table[i - 1][j] + 1, table[i][j - 1] + 1});
     }
   }
-  return row.back();
+  return table.back().back();
 }
 
 }  // namespace

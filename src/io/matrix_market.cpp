@@ -169,6 +169,10 @@ std::vector<Entry<double>> MatrixMarketReader::read(Index most_lines) {
       check_triangle(entry);
       entries.push_back({entry.column, entry.row, symmetry_ == Symmetry::skew ? -entry.value : entry.value});
     }
+    // An array stores every entry, also those of the diagonal that skew symmetry leaves out.
+    if (is_array_ && symmetry_ == Symmetry::skew && entry.row == entry.column + 1) {
+      entries.insert(entries.end(), {{entry.column, entry.column, 0}, {entry.row, entry.row, 0}});
+    }
   }
   return entries;
 }

@@ -1,11 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <string>
 
-#include "exec/scalar.hpp"
-#include "kernels/diagonals.hpp"
+#include "kernels/cpu/diagonal_rows.hpp"
 #include "row_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -22,43 +20,21 @@ struct CsrRows {
   }
 };
 
-template <class T>
-struct DiagonalRows {
-  using Value = T;
-  Local rows;
-  const DiagonalsView<T>* A;
-  const T* x;
-
-  void fill(Local first, Local count, T* __restrict out) const {
-    std::fill_n(out, count, T{});
-    for (int d = 0; d < A->count; ++d) {
-      const T* values = A->values + d * A->stride;
-      const std::int64_t step = A->steps[d];
-      const auto add = [&](std::int64_t shift, const auto& entry) {
-        const std::int64_t end = std::min<std::int64_t>(first + count, rows - shift);
-        for (auto i = std::max<std::int64_t>(first, -shift); i < end; ++i) {
-          out[i - first] += unless_absent(entry(i), x[i + shift]);
-        }
-      };
-      add(step, [=](std::int64_t i) { return values[i]; });
-      if (A->mirrored && step > 0) add(-step, [=](std::int64_t i) { return conj(values[i - step]); });
-    }
-  }
-};
-
 // The product of a rank's local block with a vector: by diagonals where that pays, else on the CSR arrays.
 template <class T>
 class LocalProduct {
  public:
   LocalProduct(Executor& exec, const CsrView<T>& A, const Structure& structure, Format format) : A_(A) {
     const bool wanted = format == Format::diagonals || (format != Format::csr && Diagonals<T>::pays(A, structure));
-    if (wanted && Diagonals<T>::can_hold(structure)) diagonals_.emplace(exec, A, structure);
+    if (!wanted || !Diagonals<T>::can_hold(structure)) return;
+    diagonals_.emplace(exec, A, structure);
+    bands_ = bands_of(diagonals_->view());
   }
 
   // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {
-    if (diagonals_) return use(DiagonalRows<T>{A_.rows, &diagonals_->view(), x});
+    if (diagonals_) return use(DiagonalRows<T>{A_.rows, bands_, x});
     with_csr_rows(x, scratch, use);
   }
 
@@ -76,6 +52,7 @@ class LocalProduct {
  private:
   CsrView<T> A_;
   std::optional<Diagonals<T>> diagonals_;
+  std::vector<Band<T>> bands_;
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -11,7 +11,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-constexpr Local tile_rows = 256;
+constexpr Local tile_rows = 1024;
 
 // Threads gain nothing from sharing a row.
 constexpr int most_items_per_row = 1;

@@ -1,0 +1,81 @@
+find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# The library again, with the replay back end beside the others.
+add_library(krait-replay OBJECT replay/executor.cpp)
+foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
+  target_sources(krait-replay PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
+endforeach()
+krait_use_backend(krait-replay replay "${CMAKE_CURRENT_SOURCE_DIR}/replay" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
+target_compile_options(krait-replay PRIVATE -O1)
+krait_add_library(krait-with-replay)
+target_sources(krait-with-replay PRIVATE $<TARGET_OBJECTS:krait-replay>)
+target_compile_definitions(krait-with-replay PRIVATE KRAIT_WITH_REPLAY)
+
+# Optimising test code takes longer than running it.
+add_library(krait-catch STATIC support/catch.cpp support/files.cpp)
+target_link_libraries(krait-catch PUBLIC Catch2::Catch2 krait-internal)
+target_include_directories(krait-catch PUBLIC .)
+target_compile_options(krait-catch PUBLIC -O0)
+
+add_executable(krait-tests
+  comm/communicator_test.cpp
+  core/options_test.cpp
+  exec/context_test.cpp
+  io/matrix_market_test.cpp
+  io/reference_files_test.cpp
+  linalg/gallery_test.cpp
+  linalg/matrix_test.cpp
+  linalg/product_test.cpp
+  linalg/vector_test.cpp
+  solvers/contract_test.cpp
+  solvers/hard_cases_test.cpp
+  solvers/interface_test.cpp
+  solvers/launches_test.cpp
+  solvers/petsc_test.cpp
+  solvers/stopping_test.cpp
+  support/main.cpp
+  support/systems.cpp)
+target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX)
+
+# Runs other programs, so it must not start MPI itself.
+add_executable(krait-program-tests cli/command_test.cpp cli/examples_test.cpp cli/main.cpp)
+target_link_libraries(krait-program-tests PRIVATE krait-catch nlohmann_json::nlohmann_json)
+add_dependencies(krait-program-tests krait-cli krait-example-cg krait-example-gmres krait-example-poisson)
+
+# A test that exits with 77 lacks a GPU or the reference data.
+function(krait_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
+  add_test(NAME ${name} COMMAND ${test_COMMAND})
+  set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
+      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1)
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${open_mpi};${test_ENVIRONMENT}")
+endfunction()
+
+function(krait_add_suite name backend ranks filter)
+  set(launcher "")
+  if(ranks GREATER 1)
+    set(launcher ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} ${ranks})
+  endif()
+  krait_add_test(${name}-${backend}-${ranks} COMMAND ${launcher} $<TARGET_FILE:krait-tests> ${filter}
+                 ENVIRONMENT KRAIT_TEST_BACKEND=${backend} ${ARGN})
+endfunction()
+
+foreach(backend cpu replay cuda)
+  foreach(ranks 1 2 3)
+    krait_add_suite(library ${backend} ${ranks} "~[reference]~[launches]~[long]")
+  endforeach()
+  krait_add_suite(long ${backend} 1 "[long]")
+endforeach()
+krait_add_suite(hard-cases cpu 4 "[hard]")
+krait_add_suite(launches replay 1 "[launches]")
+krait_add_suite(reference cpu 1 "[reference]" "KRAIT_REFERENCE_DATA=${KRAIT_REFERENCE_DATA}")
+krait_add_suite(reference cpu 2 "[reference]" "KRAIT_REFERENCE_DATA=${KRAIT_REFERENCE_DATA}")
+krait_add_suite(reference cuda 1 "[reference]" "KRAIT_REFERENCE_DATA=${KRAIT_REFERENCE_DATA}")
+
+set(programs "KRAIT_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "KRAIT_TEST_DATA=${PROJECT_SOURCE_DIR}/examples/data"
+    "KRAIT_TEST_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+krait_add_test(command COMMAND krait-program-tests "[command]" ENVIRONMENT ${programs})
+krait_add_test(examples COMMAND krait-program-tests "[examples]" ENVIRONMENT ${programs})
+krait_add_test(install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCXX=${CMAKE_CXX_COMPILER}
+               -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)

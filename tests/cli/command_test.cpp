@@ -1,0 +1,141 @@
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/programs.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+
+using namespace test;
+using nlohmann::json;
+
+namespace {
+
+const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+const std::string column = "%%MatrixMarket matrix array real general\n";
+
+json report_of(const std::string& arguments, int status = 0, int ranks = 1) {
+  const Finished finished = run("krait " + arguments + " -json -", ranks);
+  CAPTURE(arguments, finished.errors);
+  CHECK(finished.status == status);
+  return json::parse(finished.out);
+}
+
+void check_refused(const std::string& arguments, int ranks, std::initializer_list<std::string_view> parts) {
+  const Finished finished = run("krait " + arguments, ranks);
+  CAPTURE(arguments, ranks);
+  CHECK(finished.status == 2);
+  CHECK(finished.out.empty());
+  CHECK(split(finished.errors, '\n').size() == 1);
+  check_mentions(finished.errors, parts);
+}
+
+}  // namespace
+
+TEST_CASE("solve prints a short report for a person", "[command]") {
+  const Finished finished = run("krait solve " + data_file("plate.mtx"));
+  CHECK(finished.status == 0);
+  CHECK(finished.errors.empty());
+  check_mentions(finished.out,
+                 {"144 x 144, 672 nonzeros", "cg with jacobi", "converged after", "meets", "max |x - 1|"});
+}
+
+TEST_CASE("solve writes JSON, alone on standard output", "[command]") {
+  const int ranks = GENERATE(1, 3);
+  const json report =
+      report_of("solve gallery:convection:6 -ksp_rtol 1e-8 -backend cpu -repeat 2 -ksp_monitor -ksp_view", 0, ranks);
+  const json expected{{"rows", 216},
+                      {"cols", 216},
+                      {"nonzeros", 1296},
+                      {"ranks", ranks},
+                      {"backend", "cpu"},
+                      {"ksp_type", "gmres"},
+                      {"pc_type", "jacobi"},
+                      {"converged", true},
+                      {"true_residual_met", true},
+                      {"reason", "CONVERGED_RTOL"}};
+  for (const auto& item : expected.items()) CHECK(report.at(item.key()) == item.value());
+  CHECK(report.at("residual_history").size() == report.at("iterations").get<std::size_t>() + 1);
+  CHECK(report.at("relative_residual") <= 1e-8);
+  CHECK(report.at("setup_seconds") > 0);
+  CHECK(report.at("solve_seconds") > 0);
+}
+
+TEST_CASE("solve reads a right-hand side and a guess, and writes the solution", "[command]") {
+  const int ranks = GENERATE(1, 3);
+  const Folder folder;
+  const std::string system =
+      fmt::format("solve {} -rhs {}", folder.write("A.mtx", banner + "2 2 3\n1 1 2\n2 1 1\n2 2 4\n"),
+                  folder.write("b.mtx", column + "2 1\n1\n1\n"));
+  CHECK(run(fmt::format("krait {} -o {} -json {}", system, folder.path("x.mtx"), folder.path("report.json")), ranks)
+            .status == 0);
+  const std::vector<std::string> lines = split(read_file(folder.path("x.mtx")), '\n');
+  REQUIRE(lines.size() == 4);
+  CHECK(near(std::stod(lines[2]), 0.5));
+  CHECK(near(std::stod(lines[3]), 0.125));
+  CHECK(json::parse(read_file(folder.path("report.json"))).at("iterations") == 2);
+  CHECK(report_of(system + " -guess " + folder.path("x.mtx"), 0, ranks).at("iterations") == 0);
+}
+
+TEST_CASE("A solve that fails exits with 1 and says why", "[command]") {
+  const int ranks = GENERATE(1, 2);
+  for (const std::string more : {"", " -ksp_error_if_not_converged"}) {
+    const Finished finished = run("krait solve gallery:poisson:8 -ksp_max_it 2" + more, ranks);
+    CHECK(finished.status == 1);
+    CHECK(split(finished.errors, '\n').size() == 1);
+    check_mentions(finished.errors, {"limit of 2"});
+  }
+}
+
+TEST_CASE("Numbers that are not finite are null", "[command]") {
+  const Folder folder;
+  const json report = report_of("solve " + folder.write("A.mtx", banner + "2 2 3\n1 1 1e308\n1 2 1e308\n2 2 1\n"), 1);
+  CHECK(report.at("reason") == "DIVERGED_NANORINF");
+  CHECK(report.at("relative_residual").is_null());
+}
+
+TEST_CASE("info describes a matrix", "[command]") {
+  const Folder folder;
+  const std::string wide = folder.write("A.mtx", banner + "2 3 3\n1 1 1\n1 1 2\n2 3 -4\n");
+  const json report = report_of("info " + wide, 0, 2);
+  CHECK(report.at("rows") == 2);
+  CHECK(report.at("cols") == 3);
+  CHECK(report.at("nonzeros") == 2);
+  CHECK(report.at("frobenius_norm") == 5);
+  CHECK(report.at("symmetric") == false);
+  check_mentions(run("krait info gallery:poisson:3").out, {"Symmetry   symmetric", "27 positive", "4 to 7 entries"});
+}
+
+TEST_CASE("Bad input gets one message, and status 2 on every rank", "[command]") {
+  const int ranks = GENERATE(1, 2);
+  const Folder folder;
+  const std::string good = "solve " + folder.write("good.mtx", banner + "2 2 2\n1 1 1\n2 2 1\n");
+  check_refused("solve absent.mtx -ksp_type cg", ranks, {"absent.mtx", "No such file"});
+  check_refused("solve " + folder.write("bad.mtx", banner + "2 2 2\n1 1 1\n2 2 x\n"), ranks, {"bad.mtx:4", "'x'"});
+  check_refused(good + " -rhs " + folder.write("b.mtx", column + "3 1\n1\n1\n1\n"), ranks,
+                {"right-hand side", "3", "2"});
+  check_refused(good + " -guess " + folder.write("x.mtx", column + "2 1\n1\nNaN\n"), ranks,
+                {"guess", "x.mtx:4", "row 2", "NaN"});
+  check_refused("solve absent.mtx -ksp_rtoll 1", ranks, {"-ksp_rtoll", "nearest is -ksp_rtol"});
+  check_refused(good + " -options_file absent.opts", ranks, {"absent.opts"});
+}
+
+TEST_CASE("Bad usage is refused before any work", "[command]") {
+  const Folder folder;
+  check_refused("", 1, {"no command"});
+  check_refused("slove A.mtx", 1, {"'slove'"});
+  check_refused("solve", 1, {"MATRIX"});
+  check_refused("solve A.mtx b.mtx", 1, {"'b.mtx'"});
+  check_refused("solve absent.mtx -rsh b.mtx", 1, {"nearest is -rhs"});
+  check_refused("solve absent.mtx -ksp_type gmers", 1, {"nearest is 'gmres'"});
+  check_refused("solve absent.mtx -repeat 0", 1, {"-repeat"});
+  check_refused("solve absent.mtx -o /no/such/x.mtx", 1, {"cannot write /no/such/x.mtx"});
+  check_refused("solve " + folder.write("wide.mtx", banner + "1 2 0\n"), 1, {"wide.mtx", "square"});
+}
+
+TEST_CASE("-help lists the command's options and the solvers'", "[command]") {
+  const Finished finished = run("krait solve -help");
+  CHECK(finished.status == 0);
+  check_mentions(finished.out, {"-rhs FILE", "-ksp_rtol X", "-ksp_gmres_restart N"});
+}

@@ -1,0 +1,31 @@
+#include "cli/programs.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+
+using namespace test;
+
+namespace {
+
+// Each example's output ends with an error or a residual.
+double last_number(const std::string& command, int ranks) {
+  const Finished finished = run(command, ranks);
+  CAPTURE(finished.out, finished.errors);
+  REQUIRE(finished.status == 0);
+  return std::stod(split(finished.out, ' ').back());
+}
+
+}  // namespace
+
+TEST_CASE("The examples find their known answers", "[examples]") {
+  const int ranks = GENERATE(1, 3);
+  CHECK(last_number("krait-example-cg " + data_file("plate.mtx"), ranks) < 1e-8);
+  CHECK(last_number("krait-example-gmres " + data_file("channel.mtx"), ranks) <= 1e-10);
+  CHECK(last_number("krait-example-poisson -n 40", ranks) < 1e-9);
+}
+
+TEST_CASE("A solver option that nothing used draws a warning at exit", "[examples]") {
+  const Finished warned = run("krait-example-poisson -n 4 -ksp_rtoll 1e-3 -own_option");
+  CHECK(warned.status == 0);
+  CHECK(warned.errors == "krait: warning: option -ksp_rtoll was given, but nothing used it\n");
+  CHECK(run("krait-example-poisson -n 4 -ksp_rtoll 1e-3 -options_left 0").errors.empty());
+}

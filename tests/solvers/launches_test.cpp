@@ -1,0 +1,52 @@
+// What an iteration would ask of a GPU, as the replay back end counts it on one rank.
+#include "exec/runtime.hpp"
+#include "replay/counts.hpp"
+#include "support/catch.hpp"
+#include "support/systems.hpp"
+
+using namespace test;
+using krait::detail::replay::Counts;
+
+namespace {
+
+// Of a second solve, which finds everything set up.
+Counts counts_of(const std::string& options, int iterations) {
+  const Matrix A = distribute(tridiagonal(400));
+  krait::Solver solver(A, krait::Options(options).set("ksp_max_it", iterations));
+  const auto count = [] { return krait::detail::replay::counts(krait::detail::device_of(context())); };
+  const auto solve = [&](const Vector& b, Vector x) {
+    const Counts before = count();
+    CHECK(solver.solve(b, x).iterations() == iterations);
+    const Counts after = count();
+    return Counts{after.kernels - before.kernels, after.reductions - before.reductions,
+                  after.allocations - before.allocations, after.waits - before.waits,
+                  after.recordings - before.recordings};
+  };
+  CHECK(solve(distribute(Values(400, 1), A.row_layout()), A.right_vector()).recordings == 1);
+  solver.set_options("-ksp_rtol 1e-9");
+  return solve(distribute(random_values(400), A.row_layout()), A.right_vector());
+}
+
+}  // namespace
+
+TEST_CASE("A Jacobi-CG iteration is three kernels and two reductions, with no wait", "[launches]") {
+  const Counts shorter = counts_of("-ksp_type cg", 30), longer = counts_of("-ksp_type cg", 60);
+  CHECK(longer.kernels - shorter.kernels == 3L * 30);
+  CHECK(longer.reductions - shorter.reductions == 2L * 30);
+  CHECK(longer.waits == shorter.waits);
+}
+
+TEST_CASE("A Jacobi-GMRES step is three kernels and two reductions, with one wait a cycle", "[launches]") {
+  const std::string options = GENERATE("-ksp_type gmres", "-ksp_type gmres -ksp_pc_side right");
+  const Counts shorter = counts_of(options, 5), longer = counts_of(options, 25);
+  CHECK(longer.kernels - shorter.kernels == 3L * 20);
+  CHECK(longer.reductions - shorter.reductions == 2L * 20);
+  CHECK(longer.waits == shorter.waits);
+  CHECK(counts_of(options, 85).waits == longer.waits + 2);
+}
+
+TEST_CASE("A second solve allocates and records nothing", "[launches]") {
+  const Counts counts = counts_of(GENERATE(from_range(all_solvers())), 40);
+  CHECK(counts.allocations == 0);
+  CHECK(counts.recordings == 0);
+}

@@ -1,0 +1,192 @@
+#include "support/systems.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cmath>
+#include <cstdio>
+#include <random>
+
+#include "solvers/methods.hpp"
+#include "support/files.hpp"
+
+namespace test {
+namespace {
+const krait::Context* shared_context = nullptr;
+}
+
+const krait::Context& context() { return *shared_context; }
+
+void set_context(const krait::Context* context) { shared_context = context; }
+
+krait::Context new_context(const krait::Options& options) {
+  const std::string backend = environment("KRAIT_TEST_BACKEND");
+  return krait::Context(krait::Options(options).set("backend", backend.empty() ? "cpu" : backend));
+}
+
+Sparse dense(const std::vector<Values>& rows) {
+  Sparse A{std::ssize(rows), std::ssize(rows[0]), {}};
+  for (Index i = 0; i < A.rows; ++i) {
+    for (Index j = 0; j < A.columns; ++j) {
+      if (rows[i][j] != 0) A(i, j) = rows[i][j];
+    }
+  }
+  return A;
+}
+
+Sparse diagonal(const Values& values) {
+  Sparse A{std::ssize(values), std::ssize(values), {}};
+  for (Index i = 0; i < A.rows; ++i) A(i, i) = values[i];
+  return A;
+}
+
+Sparse tridiagonal(Index n, double below, double on, double above) {
+  Sparse A = diagonal(Values(n, on));
+  for (Index i = 1; i < n; ++i) {
+    A(i, i - 1) = below;
+    A(i - 1, i) = above;
+  }
+  return A;
+}
+
+Sparse scaled(Sparse A, double factor) {
+  for (auto& [place, value] : A.entries) value *= factor;
+  return A;
+}
+
+Sparse grid(Index n, double wind) {
+  Sparse A{n * n, n * n, {}};
+  for (Index i = 0; i < A.rows; ++i) {
+    A(i, i) = 4.5 + wind + double(i % 7);
+    if (i % n > 0) {
+      A(i, i - 1) = -1 - wind;
+      A(i - 1, i) = -1;
+    }
+    if (i >= n) A(i, i - n) = A(i - n, i) = -1;
+  }
+  return A;
+}
+
+Values random_values(Index n, unsigned seed) {
+  std::mt19937 bits(seed);
+  Values values(n);
+  for (double& value : values) value = std::uniform_real_distribution(-1.0, 1.0)(bits);
+  return values;
+}
+
+Values times(const Sparse& A, const Values& x) {
+  std::vector<long double> y(A.rows);
+  for (const auto& [place, value] : A.entries) y[place.first] += static_cast<long double>(value) * x[place.second];
+  return {y.begin(), y.end()};
+}
+
+double norm(const Values& x) { return distance(x, Values(x.size())); }
+
+double distance(const Values& x, const Values& y) {
+  double total = x.size() == y.size() ? 0 : NAN;
+  for (std::size_t i = 0; i < std::min(x.size(), y.size()); ++i) total = std::hypot(total, x[i] - y[i]);
+  return total;
+}
+
+krait::Layout lopsided(Index size, const krait::Context& where) {
+  const Index last_share = where.ranks() > 1 ? size / 3 : 0;
+  const Index mine = where.rank() == 0 ? size - last_share : where.rank() == where.ranks() - 1 ? last_share : 0;
+  return krait::Layout::from_local_size(where, mine);
+}
+
+Matrix distribute(const Sparse& A, const krait::Layout& rows, const krait::Layout& columns) {
+  std::vector<int> offsets{0};
+  std::vector<Index> indices;
+  Values values;
+  for (Index row = rows.first(); row < rows.first() + rows.local_size(); ++row) {
+    for (auto at = A.entries.lower_bound({row, 0}); at != A.entries.end() && at->first.first == row; ++at) {
+      indices.push_back(at->first.second);
+      values.push_back(at->second);
+    }
+    offsets.push_back(static_cast<int>(values.size()));
+  }
+  return {rows, columns, {offsets, indices, values}};
+}
+
+Matrix distribute(const Sparse& A, const krait::Context& where) {
+  return distribute(A, {where, A.rows}, {where, A.columns});
+}
+
+Vector distribute(const Values& x, const krait::Layout& layout) {
+  return {layout, std::span(x).subspan(layout.first(), layout.local_size())};
+}
+
+Values gather(const Vector& x) {
+  const auto& comm = *krait::detail::runtime(x.layout().context()).comm;
+  krait::detail::Mail<double> to_all;
+  for (int rank = 0; rank < comm.size(); ++rank) to_all[rank] = x.local_values();
+  Values whole;
+  for (const auto& [rank, part] : comm.deliver(to_all)) whole.insert(whole.end(), part.begin(), part.end());
+  return whole;
+}
+
+std::vector<Values> to_dense(const Matrix& A) {
+  std::vector<Values> rows(A.rows(), Values(A.columns()));
+  Vector column = A.left_vector();
+  for (Index j = 0; j < A.columns(); ++j) {
+    Values unit(A.columns());
+    unit[j] = 1;
+    A.apply(distribute(unit, A.column_layout()), column);
+    const Values entries = gather(column);
+    for (Index i = 0; i < A.rows(); ++i) rows[i][j] = entries[i];
+  }
+  return rows;
+}
+
+Solved solve(const Sparse& A, const Values& b, const std::string& options, const Values& guess) {
+  const Matrix matrix = distribute(A);
+  // Without a guess, what x holds must not matter.
+  Vector x = distribute(guess.empty() ? Values(A.rows, NAN) : guess, matrix.column_layout());
+  krait::Solver solver(matrix, krait::Options(options).set("ksp_initial_guess_nonzero", !guess.empty()));
+  const krait::Result result = solver.solve(distribute(b, matrix.row_layout()), x);
+  const Values solution = gather(x);
+  return {result, solution, distance(times(A, solution), b) / norm(b)};
+}
+
+std::vector<std::string> all_solvers() {
+  std::vector<std::string> solvers;
+  for (const auto& method : krait::detail::catalogue().krylov) {
+    for (const auto [side, norm_type] : method.variants) {
+      if (norm_type == krait::detail::NormType::none) continue;
+      for (const auto& preconditioner : krait::detail::catalogue().preconditioners) {
+        solvers.push_back(fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
+                                      name(side), name(norm_type), preconditioner.name));
+      }
+    }
+  }
+  return solvers;
+}
+
+std::string printed_by(const std::function<void()>& work) {
+  const Folder folder;
+  std::fflush(stdout);
+  const int saved = dup(STDOUT_FILENO);
+  std::FILE* file = std::fopen(folder.path("out").c_str(), "w");
+  dup2(fileno(file), STDOUT_FILENO);
+  std::fclose(file);
+  work();
+  std::fflush(stdout);
+  dup2(saved, STDOUT_FILENO);
+  close(saved);
+  return read_file(folder.path("out"));
+}
+
+std::string reference_path(const std::string& name) { return environment("KRAIT_REFERENCE_DATA") + "/" + name; }
+
+std::vector<std::map<std::string, std::string>> reference_table(const std::string& name) {
+  const std::vector<std::string> lines = split(read_file(reference_path(name)), '\n');
+  const std::vector<std::string> headings = split(lines.at(0), '\t');
+  std::vector<std::map<std::string, std::string>> rows(lines.size() - 1);
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::vector<std::string> cells = split(lines[row + 1], '\t');
+    for (std::size_t at = 0; at < cells.size(); ++at) rows[row][headings.at(at)] = cells[at];
+  }
+  return rows;
+}
+
+}  // namespace test
