@@ -63,6 +63,7 @@ struct Cycle {
     if (!is_finite(below)) return progress->end(Reason::diverged_nanorinf);
     const R noise = 8 * epsilon<R> * arnoldi->largest;
     met_singularity = !small.append(arnoldi->h, below, noise);
+    if (met_singularity) small.drop_harmful_columns(noise);
     ++progress->iterations;
     progress->test(small.residual());
     const bool space_is_exhausted = below <= noise;

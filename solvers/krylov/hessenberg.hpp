@@ -62,6 +62,24 @@ class Hessenberg {
     return true;
   }
 
+  // Drops the last columns as long as they add more rounding to the residual, through the size of y, than they take
+  // from it. On a singular matrix, that keeps y from running off along the null space.
+  KRAIT_INLINE void drop_harmful_columns(R noise) {
+    int best = columns_;
+    R best_residual = residual(), best_bound = residual();
+    R residual_without = residual(), rounding_saved = 0;
+    for (int j = columns_ - 1; j >= 0; --j) {
+      residual_without = std::hypot(residual_without, abs(rhs_[j]));
+      rounding_saved += noise * abs(probe_[j]) * abs(rhs_[j]);
+      if (residual_without - rounding_saved > best_bound) continue;
+      best = j;
+      best_residual = residual_without;
+      best_bound = residual_without - rounding_saved;
+    }
+    columns_ = best;
+    rhs_[best] = best_residual;
+  }
+
   KRAIT_INLINE void solve(T* y) const {
     for (int i = columns_ - 1; i >= 0; --i) {
       T sum = rhs_[i];

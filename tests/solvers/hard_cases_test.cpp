@@ -87,11 +87,11 @@ TEST_CASE("GMRES finds an invariant space at once", "[hard]") {
 
 TEST_CASE("GMRES fails on a singular system, with a modest x", "[hard]") {
   const std::string options = GENERATE(from_range(kinds_of_gmres()));
-  const double scale = GENERATE(1.0, 1e-30);
-  for (const Sparse& A : {diagonal({1, 0}), diagonal({1, 2, 3, 0, 5}), diagonal({0, 0}), neumann(10)}) {
+  const double scale = GENERATE(1.0, 0.3, 7.0, 1e-30, 1e21);
+  for (const Sparse& A : {diagonal({1, 0}), diagonal({1, 2, 3, 0, 5}), diagonal({0, 0}), neumann(10), neumann(25)}) {
     CAPTURE(options, scale, A.rows);
     Values b(A.rows, 1);
-    if (A.rows == 10) b[0] = 3;
+    if (A.rows >= 10) b[0] = 3;
     const Solved solved = solve(scaled(A, scale), b, options);
     CHECK(solved.result.reason() == Reason::diverged_breakdown);
     CHECK(solved.relative_residual <= 1);
