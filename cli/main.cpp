@@ -39,7 +39,7 @@ cli::ExitStatus run(int argc, char** argv) {
   };
   if (words.empty()) throw misuse("no command was given");
   if (words[0] != "solve" && words[0] != "info") throw misuse(fmt::format("unknown command '{}'", words[0]));
-  if (words.size() < 2) throw misuse("no MATRIX follows the command");
+  if (words.size() < 2) throw misuse("MATRIX must follow the command, before any option");
   if (words.size() > 2) throw misuse(fmt::format("'{}' is neither an option nor an option's value", words[2]));
   return words[0] == "solve" ? cli::solve(context, words[1]) : cli::info(context, words[1]);
 }

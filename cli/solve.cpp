@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
-#include <limits>
+#include <cmath>
 
 #include "commands.hpp"
 
@@ -54,6 +54,9 @@ Vector ones(const Matrix& A) {
 Vector times_ones(const Matrix& A) {
   Vector b = A.left_vector();
   A.apply(ones(A), b);
+  if (!std::isfinite(b.norm(krait::VectorNorm::max))) {
+    throw krait::Error("the default right-hand side, A times a vector of ones, overflows: give one with -rhs");
+  }
   return b;
 }
 

@@ -22,6 +22,8 @@ R unit_for(R size) {
   return size > R(0x1p-16) && size < R(0x1p16) ? R{1} : power_of_two_near(size);
 }
 
+bool is_failure(Reason reason) { return static_cast<int>(reason) < 0; }
+
 bool is_tolerance(Reason reason) { return reason == Reason::converged_rtol || reason == Reason::converged_atol; }
 
 }  // namespace
@@ -95,7 +97,7 @@ Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double tar
   Progress<R> start;
   start.target = static_cast<R>(target / unit_);
   start.atol = static_cast<R>(settings.atol / unit_);
-  start.divergence = static_cast<R>(settings.divtol * (reference / unit_));
+  start.divergence = static_cast<R>(settings.divtol(choice_.is_automatic) * (reference / unit_));
   start.min_it = settings.min_it;
   start.max_it = settings.max_it;
   start.tests_norm = choice_.variant.norm != NormType::none;
@@ -159,7 +161,8 @@ Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
 
     // An iterate that merely is not there yet is the user's to have; one that rounding has spoilt is not.
     const bool must_improve =
-        pass > 0 || outcome.reason == Reason::diverged_breakdown || outcome.reason == Reason::diverged_nanorinf;
+        pass > 0 || outcome.reason == Reason::diverged_breakdown || outcome.reason == Reason::diverged_nanorinf ||
+        (choice_.is_automatic && outcome.reason != Reason::diverged_its && is_failure(outcome.reason));
     const bool accepted = !must_improve || new_norm < true_norm;
     if (accepted) {
       device_.copy(x.data, work_.data(), work_.bytes());

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/scalar_list.hpp"
+#include "exec/hash.hpp"
 #include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {
@@ -29,12 +30,15 @@ class Explainer {
   std::string explain() const {
     if (static_cast<int>(outcome_.reason) > 0) return false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
-    if (solve_.choice.ksp_type == "cg") {
-      if (const auto unsuitable = unsuitable_for_cg()) return *unsuitable;
+    if (outcome_.iterations >= solve_.settings.max_it && solve_.settings.min_it > solve_.settings.max_it) {
+      return fmt::format("{} is above {}, so convergence was never tested.", option("ksp_min_it"),
+                         option("ksp_max_it"));
     }
-    if (outcome_.reason == Reason::diverged_its) return out_of_iterations();
+    if (maps_constants_to_zero()) return constant_null_space();
+    if (const auto unsuitable = solve_.choice.ksp_type == "cg" ? unsuitable_for_cg() : std::nullopt) return *unsuitable;
     if (outcome_.reason == Reason::diverged_dtol) return divergence();
-    return breakdown();
+    if (is_at_rounding_level()) return rounding_limit();
+    return outcome_.reason == Reason::diverged_its ? out_of_iterations() : breakdown();
   }
 
  private:
@@ -43,14 +47,21 @@ class Explainer {
   std::string standing() const { return fmt::format("the relative residual is {:.2e}", outcome_.relative_residual); }
 
   std::string false_convergence() const {
-    if (outcome_.reason == Reason::converged_its || outcome_.residual_norm <= far_miss * outcome_.true_target)
-      return {};
+    if (outcome_.reason == Reason::converged_its) return {};
+    if (outcome_.residual_norm <= far_miss * outcome_.true_target) {
+      const bool default_atol_decided = !solve_.settings.atol_was_given &&
+                                        outcome_.relative_residual > far_miss * solve_.settings.rtol &&
+                                        outcome_.relative_residual > epsilon<T>;
+      if (!default_atol_decided) return {};
+      return fmt::format("The system is so small in scale that the default {} of {:g} was met, while {}. Use {}.",
+                         option("ksp_atol"), solve_.settings.atol, standing(), option("ksp_atol 0"));
+    }
     if (solve_.choice.variant.norm == NormType::unpreconditioned || solve_.M.type() == "none" ||
         is_at_rounding_level()) {
       return fmt::format(
-          "The method's running estimate met the tolerance, but recomputed, {}. Rounding limits the accuracy on this "
-          "matrix: a larger {} is what can be had.",
-          standing(), option("ksp_rtol"));
+          "The method's running estimate met the tolerance, but recomputed, {}. Rounding has parted the "
+          "two: name no {}, and Krait goes on for as long as the true residual falls.",
+          standing(), option("ksp_type"));
     }
     return fmt::format("The {} norm met the tolerance, but {}. To stop on the true residual, use {}, or name no {}.",
                        name(solve_.choice.variant.norm), standing(), option("ksp_norm_type unpreconditioned"),
@@ -66,7 +77,7 @@ class Explainer {
     if (const auto row = first_row_not_finite(solve_.A.rows(), solve_.x)) return in("The initial guess", *row);
     return fmt::format(
         "A NaN or an infinity arose after {} iterations, though the input holds none. The preconditioner gave one, or "
-        "a number overflowed: scale the matrix, or try another {}.",
+        "a number overflowed: scale the system, or try another {}.",
         outcome_.iterations, option("pc_type"));
   }
 
@@ -97,50 +108,88 @@ class Explainer {
         outcome_.iterations, advice);
   }
 
-  // Whether the residual is no more than the rounding in A x.
+  // |A v|, for v = x or v = 1, with random signs or without. Random signs keep a row's terms from cancelling, so they
+  // give the size of those terms.
+  enum class Signs { plain, random };
+  double product_norm(const T* x, Signs signs) const {
+    const Layout& layout = solve_.A.rows();
+    std::vector<T> factors(layout.local_size(), T{1});
+    for (Index i = 0; signs == Signs::random && i < layout.local_size(); ++i) {
+      if (mix_bits(layout.first() + i + 1) % 2 == 1) factors[i] = -factors[i];
+    }
+    const Vector<T> v(layout, factors);
+    const Vector<T> product(layout);
+    Device& device = solve_.A.device();
+    if (x) vector_ops<T>(device).multiply(device, array_of(v), array_of(v).data, x);
+    solve_.A.apply(array_of(v).data, array_of(product).data);
+    return product.norm();
+  }
+
   bool is_at_rounding_level() const {
-    if (!matrix_) return false;
-    const double size = double{norm_of(*matrix_, MatrixNorm::infinity)} * two_norm(solve_.A.device(), {solve_.x});
-    return outcome_.residual_norm <= 10 * epsilon<T> * size;
+    // A huge x from a singular matrix has huge rounding too, but has not brought the residual down.
+    return outcome_.relative_residual < 1e-3 &&
+           outcome_.residual_norm <= 20 * epsilon<T> * product_norm(solve_.x.data, Signs::random);
+  }
+
+  bool maps_constants_to_zero() const {
+    if (outcome_.reason == Reason::diverged_its && !has_stalled()) return false;
+    return product_norm(nullptr, Signs::plain) < 100 * epsilon<T> * product_norm(nullptr, Signs::random) &&
+           !is_at_rounding_level();
+  }
+
+  std::string constant_null_space() const {
+    return fmt::format(
+        "The matrix is singular: it maps constant vectors to zero, as under pure Neumann conditions. After "
+        "{} iterations {}, so b is probably inconsistent: take its mean away, or fix one unknown.",
+        outcome_.iterations, standing());
+  }
+
+  std::string rounding_limit() const {
+    return fmt::format(
+        "After {} iterations {}. That is as small as rounding allows for this matrix and this x: raise {}.",
+        outcome_.iterations, standing(), option("ksp_rtol"));
+  }
+
+  bool has_stalled() const {
+    const std::vector<double>& history = outcome_.history;
+    const auto middle = history.begin() + std::ssize(history) / 2;
+    return history.size() >= 20 &&
+           *std::min_element(middle, history.end()) > 0.9 * *std::min_element(history.begin(), middle);
+  }
+
+  // From the right, M does not undo a bad scaling of the rows.
+  std::string remedies() const {
+    const bool from_right = solve_.choice.variant.side == Side::right;
+    std::string text = from_right ? option("ksp_pc_side left, ") : "";
+    if (solve_.choice.ksp_type == "gmres") text += fmt::format("a larger {}, ", option("ksp_gmres_restart"));
+    return fmt::format("{}{}another {}", text, text.empty() ? "" : "or ", option("pc_type"));
   }
 
   std::string out_of_iterations() const {
-    const std::vector<double>& history = outcome_.history;
     const std::string start =
         fmt::format("The limit of {} iterations was reached, and {}.", outcome_.iterations, standing());
-    const auto middle = history.begin() + std::ssize(history) / 2;
-    const bool has_stalled = history.size() >= 20 && *std::min_element(middle, history.end()) >
-                                                         0.9 * *std::min_element(history.begin(), middle);
-    if (!has_stalled)
+    if (!has_stalled())
       return fmt::format("{} Raise {}, or try another {}.", start, option("ksp_max_it"), option("pc_type"));
-    const bool restarts = solve_.choice.ksp_type == "gmres";
     return fmt::format(
-        "{} The later half of them gained almost nothing, so the matrix may be singular or too "
-        "ill-conditioned for this preconditioner. Try another {}{}.",
-        start, option("pc_type"), restarts ? ", or a larger " + option("ksp_gmres_restart") : "");
+        "{} The later half of them gained almost nothing, so the matrix may be singular, or too "
+        "ill-conditioned for this preconditioner. Try {}.",
+        start, remedies());
   }
 
   std::string divergence() const {
-    return fmt::format("The monitored norm reached {:g} times that of b after {} iterations. {}",
-                       solve_.settings.divtol, outcome_.iterations,
-                       outcome_.iterations == 0
-                           ? fmt::format("The guess is far off: start from zero, or raise {}.", option("ksp_divtol"))
-                           : fmt::format("The matrix may be singular; if it is only ill-conditioned, raise {}.",
-                                         option("ksp_divtol")));
+    const std::string advice =
+        outcome_.iterations == 0 ? "The guess is far off: start from zero, or"
+                                 : "The matrix may be singular, with b outside its range; if it is only badly scaled,";
+    return fmt::format("After {} iterations the monitored norm was {:.2e}, over {:g} times that of b. {} raise {}.",
+                       outcome_.iterations, outcome_.history.back(), solve_.settings.divtol(solve_.choice.is_automatic),
+                       advice, option("ksp_divtol"));
   }
 
   std::string breakdown() const {
-    if (is_at_rounding_level()) {
-      return fmt::format(
-          "After {} iterations {}, and it stopped falling. That is as small as rounding allows for this "
-          "matrix and this x: raise {}.",
-          outcome_.iterations, standing(), option("ksp_rtol"));
-    }
     return fmt::format(
-        "The method broke down after {} iterations, and {}. The matrix is singular or nearly so, and b "
-        "may be outside its range. If not, try another {}, or {}.",
-        outcome_.iterations, standing(), option("pc_type"),
-        option("ksp_type gmres ") + option("ksp_orthogonalization mgs"));
+        "The method broke down after {} iterations, and {}. The matrix is singular, with b outside its "
+        "range, or it is very ill-conditioned or badly scaled. For the last two, try {}.",
+        outcome_.iterations, standing(), remedies());
   }
 
   const Solve<T>& solve_;

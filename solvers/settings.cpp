@@ -20,6 +20,10 @@ std::optional<Enum> named(const Names& names, const std::string& word) {
   return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
+std::optional<double> real_if_given(const Option& option) {
+  return option.was_given() ? std::optional(option.real()) : std::nullopt;
+}
+
 }  // namespace
 
 std::string_view name(Side side) { return side_names[static_cast<int>(side)]; }
@@ -55,8 +59,8 @@ OptionTable settings_options() {
       {"ksp_atol", OptionSpec::Type::real, "1e-50", "Converge when the norm is at most this.", {}, 0, unbounded},
       {"ksp_divtol",
        OptionSpec::Type::real,
-       "1e4",
-       "Give up when the norm reaches this times the norm of b.",
+       "",
+       "Give up when the norm reaches this times the norm of b. Default: 1e4 for a named method, else 1e12.",
        {},
        1,
        unbounded},
@@ -81,7 +85,8 @@ Request::Request(const OptionReader& options)
 Settings::Settings(const OptionReader& options)
     : rtol(options.get(settings_options(), "ksp_rtol").real()),
       atol(options.get(settings_options(), "ksp_atol").real()),
-      divtol(options.get(settings_options(), "ksp_divtol").real()),
+      given_divtol(real_if_given(options.get(settings_options(), "ksp_divtol"))),
+      atol_was_given(options.get(settings_options(), "ksp_atol").was_given()),
       max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
       min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),
       has_guess(options.get(settings_options(), "ksp_initial_guess_nonzero").flag()),

@@ -35,9 +35,13 @@ struct Request {
 struct Settings {
   explicit Settings(const OptionReader& options);
 
+  // On a badly scaled matrix the true residual can soar on its way down, so Krait's own choice allows for more.
+  double divtol(bool is_automatic) const { return given_divtol.value_or(is_automatic ? 1e12 : 1e4); }
+
   double rtol;
   double atol;
-  double divtol;
+  std::optional<double> given_divtol;
+  bool atol_was_given;
   int max_it;
   int min_it;
   bool has_guess;

@@ -160,7 +160,7 @@ std::string Solver<T>::view() {
   text += fmt::format("  maximum iterations={}, minimum iterations={}, initial guess is {}\n", settings.max_it,
                       settings.min_it, settings.has_guess ? "nonzero" : "zero");
   text += fmt::format("  tolerances: relative={:g}, absolute={:g}, divergence={:g}\n", settings.rtol, settings.atol,
-                      settings.divtol);
+                      settings.divtol(is_automatic));
   text += fmt::format("  {} preconditioning\n  using {} norm type for convergence test\n", name(variant.side),
                       name(variant.norm));
   text += fmt::format("PC Object: {}\n  type: {}\n{}", where, state.M->type(), indented(state.M->describe()));

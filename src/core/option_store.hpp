@@ -19,6 +19,9 @@ struct Option {
   std::string place;  // Such as "solver.opts:3"; empty for the command line and for code.
   int order = 0;      // Later options have larger numbers.
 
+  // As opposed to a table's default.
+  bool was_given() const { return order > 0; }
+
   const std::string& text() const;
   Index integer() const;
   double real() const;

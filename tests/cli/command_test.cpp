@@ -90,7 +90,9 @@ TEST_CASE("A solve that fails exits with 1 and says why", "[command]") {
 
 TEST_CASE("Numbers that are not finite are null", "[command]") {
   const Folder folder;
-  const json report = report_of("solve " + folder.write("A.mtx", banner + "2 2 3\n1 1 1e308\n1 2 1e308\n2 2 1\n"), 1);
+  const std::string huge = folder.write("b.mtx", column + "2 1\n1.7e308\n1.7e308\n");
+  const json report =
+      report_of("solve " + folder.write("A.mtx", banner + "2 2 2\n1 1 1\n2 2 1\n") + " -rhs " + huge, 1);
   CHECK(report.at("reason") == "DIVERGED_NANORINF");
   CHECK(report.at("relative_residual").is_null());
 }

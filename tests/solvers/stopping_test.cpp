@@ -82,6 +82,38 @@ TEST_CASE("Krait's own choice fails when rounding keeps the true residual above 
   check_mentions(solved.result.explanation(), {"rounding", "-ksp_rtol"});
 }
 
+TEST_CASE("Krait's own choice rides out a residual that soars on its way down") {
+  const Sparse A = dense({{2, -1e5}, {-1e5, 2e10}});
+  CHECK(solve(A, {1, 0}, "").relative_residual < 1e-5);
+  CHECK(solve(A, {1, 0}, "-ksp_divtol 1e4").result.reason() == Reason::diverged_dtol);
+}
+
+TEST_CASE("Explanations tell their causes apart") {
+  const auto explanation = [](const Sparse& A, const std::string& options, double scale = 1) {
+    Values b = random_values(A.rows);
+    for (double& entry : b) entry = (entry + 0.5) * scale;
+    return solve(A, b, options).result.explanation();
+  };
+  const Sparse T = tridiagonal(20);
+  check_mentions(explanation(T, "", 1e-60), {"default -ksp_atol", "-ksp_atol 0"});
+  CHECK(explanation(T, "-ksp_atol 1e-50", 1e-60).empty());
+  check_mentions(explanation(T, "-ksp_min_it 9 -ksp_max_it 5"), {"-ksp_min_it"});
+  check_mentions(explanation(T, "-ksp_rtol 1e-17 -ksp_max_it 22"), {"rounding", "-ksp_rtol"});
+
+  Sparse neumann = T;
+  neumann(0, 0) = neumann(19, 19) = 1;
+  for (const std::string options : {"", "-ksp_type cg", "-ksp_type gmres -ksp_gmres_restart 5 -ksp_max_it 400"}) {
+    check_mentions(explanation(neumann, options), {"singular", "inconsistent"});
+  }
+  CHECK(solve(neumann, Values(20, 1), "").relative_residual <= 1);
+
+  // Unknowns in very different units make |A| |x| huge, though no sum in A x is.
+  Sparse units = grid(8);
+  for (auto& [place, value] : units.entries)
+    value *= (place.first % 2 == 0 ? 1e6 : 1) * (place.second % 2 == 0 ? 1e6 : 1);
+  check_mentions(explanation(units, "-ksp_type gmres -ksp_rtol 1e-3"), {"-ksp_norm_type unpreconditioned"});
+}
+
 TEST_CASE("CG reports an indefinite preconditioner") {
   const Matrix A = distribute(tridiagonal(6));
   krait::Solver solver(A, "-ksp_type cg -ksp_norm_type natural");

@@ -98,7 +98,9 @@ class Executor final : public Gpu {
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), 0, stream(), &overlap, overlaps_launches() ? 1U : 0U};
+    const cudaLaunchConfig_t config{
+        dim3(blocks), dim3(threads), 0,
+        stream(),     &overlap,      overlaps_launch(reinterpret_cast<const void*>(kernel)) ? 1U : 0U};
     check(cudaLaunchKernelEx(&config, kernel, gate(), arguments...), "launching a kernel");
   }
 

@@ -45,8 +45,7 @@ std::string why_no_gpu() {
 Gpu::Gpu(const Communicator& comm, int ordinal)
     : Device(Backend::cuda, comm),
       ordinal_(ordinal),
-      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, ordinal)),
-      has_dependent_launch_(attribute(cudaDevAttrComputeCapabilityMajor, ordinal) >= 9) {
+      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, ordinal)) {
   check(cudaSetDevice(ordinal), "choosing the GPU");
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
@@ -86,6 +85,14 @@ std::unique_ptr<Recording> Gpu::record(const std::function<void()>& body) {
     const std::unique_ptr<bool, void (*)(bool*)> reset(&recording_, [](bool* flag) { *flag = false; });
     body();
   });
+}
+
+bool Gpu::overlaps_launch(const void* kernel) const {
+  if (!recording_) return false;
+  // What counts is not the card but the code: that for older cards lacks the wait in pass_gate().
+  cudaFuncAttributes attributes{};
+  check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
+  return attributes.ptxVersion >= 90;
 }
 
 cublasContext* Gpu::cublas() {

@@ -40,8 +40,8 @@ class Gpu : public Device {
   cudaStream_t stream() const { return stream_.get(); }
   int multiprocessors() const { return multiprocessors_; }
 
-  // Whether a kernel launched now may take its place on the GPU while the one before it still runs.
-  bool overlaps_launches() const { return recording_ && has_dependent_launch_; }
+  // Whether this kernel, launched now, may take its place on the GPU while the one before it still runs.
+  bool overlaps_launch(const void* kernel) const;
 
   // Made on first use, because each costs tens of milliseconds.
   cublasContext* cublas();
@@ -54,7 +54,7 @@ class Gpu : public Device {
  private:
   int ordinal_;
   int multiprocessors_ = 0;
-  bool has_dependent_launch_ = false;
+
   bool recording_ = false;
   Owned<cudaStream_t, cudaStreamDestroy> stream_;
   Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
