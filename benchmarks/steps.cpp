@@ -45,7 +45,7 @@ Measured iteration(const std::string& method, const Matrix& A, const Vector& b) 
     });
   };
   const bool is_quick = solve(iterations) < 0.05;
-  std::vector<double> differences(is_quick ? 15 : 3);
+  std::vector<double> differences(is_quick ? 15 : A.context().backend() == "cuda" ? 5 : 3);
   for (double& difference : differences) difference = solve(2 * iterations) - solve(iterations);
   return {median(differences) / iterations, check};
 }

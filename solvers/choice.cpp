@@ -4,7 +4,7 @@
 
 #include "core/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
-#include "linalg/matrix_analysis.hpp"
+#include "linalg/matrix.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait::detail {
@@ -37,7 +37,7 @@ template <class T>
 bool suits_cg(const LinearMap<T>& A) {
   const Matrix<T>* matrix = as_matrix(A);
   if (!matrix) return false;
-  const MatrixProperties properties = properties_of(*matrix);
+  const MatrixProperties& properties = matrix->properties();
   return properties.symmetric && properties.positive_diagonals == A.rows().size();
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <krait/result.hpp>
 #include <memory>
 
@@ -22,6 +23,9 @@ class Engine {
 
   const Choice& choice() const { return choice_; }
   bool is_stale() const { return A_.version() != matrix_version_ || M_.version() != preconditioner_version_; }
+
+  // Free between solves.
+  std::array<Array<T>, 2> scratch() const { return {array_of(rhs_), array_of(work_)}; }
 
   // Collective. Fills in all but the explanation.
   Outcome solve(const Settings& settings, Array<T> b, Array<T> x);

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "core/scalar_list.hpp"
-#include "exec/hash.hpp"
+
 #include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {
@@ -83,7 +83,7 @@ class Explainer {
 
   std::optional<std::string> unsuitable_for_cg() const {
     const std::string advice = fmt::format("Use {}.", option("ksp_type gmres"));
-    const auto properties = matrix_ ? std::optional(properties_of(*matrix_)) : std::nullopt;
+    const MatrixProperties* properties = matrix_ ? &matrix_->properties() : nullptr;
     if (properties && !properties->symmetric) {
       return fmt::format("CG needs a symmetric matrix, and this one is nonsymmetric; {}. {}", standing(), advice);
     }
@@ -112,22 +112,21 @@ class Explainer {
   // give the size of those terms.
   enum class Signs { plain, random };
   double product_norm(const T* x, Signs signs) const {
-    const Layout& layout = solve_.A.rows();
-    std::vector<T> factors(layout.local_size(), T{1});
-    for (Index i = 0; signs == Signs::random && i < layout.local_size(); ++i) {
-      if (mix_bits(layout.first() + i + 1) % 2 == 1) factors[i] = -factors[i];
-    }
-    const Vector<T> v(layout, factors);
-    const Vector<T> product(layout);
     Device& device = solve_.A.device();
-    if (x) vector_ops<T>(device).multiply(device, array_of(v), array_of(v).data, x);
-    solve_.A.apply(array_of(v).data, array_of(product).data);
-    return product.norm();
+    const auto [v, product] = solve_.scratch;
+    if (x) {
+      device.copy(v.data, x, v.size * sizeof(T));
+    } else {
+      vector_ops<T>(device).fill(device, v, 1);
+    }
+    if (signs == Signs::random) vector_ops<T>(device).scramble_signs(device, v, solve_.A.rows().first());
+    solve_.A.apply(v.data, product.data);
+    return two_norm(device, {product});
   }
 
   bool is_at_rounding_level() const {
     // A huge x from a singular matrix has huge rounding too, but has not brought the residual down.
-    return outcome_.relative_residual < 1e-3 &&
+    return outcome_.relative_residual < std::pow(epsilon<T>, 0.25) &&
            outcome_.residual_norm <= 20 * epsilon<T> * product_norm(solve_.x.data, Signs::random);
   }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <krait/result.hpp>
 #include <string>
 
@@ -15,6 +16,7 @@ struct Solve {
   const LinearMap<T>& M;
   Array<T> b;
   Array<T> x;
+  std::array<Array<T>, 2> scratch;
   const Choice& choice;
   const Settings& settings;
   const std::string& prefix;

@@ -117,8 +117,8 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
 
   const std::string& prefix = state.options.prefix();
   Outcome outcome = state.engine->solve(state.settings, array_of(b), array_of(x));
-  outcome.explanation = explain<T>(
-      {*state.A, *state.M, array_of(b), array_of(x), state.engine->choice(), state.settings, prefix, outcome});
+  outcome.explanation = explain<T>({*state.A, *state.M, array_of(b), array_of(x), state.engine->scratch(),
+                                    state.engine->choice(), state.settings, prefix, outcome});
   if (b.layout().context().rank() == 0) {
     if (state.settings.prints_reason) print_now(reason_line(outcome, prefix));
     if (state.settings.prints_view) print_now(view());

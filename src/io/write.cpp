@@ -1,6 +1,7 @@
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <krait/io.hpp>
 #include <optional>
 
@@ -34,7 +35,11 @@ void write_vector(const Vector<T>& x, const std::string& path) {
     const Mail<T> pieces = comm.deliver(Mail<T>{{0, std::vector<T>(own(first), own(first + batch_rows))}});
     comm.agree([&] {
       // fmt prints the fewest digits that read back exactly.
-      for (const auto& [rank, piece] : pieces) file->write(fmt::format("{}\n", fmt::join(piece, "\n")));
+      std::string text;
+      for (const auto& [rank, piece] : pieces) {
+        for (const T value : piece) fmt::format_to(std::back_inserter(text), "{}\n", value);
+      }
+      if (file) file->write(text);
     });
   }
   comm.agree([&] {

@@ -52,7 +52,7 @@ Real<T> CsrMatrix<T>::norm(MatrixNorm type) const {
 
 template <class T>
 MatrixProperties CsrMatrix<T>::properties() const {
-  return properties_of(matrix_of(*this));
+  return matrix_of(*this).properties();
 }
 
 template <class T>

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "core/scalar_list.hpp"
+#include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {
 namespace {
@@ -41,6 +42,12 @@ const Structure& Matrix<T>::structure() const {
 }
 
 template <class T>
+const MatrixProperties& Matrix<T>::properties() const {
+  if (!properties_) properties_ = properties_of(*this);
+  return *properties_;
+}
+
+template <class T>
 std::vector<Entry<T>> Matrix<T>::remote_entries() const {
   const std::vector<Local> rows = blocks_.boundary_rows.download();
   const std::vector<Offset> offsets = blocks_.remote.offsets.download();
@@ -60,6 +67,7 @@ template <class T>
 void Matrix<T>::drop_caches() {
   product_.reset();
   structure_.reset();
+  properties_.reset();
   ++version_;
 }
 

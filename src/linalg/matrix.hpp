@@ -87,6 +87,9 @@ class Matrix final : public LinearMap<T> {
   // Of the local block; found on first use. Not collective.
   const Structure& structure() const;
 
+  // Collective on first use.
+  const MatrixProperties& properties() const;
+
   // After prepare().
   const Product<T>& product() const { return *product_; }
 
@@ -106,6 +109,7 @@ class Matrix final : public LinearMap<T> {
   Halo halo_;
   Index nonzeros_;
   mutable std::optional<Structure> structure_;
+  mutable std::optional<MatrixProperties> properties_;
   std::unique_ptr<Product<T>> product_;
   int version_ = 0;
 };

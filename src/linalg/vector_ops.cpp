@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/scalar_list.hpp"
+#include "exec/hash.hpp"
 #include "vector_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -68,6 +69,13 @@ class Ops final : public VectorOps<T> {
   void divide(Device& device, Array<T> v, const T* x, const T* y) const override {
     executor(device).for_each(
         v.size, KRAIT_LAMBDA(Local i) { v.data[i] = x[i] / y[i]; });
+  }
+
+  void scramble_signs(Device& device, Array<T> v, Index first) const override {
+    executor(device).for_each(
+        v.size, KRAIT_LAMBDA(Local i) {
+          if (mix_bits(first + i + 1) % 2 == 1) v.data[i] = -v.data[i];
+        });
   }
 
   T dot(Device& device, Array<T> v, const T* y) const override {

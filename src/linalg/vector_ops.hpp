@@ -40,6 +40,9 @@ class VectorOps {
   virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
 
+  // Negates a random half of the entries, chosen by their global rows, which start at `first`.
+  virtual void scramble_signs(Device& device, Array<T> v, Index first) const = 0;
+
   virtual T dot(Device& device, Array<T> v, const T* y) const = 0;
   virtual void multi_dot(Device& device, Array<T> v, std::span<T* const> ys, std::span<T> dots) const = 0;
   virtual T sum(Device& device, Array<T> v) const = 0;
