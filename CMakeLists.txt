@@ -7,7 +7,7 @@ option(KRAIT_BUILD_EXAMPLES "Build the examples" ${PROJECT_IS_TOP_LEVEL})
 option(KRAIT_BUILD_TESTS "Build the tests, which need Catch2" OFF)
 option(KRAIT_BUILD_BENCHMARKS "Build the benchmark" OFF)
 option(KRAIT_WERROR "Make warnings errors" OFF)
-set(KRAIT_SCALARS "double" CACHE STRING "The scalar types to instantiate; double must be one")
+set(KRAIT_SCALARS "double;float;complex<double>;complex<float>" CACHE STRING "The scalar types; double must be one")
 set(KRAIT_REFERENCE_DATA "${PROJECT_SOURCE_DIR}/../shared" CACHE PATH "Matrices and recorded results for the tests")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -13,13 +13,54 @@ enum ExitStatus { success = 0, not_converged = 1, bad_input = 2 };
 ExitStatus solve(const krait::Context& context, const std::string& matrix);
 ExitStatus info(const krait::Context& context, const std::string& matrix);
 
+constexpr std::string_view gallery_prefix = "gallery:";
+
 // What MATRIX names: a file, or a gallery problem, which brings its right-hand side.
+template <class T>
 struct Input {
-  krait::CsrMatrix<double> matrix;
-  std::optional<krait::Vector<double>> rhs;
+  krait::CsrMatrix<T> matrix;
+  std::optional<krait::Vector<T>> rhs;
 };
 
-Input load(const krait::Context& context, const std::string& matrix);
+template <class T>
+Input<T> load(const krait::Context& context, const std::string& matrix) {
+  if (!matrix.starts_with(gallery_prefix)) return {krait::read_matrix<T>(context, matrix), std::nullopt};
+  auto system = krait::gallery<T>(context, matrix.substr(gallery_prefix.size()));
+  return {system.matrix, std::move(system.rhs)};
+}
+
+// The scalar type to compute in: from -precision and -complex, and from the input files.
+class ScalarChoice {
+ public:
+  explicit ScalarChoice(const krait::Context& context);
+
+  // Collective. Turns to complex numbers if the input holds them.
+  void look_at(const std::string& input);
+
+  // Such as "complex double".
+  std::string name() const { return std::string(is_complex_ ? "complex " : "") + (is_single_ ? "float" : "double"); }
+
+  // Calls work(T{}).
+  template <class Work>
+  ExitStatus run(const Work& work) const {
+    if (is_complex_) return is_single_ ? run_as<std::complex<float>>(work) : run_as<std::complex<double>>(work);
+    return is_single_ ? run_as<float>(work) : run_as<double>(work);
+  }
+
+ private:
+  template <class T, class Work>
+  ExitStatus run_as(const Work& work) const {
+    if constexpr (krait::has_scalar<T>) {
+      return work(T{});
+    } else {
+      throw krait::Error("this Krait was built without " + name());
+    }
+  }
+
+  const krait::Context& context_;
+  bool is_single_;
+  bool is_complex_;
+};
 
 // Collective. Throws now if the file could not be written after the work.
 void require_writable(const krait::Context& context, const std::string& path);
@@ -29,7 +70,7 @@ class Report {
  public:
   explicit Report(const krait::Context& context);
 
-  void add_matrix(const std::string& name, const krait::CsrMatrix<double>& matrix);
+  void add_matrix(const std::string& name, krait::Index rows, krait::Index columns, krait::Index nonzeros);
   void add_line(const std::string& label, const std::string& text);
   nlohmann::ordered_json& json() { return json_; }
 

@@ -9,11 +9,25 @@
 
 namespace cli {
 
-Input load(const krait::Context& context, const std::string& matrix) {
-  constexpr std::string_view gallery = "gallery:";
-  if (!matrix.starts_with(gallery)) return {krait::read_matrix<double>(context, matrix), std::nullopt};
-  auto system = krait::gallery<double>(context, matrix.substr(gallery.size()));
-  return {system.matrix, std::move(system.rhs)};
+ScalarChoice::ScalarChoice(const krait::Context& context)
+    : context_(context), is_complex_(context.options().flag("complex")) {
+  const std::string precision = context.options().text("precision", "double");
+  if (precision != "single" && precision != "double") {
+    throw krait::Error(fmt::format("option -precision takes single or double, not '{}'", precision));
+  }
+  is_single_ = precision == "single";
+}
+
+void ScalarChoice::look_at(const std::string& input) {
+  // A pipe can be read only once. What is wrong with a file is told when it is read in earnest.
+  try {
+    context_.agree([&] {
+      if (context_.rank() == 0 && !std::filesystem::is_regular_file(input)) throw krait::Error("not a file");
+    });
+    is_complex_ = is_complex_ || krait::holds_complex_numbers(context_, input);
+  } catch (const krait::Error&) {
+    return;
+  }
 }
 
 void require_writable(const krait::Context& context, const std::string& path) {

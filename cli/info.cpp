@@ -6,11 +6,11 @@
 
 namespace cli {
 
-ExitStatus info(const krait::Context& context, const std::string& matrix) {
-  Report report(context);
-  krait::check_options(context.options());
+namespace {
 
-  const auto A = load(context, matrix).matrix;
+template <class T>
+ExitStatus describe(const krait::Context& context, const std::string& matrix, Report& report) {
+  const auto A = load<T>(context, matrix).matrix;
   const krait::MatrixProperties properties = A.properties();
   const krait::Index negative_diagonals =
       std::min(A.rows(), A.columns()) - properties.positive_diagonals - properties.zero_diagonals;
@@ -19,14 +19,15 @@ ExitStatus info(const krait::Context& context, const std::string& matrix) {
   const double one = A.norm(krait::MatrixNorm::one);
   const double infinity = A.norm(krait::MatrixNorm::infinity);
 
-  report.add_matrix(matrix, A);
-  report.add_line("Symmetry", properties.symmetric ? "symmetric" : "nonsymmetric");
+  report.add_matrix(matrix, A.rows(), A.columns(), A.nonzeros());
+  report.add_line("Symmetry", properties.symmetric ? "symmetric" : properties.hermitian ? "Hermitian" : "nonsymmetric");
   report.add_line("Diagonal", fmt::format("{} positive, {} negative, {} zero or missing", properties.positive_diagonals,
                                           negative_diagonals, properties.zero_diagonals));
   report.add_line("Rows", fmt::format("{} to {} entries, {:.1f} on average", properties.shortest_row,
                                       properties.longest_row, mean_row));
   report.add_line("Norms", fmt::format("Frobenius {:.6g}, one {:.6g}, infinity {:.6g}", frobenius, one, infinity));
   report.json().update({{"symmetric", properties.symmetric},
+                        {"hermitian", properties.hermitian},
                         {"frobenius_norm", frobenius},
                         {"one_norm", one},
                         {"infinity_norm", infinity},
@@ -37,6 +38,16 @@ ExitStatus info(const krait::Context& context, const std::string& matrix) {
                         {"longest_row", properties.longest_row}});
   report.publish();
   return success;
+}
+
+}  // namespace
+
+ExitStatus info(const krait::Context& context, const std::string& matrix) {
+  ScalarChoice scalar(context);
+  Report report(context);
+  krait::check_options(context.options());
+  scalar.look_at(matrix);
+  return scalar.run([&]<class T>(T) { return describe<T>(context, matrix, report); });
 }
 
 }  // namespace cli

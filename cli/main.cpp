@@ -23,6 +23,10 @@ The command
       Write the solution as a Matrix Market array, compressed if FILE ends in .gz.
   -json FILE
       Write the report as JSON. With -, standard output holds only the JSON.
+  -precision single|double
+      Default: double.
+  -complex
+      Compute with complex numbers. An input file that holds them implies this, but a pipe does not.
   -repeat N
       Set up and solve N times from scratch; report the last result and the least times.
 )";

@@ -19,11 +19,11 @@ Report::Report(const krait::Context& context) : context_(context), json_path_(co
   }
 }
 
-void Report::add_matrix(const std::string& name, const krait::CsrMatrix<double>& matrix) {
-  add_line("Matrix", fmt::format("{}: {} x {}, {} nonzeros", name, matrix.rows(), matrix.columns(), matrix.nonzeros()));
-  json_["rows"] = matrix.rows();
-  json_["cols"] = matrix.columns();
-  json_["nonzeros"] = matrix.nonzeros();
+void Report::add_matrix(const std::string& name, krait::Index rows, krait::Index columns, krait::Index nonzeros) {
+  add_line("Matrix", fmt::format("{}: {} x {}, {} nonzeros", name, rows, columns, nonzeros));
+  json_["rows"] = rows;
+  json_["cols"] = columns;
+  json_["nonzeros"] = nonzeros;
 }
 
 void Report::add_line(const std::string& label, const std::string& text) {

@@ -9,15 +9,16 @@
 namespace cli {
 namespace {
 
-using Matrix = krait::CsrMatrix<double>;
-using Vector = krait::Vector<double>;
+using krait::CsrMatrix;
+using krait::Vector;
 
 struct Arguments {
-  explicit Arguments(const krait::Options& options)
-      : rhs(options.text("rhs")),
-        guess(options.text("guess")),
-        output(options.text("o")),
-        repeats(options.integer("repeat", 1)) {
+  explicit Arguments(const krait::Context& context)
+      : rhs(context.options().text("rhs")),
+        guess(context.options().text("guess")),
+        output(context.options().text("o")),
+        repeats(context.options().integer("repeat", 1)),
+        scalar(context) {
     if (repeats < 1) throw krait::Error(fmt::format("option -repeat must be at least 1, not {}", repeats));
   }
 
@@ -25,6 +26,7 @@ struct Arguments {
   std::string guess;
   std::string output;
   krait::Index repeats;
+  ScalarChoice scalar;
 };
 
 struct Run {
@@ -45,14 +47,16 @@ auto reading(const char* what, const Read& read) {
   }
 }
 
-Vector ones(const Matrix& A) {
-  Vector vector = A.right_vector();
+template <class T>
+Vector<T> ones(const CsrMatrix<T>& A) {
+  Vector<T> vector = A.right_vector();
   vector.fill(1);
   return vector;
 }
 
-Vector times_ones(const Matrix& A) {
-  Vector b = A.left_vector();
+template <class T>
+Vector<T> times_ones(const CsrMatrix<T>& A) {
+  Vector<T> b = A.left_vector();
   A.apply(ones(A), b);
   if (!std::isfinite(b.norm(krait::VectorNorm::max))) {
     throw krait::Error("the default right-hand side, A times a vector of ones, overflows: give one with -rhs");
@@ -61,7 +65,8 @@ Vector times_ones(const Matrix& A) {
 }
 
 // From plain CSR to the solution, as the slowest rank sees it.
-Run run_once(const Matrix& A, const Vector& b, const std::optional<Vector>& guess, Vector& x) {
+template <class T>
+Run run_once(const CsrMatrix<T>& A, const Vector<T>& b, const std::optional<Vector<T>>& guess, Vector<T>& x) {
   const auto now = [&] {
     A.context().synchronize();
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
@@ -81,11 +86,12 @@ Run run_once(const Matrix& A, const Vector& b, const std::optional<Vector>& gues
   return {std::move(result), solver.ksp_type(), solver.pc_type(), ready - start, end - ready};
 }
 
-void add_run(Report& report, const krait::Context& context, const Run& run) {
+void add_run(Report& report, const krait::Context& context, const std::string& scalar, const Run& run) {
   const krait::Result& result = run.result;
-  report.add_line("Solver", fmt::format("{} with {}, on {} ({}), {} rank{}", run.ksp_type,
-                                        run.pc_type == "none" ? "no preconditioner" : run.pc_type, context.backend(),
-                                        context.hardware(), context.ranks(), context.ranks() > 1 ? "s" : ""));
+  report.add_line("Solver",
+                  fmt::format("{} with {}, in {}, on {} ({}), {} rank{}", run.ksp_type,
+                              run.pc_type == "none" ? "no preconditioner" : run.pc_type, scalar, context.backend(),
+                              context.hardware(), context.ranks(), context.ranks() > 1 ? "s" : ""));
   report.add_line("Result",
                   fmt::format("{} after {} iteration{} ({})", result.converged() ? "converged" : "did not converge",
                               result.iterations(), result.iterations() == 1 ? "" : "s", name(result.reason())));
@@ -94,6 +100,7 @@ void add_run(Report& report, const krait::Context& context, const Run& run) {
   report.add_line("Time", fmt::format("{:.3g} s to set up, {:.3g} s to solve", run.setup_seconds, run.solve_seconds));
   report.json().update({{"ranks", context.ranks()},
                         {"backend", context.backend()},
+                        {"scalar", scalar},
                         {"ksp_type", run.ksp_type},
                         {"pc_type", run.pc_type},
                         {"converged", result.converged()},
@@ -107,36 +114,32 @@ void add_run(Report& report, const krait::Context& context, const Run& run) {
                         {"residual_history", result.residual_history()}});
 }
 
-void add_error_against_ones(Report& report, const Matrix& A, const Vector& x) {
-  Vector error = ones(A);
+template <class T>
+void add_error_against_ones(Report& report, const CsrMatrix<T>& A, const Vector<T>& x) {
+  Vector<T> error = ones(A);
   error.aypx(-1, x);
   const double largest = error.norm(krait::VectorNorm::max);
   report.add_line("Error", fmt::format("max |x - 1| = {:.3e}, for b = A 1", largest));
   report.json()["max_error"] = largest;
 }
 
-}  // namespace
-
-ExitStatus solve(const krait::Context& context, const std::string& matrix) {
-  const Arguments arguments(context.options());
-  Report report(context);
-  krait::check_options(context.options());
-  if (!arguments.output.empty()) require_writable(context, arguments.output);
-
-  Input input = reading("matrix", [&] { return load(context, matrix); });
-  const Matrix& A = input.matrix;
+template <class T>
+ExitStatus solve_as(const krait::Context& context, const std::string& matrix, const Arguments& arguments,
+                    Report& report) {
+  Input<T> input = reading("matrix", [&] { return load<T>(context, matrix); });
+  const CsrMatrix<T>& A = input.matrix;
   if (A.rows() != A.columns()) {
     throw krait::Error(
         fmt::format("{}: solving needs a square matrix, but this one is {} x {}", matrix, A.rows(), A.columns()));
   }
-  const auto read = [&](const std::string& path) { return krait::read_vector<double>(A.row_layout(), path); };
+  const auto read = [&](const std::string& path) { return krait::read_vector<T>(A.row_layout(), path); };
   if (!arguments.rhs.empty()) input.rhs = reading("right-hand side", [&] { return read(arguments.rhs); });
   const bool solution_is_ones = !input.rhs;
-  const Vector b = input.rhs ? std::move(*input.rhs) : times_ones(A);
-  std::optional<Vector> guess;
+  const Vector<T> b = input.rhs ? std::move(*input.rhs) : times_ones(A);
+  std::optional<Vector<T>> guess;
   if (!arguments.guess.empty()) guess = reading("initial guess", [&] { return read(arguments.guess); });
 
-  Vector x = A.right_vector();
+  Vector<T> x = A.right_vector();
   Run run = run_once(A, b, guess, x);
   for (krait::Index repeat = 1; repeat < arguments.repeats; ++repeat) {
     const Run earlier = std::exchange(run, run_once(A, b, guess, x));
@@ -144,8 +147,8 @@ ExitStatus solve(const krait::Context& context, const std::string& matrix) {
     run.solve_seconds = std::min(run.solve_seconds, earlier.solve_seconds);
   }
 
-  report.add_matrix(matrix, A);
-  add_run(report, context, run);
+  report.add_matrix(matrix, A.rows(), A.columns(), A.nonzeros());
+  add_run(report, context, arguments.scalar.name(), run);
   if (solution_is_ones) add_error_against_ones(report, A, x);
   if (!arguments.output.empty()) krait::write_vector(x, arguments.output);
   report.publish();
@@ -153,6 +156,17 @@ ExitStatus solve(const krait::Context& context, const std::string& matrix) {
     fmt::print(stderr, "krait: {}{}\n", run.result.converged() ? "warning: " : "", run.result.explanation());
   }
   return run.result.converged() ? success : not_converged;
+}
+
+}  // namespace
+
+ExitStatus solve(const krait::Context& context, const std::string& matrix) {
+  Arguments arguments(context);
+  Report report(context);
+  krait::check_options(context.options());
+  if (!arguments.output.empty()) require_writable(context, arguments.output);
+  for (const std::string& input : {matrix, arguments.rhs, arguments.guess}) arguments.scalar.look_at(input);
+  return arguments.scalar.run([&]<class T>(T) { return solve_as<T>(context, matrix, arguments, report); });
 }
 
 }  // namespace cli

@@ -46,15 +46,25 @@ set(KRAIT_PORTABLE_SOURCES
   solvers/builtins.cpp
   ${KRAIT_METHOD_SOURCES})
 
-list(TRANSFORM KRAIT_SCALARS REPLACE ".+" "APPLY(\\0)" OUTPUT_VARIABLE KRAIT_SCALAR_CALLS)
-list(JOIN KRAIT_SCALAR_CALLS " " KRAIT_SCALAR_CALLS)
-configure_file(src/core/scalar_list.hpp.in generated/core/scalar_list.hpp @ONLY)
+# The scalars, each put into a pattern, and joined.
+function(krait_spell_scalars result complex pattern glue)
+  list(TRANSFORM KRAIT_SCALARS REPLACE "^complex" "${complex}" OUTPUT_VARIABLE types)
+  list(TRANSFORM types REPLACE ".+" "${pattern}")
+  list(JOIN types "${glue}" joined)
+  set(${result} "${joined}" PARENT_SCOPE)
+endfunction()
+krait_spell_scalars(KRAIT_SCALAR_CALLS krait::detail::Complex "APPLY(\\0)" " ")
+krait_spell_scalars(KRAIT_PUBLIC_SCALAR_CALLS std::complex "APPLY(\\0)" " ")
+krait_spell_scalars(KRAIT_SCALAR_TESTS std::complex "std::is_same_v<T, \\0>" " || ")
+configure_file(src/exec/scalar_list.hpp.in generated/exec/scalar_list.hpp @ONLY)
+configure_file(cmake/build.hpp.in include/krait/build.hpp @ONLY)
 
 # What code that includes internal headers needs.
 add_library(krait-internal INTERFACE)
 target_compile_features(krait-internal INTERFACE cxx_std_20)
 target_include_directories(krait-internal INTERFACE
-  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+  "${PROJECT_SOURCE_DIR}/include" "${PROJECT_BINARY_DIR}/include"
+  "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
 
 set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ZLIB::ZLIB)
@@ -105,7 +115,8 @@ function(krait_add_library target)
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${KRAIT_WITH_CUDA}>:KRAIT_WITH_CUDA>)
   target_include_directories(${target} PUBLIC
-    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
+    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:krait-internal> ${KRAIT_DEPENDENCIES})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()

@@ -1,5 +1,5 @@
 // Every built-in method. Each is defined in the file of its name, under krylov/ or precond/.
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "solvers/methods.hpp"
 
 #define KRAIT_KRYLOV_METHODS(METHOD) \

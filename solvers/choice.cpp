@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/matrix.hpp"
 #include "solvers/methods.hpp"
@@ -38,7 +38,7 @@ bool suits_cg(const LinearMap<T>& A) {
   const Matrix<T>* matrix = as_matrix(A);
   if (!matrix) return false;
   const MatrixProperties& properties = matrix->properties();
-  return properties.symmetric && properties.positive_diagonals == A.rows().size();
+  return properties.hermitian && properties.positive_diagonals == A.rows().size();
 }
 
 }  // namespace

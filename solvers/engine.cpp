@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <limits>
 
-#include "core/scalar_list.hpp"
 #include "core/text.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/matrix.hpp"
 
 namespace krait::detail {
@@ -52,7 +52,7 @@ Real<T> Engine<T>::load_residual(Array<T> b, const T* x, const Buffer<T>& residu
   } else {
     A_.apply(x, residual.data());
   }
-  ops_.waxpy(device_, array_of(residual), -1, residual.data(), b.data);
+  ops_.waxpy(device_, array_of(residual), T{-1}, residual.data(), b.data);
   return two_norm(device_, {array_of(residual)});
 }
 

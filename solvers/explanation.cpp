@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 
 #include "linalg/matrix_analysis.hpp"
 
@@ -84,8 +84,10 @@ class Explainer {
   std::optional<std::string> unsuitable_for_cg() const {
     const std::string advice = fmt::format("Use {}.", option("ksp_type gmres"));
     const MatrixProperties* properties = matrix_ ? &matrix_->properties() : nullptr;
-    if (properties && !properties->symmetric) {
-      return fmt::format("CG needs a symmetric matrix, and this one is nonsymmetric; {}. {}", standing(), advice);
+    if (properties && !properties->hermitian) {
+      const char* lack = is_complex<T> ? "a Hermitian matrix, and this one is not"
+                                       : "a symmetric matrix, and this one is nonsymmetric";
+      return fmt::format("CG needs {}; {}. {}", lack, standing(), advice);
     }
     if (outcome_.reason == Reason::diverged_indefinite_mat) {
       return fmt::format(
@@ -117,7 +119,7 @@ class Explainer {
     if (x) {
       device.copy(v.data, x, v.size * sizeof(T));
     } else {
-      vector_ops<T>(device).fill(device, v, 1);
+      vector_ops<T>(device).fill(device, v, T{1});
     }
     if (signs == Signs::random) vector_ops<T>(device).scramble_signs(device, v, solve_.A.rows().first());
     solve_.A.apply(v.data, product.data);

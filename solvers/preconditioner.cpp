@@ -1,6 +1,7 @@
 #include <krait/preconditioner.hpp>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
+#include "linalg/public_values.hpp"
 #include "solvers/choice.hpp"
 #include "solvers/option_list.hpp"
 
@@ -8,7 +9,8 @@ namespace krait {
 namespace {
 
 template <class T>
-std::shared_ptr<detail::LinearMap<T>> build(const Operator<T>& A, const Options& defaults, const std::string& prefix) {
+std::shared_ptr<detail::LinearMap<detail::Value<T>>> build(const Operator<T>& A, const Options& defaults,
+                                                           const std::string& prefix) {
   const auto& map = *detail::map_of(A);
   detail::require_square(map, "a Preconditioner");
   return detail::make_preconditioner(map, detail::solver_option_reader(A.context(), defaults, prefix));
@@ -26,6 +28,6 @@ std::string Preconditioner<T>::type() const {
 }
 
 #define KRAIT_INSTANTIATE(T) template class Preconditioner<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

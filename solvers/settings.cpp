@@ -34,7 +34,8 @@ OptionTable request_options() {
   static const std::string pc_types = joined_names(catalogue().preconditioners);
   static const auto table = std::to_array<OptionSpec>({
       {"ksp_type", choice, "",
-       "The Krylov method. Default: cg for a symmetric matrix with a positive diagonal, else gmres; either then stops "
+       "The Krylov method. Default: cg for a symmetric (Hermitian) matrix with a positive diagonal, else gmres; either "
+       "then stops "
        "on the true residual.",
        ksp_types},
       {"pc_type", choice, "", "The preconditioner. Default: jacobi.", pc_types},

@@ -3,9 +3,10 @@
 #include <algorithm>
 #include <krait/solver.hpp>
 
-#include "core/scalar_list.hpp"
 #include "core/text.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
+#include "linalg/public_values.hpp"
 #include "solvers/engine.hpp"
 #include "solvers/explanation.hpp"
 #include "solvers/option_list.hpp"
@@ -51,7 +52,7 @@ Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::stri
   A.context().agree([&] {
     const OptionReader options = solver_option_reader(A.context(), defaults, prefix);
     check(Request(options));
-    impl_ = std::make_unique<SolverState<T>>(SolverState<T>{map_of(A), options, Settings(options)});
+    impl_ = std::make_unique<SolverState<Value<T>>>(SolverState<Value<T>>{map_of(A), options, Settings(options)});
   });
 }
 
@@ -66,7 +67,7 @@ Solver<T>::~Solver() = default;
 
 template <class T>
 void Solver<T>::set_options(const Options& options) {
-  SolverState<T>& state = state_of(impl_);
+  SolverState<Value<T>>& state = state_of(impl_);
   OptionReader changed = state.options;
   state.A->rows().context().agree([&] {
     changed.override_with(checked_solver_options(options));
@@ -82,7 +83,7 @@ void Solver<T>::set_options(const Options& options) {
 
 template <class T>
 void Solver<T>::set_preconditioner(const Operator<T>& M) {
-  SolverState<T>& state = state_of(impl_);
+  SolverState<Value<T>>& state = state_of(impl_);
   constexpr const char* call = "Solver::set_preconditioner";
   require_same_layout(call, "the preconditioner's rows", M.row_layout(), "the matrix", state.A->rows());
   require_same_layout(call, "the preconditioner's columns", M.column_layout(), "the matrix", state.A->rows());
@@ -92,7 +93,7 @@ void Solver<T>::set_preconditioner(const Operator<T>& M) {
 
 template <class T>
 void Solver<T>::set_up() {
-  SolverState<T>& state = state_of(impl_);
+  SolverState<Value<T>>& state = state_of(impl_);
   if (state.engine && !state.engine->is_stale()) return;
   state.engine.reset();
   state.M.reset();
@@ -100,15 +101,15 @@ void Solver<T>::set_up() {
   state.A->prepare();
   state.M = state.given_preconditioner ? state.given_preconditioner : make_preconditioner(*state.A, state.options);
   state.M->prepare();
-  std::unique_ptr<Engine<T>> engine;  // Kept only if every rank has one.
+  std::unique_ptr<Engine<Value<T>>> engine;  // Kept only if every rank has one.
   state.A->rows().context().agree(
-      [&] { engine = std::make_unique<Engine<T>>(*state.A, *state.M, choice, state.options); });
+      [&] { engine = std::make_unique<Engine<Value<T>>>(*state.A, *state.M, choice, state.options); });
   state.engine = std::move(engine);
 }
 
 template <class T>
 Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
-  const SolverState<T>& state = state_of(impl_);
+  const SolverState<Value<T>>& state = state_of(impl_);
   constexpr const char* call = "Solver::solve";
   require_same_layout(call, "the right-hand side", b.layout(), "the matrix", state.A->rows());
   require_same_layout(call, "the solution", x.layout(), "the matrix", state.A->columns());
@@ -117,8 +118,8 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
 
   const std::string& prefix = state.options.prefix();
   Outcome outcome = state.engine->solve(state.settings, array_of(b), array_of(x));
-  outcome.explanation = explain<T>({*state.A, *state.M, array_of(b), array_of(x), state.engine->scratch(),
-                                    state.engine->choice(), state.settings, prefix, outcome});
+  outcome.explanation = explain<Value<T>>({*state.A, *state.M, array_of(b), array_of(x), state.engine->scratch(),
+                                           state.engine->choice(), state.settings, prefix, outcome});
   if (b.layout().context().rank() == 0) {
     if (state.settings.prints_reason) print_now(reason_line(outcome, prefix));
     if (state.settings.prints_view) print_now(view());
@@ -146,7 +147,7 @@ std::string Solver<T>::pc_type() {
 template <class T>
 std::string Solver<T>::view() {
   set_up();
-  const SolverState<T>& state = *impl_;
+  const SolverState<Value<T>>& state = *impl_;
   const Context& context = state.A->rows().context();
   const Settings& settings = state.settings;
   const auto [ksp_type, variant, is_automatic] = state.engine->choice();
@@ -169,6 +170,6 @@ std::string Solver<T>::view() {
 }
 
 #define KRAIT_INSTANTIATE(T) template class Solver<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

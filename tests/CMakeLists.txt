@@ -33,6 +33,7 @@ add_executable(krait-tests
   solvers/interface_test.cpp
   solvers/launches_test.cpp
   solvers/petsc_test.cpp
+  solvers/scalars_test.cpp
   solvers/stopping_test.cpp
   support/main.cpp
   support/systems.cpp)

@@ -43,10 +43,11 @@ struct CsrArrays {
 enum class MatrixNorm { one, frobenius, infinity };
 
 struct MatrixProperties {
-  /// A equals its (conjugate) transpose, up to rounding in its assembly.
+  /// Whether A equals its transpose, and its conjugate transpose, up to rounding in its assembly.
   bool symmetric = false;
-  Index positive_diagonals = 0;
-  Index zero_diagonals = 0;  ///< Stored as zero, or not stored.
+  bool hermitian = false;
+  Index positive_diagonals = 0;  ///< By their real parts.
+  Index zero_diagonals = 0;      ///< Stored as zero, or not stored.
   Index shortest_row = 0;
   Index longest_row = 0;
 };

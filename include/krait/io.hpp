@@ -7,6 +7,9 @@
 
 namespace krait {
 
+/// Collective. Whether the file's numbers are complex. Those need a complex T below; real ones fit any.
+bool holds_complex_numbers(const Context& context, const std::string& path);
+
 /// Collective. Rows and columns are split evenly. Symmetric storage is mirrored and repeated entries are summed.
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path);

@@ -4,6 +4,7 @@
 // krait::Error, it does so on every rank. A Context and its objects serve one thread at a time.
 #pragma once
 
+#include <krait/build.hpp>
 #include <krait/context.hpp>
 #include <krait/csr_matrix.hpp>
 #include <krait/error.hpp>

@@ -32,12 +32,12 @@ class Operator {
   void apply(const Vector<T>& x, Vector<T>& y) const;
 
  protected:
-  explicit Operator(std::shared_ptr<detail::LinearMap<T>> impl) : impl_(std::move(impl)) {}
+  explicit Operator(std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl) : impl_(std::move(impl)) {}
 
  private:
   friend struct detail::Access;
 
-  std::shared_ptr<detail::LinearMap<T>> impl_;
+  std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl_;
 };
 
 }  // namespace krait

@@ -46,7 +46,7 @@ class Solver {
   std::string view();
 
  private:
-  std::unique_ptr<detail::SolverState<T>> impl_;
+  std::unique_ptr<detail::SolverState<detail::Value<T>>> impl_;
 };
 
 /// Every option of Krait's, with its default and its meaning: the text of -help.

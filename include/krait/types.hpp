@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <type_traits>
 
 namespace krait {
 
@@ -18,6 +19,13 @@ struct RealOf {
 template <class T>
 requires requires { typename T::value_type; }
 struct RealOf<T> : RealOf<typename T::value_type> {};
+
+template <class R>
+struct Complex;
+
+// The type that the library computes with for a user's scalar: itself, or for std::complex, a twin that GPUs can use.
+template <class T>
+using Value = std::conditional_t<std::is_floating_point_v<T>, T, Complex<typename RealOf<T>::type>>;
 }  // namespace detail
 
 /// The type of a scalar's magnitude.

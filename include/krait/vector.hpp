@@ -68,7 +68,7 @@ class Vector {
  private:
   friend struct detail::Access;
 
-  std::unique_ptr<detail::VectorData<T>> impl_;
+  std::unique_ptr<detail::VectorData<detail::Value<T>>> impl_;
 };
 
 }  // namespace krait

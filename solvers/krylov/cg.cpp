@@ -4,7 +4,7 @@
 // never stored, and x takes each step late, in the kernel that reads p anyway.
 #include <limits>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"
 #include "solvers/methods.hpp"
 

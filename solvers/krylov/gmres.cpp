@@ -3,7 +3,7 @@
 // With a diagonal M and classical Gram-Schmidt, a step is three kernels: the product, and two passes over the basis.
 #include <algorithm>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"
 #include "solvers/krylov/arnoldi.hpp"
 #include "solvers/krylov/hessenberg.hpp"

@@ -1,7 +1,7 @@
 // The inverse of the diagonal. As in PETSc, a zero there is taken as 1.
 #include <krait/error.hpp>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "executor.hpp"
 #include "linalg/matrix.hpp"
 #include "solvers/methods.hpp"

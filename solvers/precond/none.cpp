@@ -1,4 +1,4 @@
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {

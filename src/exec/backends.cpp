@@ -1,7 +1,7 @@
 #include "exec/backends.hpp"
 
 #include "core/fail.hpp"
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {

@@ -1,4 +1,4 @@
-// Arithmetic in the form that a complex scalar needs, for the host and for kernels.
+// Arithmetic in one form for real and complex scalars, for the host and for kernels.
 #pragma once
 
 #include <cmath>
@@ -6,9 +6,12 @@
 #include <krait/types.hpp>
 #include <limits>
 
-#include "exec/portable.hpp"
+#include "exec/complex.hpp"
 
 namespace krait::detail {
+
+template <class T>
+constexpr bool is_complex = !std::floating_point<T>;
 
 template <class T>
 constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
@@ -30,6 +33,11 @@ KRAIT_INLINE R real(R x) {
 }
 
 template <std::floating_point R>
+KRAIT_INLINE R imag(R /*x*/) {
+  return 0;
+}
+
+template <std::floating_point R>
 KRAIT_INLINE R abs(R x) {
   return std::fabs(x);
 }
@@ -42,7 +50,7 @@ KRAIT_INLINE R abs2(R x) {
 
 template <class T>
 KRAIT_INLINE bool is_finite(T x) {
-  return abs(x) < infinity<T>;
+  return abs(real(x)) < infinity<T> && abs(imag(x)) < infinity<T>;
 }
 
 template <class Number>

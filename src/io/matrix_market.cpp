@@ -59,16 +59,19 @@ void MatrixMarketReader::read_banner() {
       refuse(fmt::format("the banner has {} where {} should stand", quote(word), listed));
     }
   };
-  if (field == "complex") refuse("the file holds complex numbers, and Krait reads only real ones");
   require(object, {"matrix", "vector"}, "matrix");
   require(format, {"coordinate", "array"}, "coordinate or array");
-  require(field, {"real", "double", "integer", "pattern"}, "real, integer or pattern");
-  require(symmetry, {"general", "symmetric", "hermitian", "skew-symmetric"}, "general, symmetric or skew-symmetric");
+  require(field, {"real", "double", "integer", "complex", "pattern"}, "real, integer, complex or pattern");
+  require(symmetry, {"general", "symmetric", "hermitian", "skew-symmetric"},
+          "general, symmetric, hermitian or skew-symmetric");
 
   is_vector_ = object == "vector";
   is_array_ = format == "array";
   is_pattern_ = field == "pattern";
-  if (symmetry != "general") symmetry_ = symmetry == "skew-symmetric" ? Symmetry::skew : Symmetry::symmetric;
+  is_complex_ = field == "complex";
+  if (symmetry == "symmetric") symmetry_ = Symmetry::symmetric;
+  if (symmetry == "hermitian") symmetry_ = Symmetry::hermitian;
+  if (symmetry == "skew-symmetric") symmetry_ = Symmetry::skew;
   if (is_array_ && is_pattern_) refuse("an array cannot be a pattern");
 }
 
@@ -114,35 +117,40 @@ Index MatrixMarketReader::parse_index(std::string_view word, std::string_view wh
   return *index - 1;
 }
 
-Entry<double> MatrixMarketReader::parse_entry(const Words& words) {
+FileEntry MatrixMarketReader::parse_entry(const Words& words, double largest) {
   const std::size_t indices = is_array_ ? 0 : is_vector_ ? 1 : 2;
-  const std::size_t wanted = indices + (is_pattern_ ? 0 : 1);
+  const std::size_t wanted = indices + (is_pattern_ ? 0 : is_complex_ ? 2 : 1);
   if (words.count != wanted) {
     refuse(fmt::format("an entry of this file is {} number(s), but the line has {}", wanted, words.count));
   }
-  Entry<double> entry{array_row_, array_column_, 1};
+  FileEntry entry{array_row_, array_column_, 1};
   if (indices > 0) entry.row = parse_index(words.first[0], "row", rows_);
   if (indices > 1) entry.column = parse_index(words.first[1], "column", columns_);
   if (is_array_ && ++array_row_ == rows_) array_row_ = first_row_of_column(++array_column_);
-  if (is_pattern_) return entry;
+  if (!is_pattern_) entry.value.re = parse_number(words.first[indices], entry, largest);
+  if (is_complex_) entry.value.im = parse_number(words.first[indices + 1], entry, largest);
+  return entry;
+}
 
-  const std::string_view word = words.first[indices];
+double MatrixMarketReader::parse_number(std::string_view word, const FileEntry& entry, double largest) const {
   const auto value = parse_real(word);
   if (!value) {
     const bool has_comma = word.find(',') != std::string_view::npos;
     refuse(
         fmt::format("{} is no number{}", quote(word), has_comma ? ": write decimals with a point, not a comma" : ""));
   }
-  if (!std::isfinite(*value)) {
+  if (!(std::abs(*value) <= largest)) {
     refuse(fmt::format("the entry in row {}, column {} is {} ({})", entry.row + 1, entry.column + 1,
-                       std::isnan(*value) ? "NaN" : "infinite", quote(word)));
+                       std::isnan(*value)   ? "NaN"
+                       : std::isinf(*value) ? "infinite"
+                                            : "too large for single precision",
+                       quote(word)));
   }
-  entry.value = *value;
-  return entry;
+  return *value;
 }
 
 // Mirroring both triangles would double every entry off the diagonal.
-void MatrixMarketReader::check_triangle(const Entry<double>& entry) {
+void MatrixMarketReader::check_triangle(const FileEntry& entry) {
   const bool is_lower = entry.row > entry.column;
   if (stores_lower_triangle_.value_or(is_lower) != is_lower) {
     refuse("the file has entries in both triangles, though its banner promises one; if it is whole, write 'general'");
@@ -158,16 +166,17 @@ void MatrixMarketReader::check_end() {
   fail("{}: the size line promises {} entries, but the file has {}", first_surplus, declared_, found);
 }
 
-std::vector<Entry<double>> MatrixMarketReader::read(Index most_lines) {
-  std::vector<Entry<double>> entries;
+std::vector<FileEntry> MatrixMarketReader::read(Index most_lines, double largest) {
+  std::vector<FileEntry> entries;
   if (read_ == declared_) check_end();
   for (const Index end = std::min(declared_, read_ + most_lines); read_ < end; ++read_) {
     const auto words = next_data_line();
     if (!words) refuse(fmt::format("the size line promises {} entries, but the file has {}", declared_, read_));
-    const Entry<double> entry = entries.emplace_back(parse_entry(*words));
+    const FileEntry entry = entries.emplace_back(parse_entry(*words, largest));
     if (symmetry_ != Symmetry::general && entry.row != entry.column) {
       check_triangle(entry);
-      entries.push_back({entry.column, entry.row, symmetry_ == Symmetry::skew ? -entry.value : entry.value});
+      const auto mirror = symmetry_ == Symmetry::hermitian ? conj(entry.value) : entry.value;
+      entries.push_back({entry.column, entry.row, symmetry_ == Symmetry::skew ? -mirror : mirror});
     }
     // An array stores every entry, also those of the diagonal that skew symmetry leaves out.
     if (is_array_ && symmetry_ == Symmetry::skew && entry.row == entry.column + 1) {

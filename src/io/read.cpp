@@ -1,15 +1,26 @@
 #include <krait/io.hpp>
+#include <limits>
 #include <optional>
 
 #include "core/fail.hpp"
-#include "core/scalar_list.hpp"
 #include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
 #include "io/matrix_market.hpp"
+#include "linalg/public_values.hpp"
 
 namespace krait {
 namespace {
 
 using namespace detail;
+
+template <class T>
+T narrowed(Complex<double> value) {
+  if constexpr (is_complex<T>) {
+    return {static_cast<Real<T>>(value.re), static_cast<Real<T>>(value.im)};
+  } else {
+    return static_cast<T>(value.re);
+  }
+}
 
 // A file that rank 0 reads in batches and deals out, so that no rank holds more than its own entries and one batch.
 class SharedFile {
@@ -25,21 +36,23 @@ class SharedFile {
 
   Index rows() const { return rows_; }
   Index columns() const { return columns_; }
+  bool is_complex() const { return runtime_.comm->broadcast(reader_ && reader_->is_complex(), 0); }
 
   // Passes each batch of this rank's entries to `take`. An entry's row in the layout is row_of(entry).
   template <class T, class RowOf, class Take>
   void deal(const Layout& layout, const RowOf& row_of, const Take& take) {
     constexpr Index batch_lines = 1 << 18;
     const Communicator& comm = *runtime_.comm;
+    if (is_complex() && !detail::is_complex<T>) fail("{}: the file holds complex numbers, but is read as real", path_);
     StatusLine line(runtime_.status_line);
     for (;;) {
       Mail<Entry<T>> outgoing;
       comm.agree([&] {
         if (!reader_) return;
         if (line.due()) line.show(fmt::format("Reading {}: {:.0f}%", path_, 100 * reader_->fraction_read()));
-        for (const Entry<double>& entry : reader_->read(batch_lines)) {
+        for (const FileEntry& entry : reader_->read(batch_lines, std::numeric_limits<Real<T>>::max())) {
           const Index row = row_of(entry);
-          outgoing[layout.owner(row)].push_back({row, entry.column, static_cast<Real<T>>(entry.value)});
+          outgoing[layout.owner(row)].push_back({row, entry.column, narrowed<T>(entry.value)});
         }
       });
       if (comm.broadcast(outgoing.empty(), 0)) return;
@@ -67,18 +80,22 @@ class SharedFile {
 
 }  // namespace
 
+bool holds_complex_numbers(const Context& context, const std::string& path) {
+  return SharedFile(context, path).is_complex();
+}
+
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path) {
   SharedFile file(context, path);
   const Layout rows = file.layout(context, file.rows());
   const Layout columns = file.columns() == file.rows() ? rows : file.layout(context, file.columns());
-  std::vector<std::vector<Entry<T>>> batches;
-  file.deal<T>(
-      rows, [](const Entry<double>& entry) { return entry.row; },
-      [&](std::vector<Entry<T>> batch) { batches.push_back(std::move(batch)); });
-  HostCsr<T> csr;
+  std::vector<std::vector<Entry<Value<T>>>> batches;
+  file.deal<Value<T>>(
+      rows, [](const FileEntry& entry) { return entry.row; },
+      [&](std::vector<Entry<Value<T>>> batch) { batches.push_back(std::move(batch)); });
+  HostCsr<Value<T>> csr;
   context.agree([&] { csr = group_by_row(rows, std::exchange(batches, {})); });
-  return CsrMatrix<T>(rows, columns, csr.arrays());
+  return CsrMatrix<T>(rows, columns, csr.template arrays<T>());
 }
 
 template <class T>
@@ -93,10 +110,10 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
   std::vector<T> values;
   // -0 + v is v for every v, so that a -0 in the file keeps its sign.
   layout.context().agree([&] { values.assign(layout.local_size(), -T{}); });
-  file.deal<T>(
-      layout, [](const Entry<double>& entry) { return entry.row + entry.column; },
-      [&, first = layout.first()](const std::vector<Entry<T>>& batch) {
-        for (const Entry<T>& entry : batch) values[entry.row - first] += entry.value;
+  file.deal<Value<T>>(
+      layout, [](const FileEntry& entry) { return entry.row + entry.column; },
+      [&, first = layout.first()](const std::vector<Entry<Value<T>>>& batch) {
+        for (const Entry<Value<T>>& entry : batch) values[entry.row - first] += outward<T>(entry.value);
       });
   return Vector<T>(layout, values);
 }
@@ -104,6 +121,6 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
 #define KRAIT_INSTANTIATE(T)                                             \
   template CsrMatrix<T> read_matrix(const Context&, const std::string&); \
   template Vector<T> read_vector(const Layout&, const std::string&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

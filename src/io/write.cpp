@@ -5,9 +5,10 @@
 #include <krait/io.hpp>
 #include <optional>
 
-#include "core/scalar_list.hpp"
 #include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
 #include "io/output_file.hpp"
+#include "linalg/public_values.hpp"
 
 namespace krait {
 
@@ -25,7 +26,8 @@ void write_vector(const Vector<T>& x, const std::string& path) {
     values = x.local_values();
     if (comm.rank() != 0) return;
     file.emplace(path);
-    file->write(fmt::format("%%MatrixMarket matrix array real general\n{} 1\n", x.size()));
+    file->write(
+        fmt::format("%%MatrixMarket matrix array {} general\n{} 1\n", is_complex<T> ? "complex" : "real", x.size()));
   });
   const auto own = [&](Index row) {
     return values.begin() + std::clamp<Index>(row - layout.first(), 0, std::ssize(values));
@@ -37,7 +39,13 @@ void write_vector(const Vector<T>& x, const std::string& path) {
       // fmt prints the fewest digits that read back exactly.
       std::string text;
       for (const auto& [rank, piece] : pieces) {
-        for (const T value : piece) fmt::format_to(std::back_inserter(text), "{}\n", value);
+        for (const T value : piece) {
+          if constexpr (is_complex<T>) {
+            fmt::format_to(std::back_inserter(text), "{} {}\n", value.real(), value.imag());
+          } else {
+            fmt::format_to(std::back_inserter(text), "{}\n", value);
+          }
+        }
       }
       if (file) file->write(text);
     });
@@ -48,6 +56,6 @@ void write_vector(const Vector<T>& x, const std::string& path) {
 }
 
 #define KRAIT_INSTANTIATE(T) template void write_vector(const Vector<T>&, const std::string&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

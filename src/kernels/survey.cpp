@@ -2,9 +2,9 @@
 
 #include <cstring>
 
-#include "core/scalar_list.hpp"
 #include "exec/hash.hpp"
 #include "exec/scalar.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -24,7 +24,7 @@ struct RowTerms {
 template <class T>
 KRAIT_INLINE std::uint64_t asymmetry(Local row, Local column, T value) {
   if (value == T{} || (row == column && value == conj(value))) return 0;
-  const T upper_value = row <= column ? value : conj(value);
+  const T upper_value = (row <= column ? value : conj(value)) + T{};  // The sum turns a part that is -0 into 0.
   std::uint64_t words[(sizeof(T) + 7) / 8] = {};
   memcpy(words, &upper_value, sizeof(T));
   std::uint64_t hash = mix_bits(std::uint64_t(smaller(row, column)) << 32 | std::uint64_t(larger(row, column)));

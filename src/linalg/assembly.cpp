@@ -4,8 +4,8 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "core/scalar_list.hpp"
 #include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {

@@ -43,8 +43,12 @@ struct HostCsr {
   // Turns `offsets`, which holds each row's length one place late, into offsets, and makes room for the entries.
   void allocate(Device& device);
 
-  CsrArrays<T> arrays() const {
-    return {offsets, std::span<const Index>(columns.data(), columns.size()), {values.data(), values.size()}};
+  // With values of the library's type, or of the user's.
+  template <class As = T>
+  CsrArrays<As> arrays() const {
+    return {offsets,
+            std::span<const Index>(columns.data(), columns.size()),
+            {reinterpret_cast<const As*>(values.data()), values.size()}};
   }
 };
 

@@ -1,8 +1,9 @@
 #include <krait/csr_matrix.hpp>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/matrix_analysis.hpp"
+#include "linalg/public_values.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait {
@@ -11,18 +12,20 @@ namespace {
 using namespace detail;
 
 template <class T>
-std::shared_ptr<Matrix<T>> make_matrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
+std::shared_ptr<Matrix<Value<T>>> make_matrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
   if (&runtime(rows.context()) != &runtime(columns.context())) {
     fail("CsrMatrix: the row and column layouts belong to different Contexts");
   }
-  Assembled<T> assembled;
-  rows.context().agree([&] { assembled = assemble(rows, columns, arrays); });
-  return std::make_shared<Matrix<T>>(rows, columns, std::move(assembled));
+  Assembled<Value<T>> assembled;
+  rows.context().agree([&] {
+    assembled = assemble<Value<T>>(rows, columns, {arrays.offsets, arrays.columns, inward(arrays.values)});
+  });
+  return std::make_shared<Matrix<Value<T>>>(rows, columns, std::move(assembled));
 }
 
 template <class T>
-Matrix<T>& matrix_of(const CsrMatrix<T>& A) {
-  return dynamic_cast<Matrix<T>&>(*map_of(A));
+Matrix<Value<T>>& matrix_of(const CsrMatrix<T>& A) {
+  return dynamic_cast<Matrix<Value<T>>&>(*map_of(A));
 }
 
 }  // namespace
@@ -38,7 +41,7 @@ Index CsrMatrix<T>::nonzeros() const {
 
 template <class T>
 Vector<T> CsrMatrix<T>::diagonal() const {
-  const Matrix<T>& A = matrix_of(*this);
+  const Matrix<Value<T>>& A = matrix_of(*this);
   require_same_layout("CsrMatrix::diagonal", "the rows", A.rows(), "the columns", A.columns());
   Vector<T> result(A.rows());
   A.ops().diagonal(A, array_of(result).data);
@@ -61,6 +64,6 @@ void CsrMatrix<T>::drop_caches() const {
 }
 
 #define KRAIT_INSTANTIATE(T) template class CsrMatrix<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

@@ -4,11 +4,12 @@
 #include <krait/gallery.hpp>
 
 #include "core/fail.hpp"
-#include "core/scalar_list.hpp"
 #include "core/text.hpp"
 #include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/assembly.hpp"
 #include "linalg/model_problems.hpp"
+#include "linalg/public_values.hpp"
 
 namespace krait {
 namespace {
@@ -72,7 +73,7 @@ LinearSystem<T> gallery(const Context& context, const std::string& problem) {
   const Layout points(context, request.n * request.n * request.n);
   const Layout layout = Layout::from_local_size(context, points.local_size() * request.problem.unknowns_per_point);
 
-  HostCsr<T> csr;
+  HostCsr<Value<T>> csr;
   std::vector<T> rhs;
   context.agree([&] {
     const Index first = layout.first();
@@ -92,10 +93,10 @@ LinearSystem<T> gallery(const Context& context, const std::string& problem) {
       }
     });
   });
-  return {CsrMatrix<T>(layout, csr.arrays()), Vector<T>(layout, rhs)};
+  return {CsrMatrix<T>(layout, csr.template arrays<T>()), Vector<T>(layout, rhs)};
 }
 
 #define KRAIT_INSTANTIATE(T) template LinearSystem<T> gallery(const Context&, const std::string&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

@@ -55,7 +55,7 @@ class LinearMap {
 };
 
 template <class T>
-const std::shared_ptr<LinearMap<T>>& map_of(const Operator<T>& A) {
+const std::shared_ptr<LinearMap<Value<T>>>& map_of(const Operator<T>& A) {
   A.row_layout();  // Throws if it was moved from.
   return Access::impl(A);
 }

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {

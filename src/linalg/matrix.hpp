@@ -34,6 +34,8 @@ class Product {
   virtual std::size_t bytes() const = 0;
 };
 
+enum class Symmetry { plain, hermitian };
+
 // What one pass over a rank's rows finds.
 struct RowCensus {
   Smallest<Index> shortest;
@@ -69,7 +71,7 @@ class MatrixOps {
   // For equal layouts. The largest magnitude off the diagonal in each row; and whether an entry of the local block
   // differs from its mirror image by more than rounding at that scale.
   virtual void row_scales(const Matrix<T>& A, R* scales) const = 0;
-  virtual bool has_local_asymmetry(const Matrix<T>& A, const R* scales) const = 0;
+  virtual bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const = 0;
 };
 
 // What a CsrMatrix refers to.

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait::detail {
@@ -32,7 +32,7 @@ Real<T> largest_column_sum(const Matrix<T>& A) {
 
 // Each remote entry goes to the owner of its mirror image.
 template <class T>
-bool has_remote_asymmetry(const Matrix<T>& A, const Buffer<Real<T>>& row_scales) {
+bool has_remote_asymmetry(const Matrix<T>& A, Symmetry kind, const Buffer<Real<T>>& row_scales) {
   struct Query {
     Entry<T> entry;
     Real<T> row_scale;
@@ -52,25 +52,26 @@ bool has_remote_asymmetry(const Matrix<T>& A, const Buffer<Real<T>>& row_scales)
       const std::pair wanted(entry.column, entry.row);
       const auto found = std::ranges::lower_bound(mine, wanted, {}, place);
       const T mirror = found != mine.end() && place(*found) == wanted ? found->value : T{};
-      if (!mirror_within_rounding(entry.value, mirror, row_scale, scales[entry.column - first])) return true;
+      if (!mirror_within_rounding(kind, entry.value, mirror, row_scale, scales[entry.column - first])) return true;
     }
   }
   return false;
 }
 
 template <class T>
-bool is_hermitian(const Matrix<T>& A) {
+bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
   if (A.rows() != A.columns()) return false;
   const Communicator& comm = A.device().comm();
   Buffer<Real<T>> scales;
   bool differs = false;
   comm.agree([&] {
-    if (A.structure().hermitian && A.halo().empty()) return;
+    const bool block_is_exact = kind == Symmetry::hermitian && A.structure().hermitian;
+    if (block_is_exact && A.halo().empty()) return;
     scales = Buffer<Real<T>>(A.device(), A.local_rows(), "a matrix's analysis");
     A.ops().row_scales(A, scales.data());
-    differs = !A.structure().hermitian && A.ops().has_local_asymmetry(A, scales.data());
+    differs = !block_is_exact && A.ops().has_local_asymmetry(A, kind, scales.data());
   });
-  if (comm.size() > 1 && has_remote_asymmetry(A, scales)) differs = true;
+  if (comm.size() > 1 && has_remote_asymmetry(A, kind, scales)) differs = true;
   return comm.combine(differs ? 1 : 0) == 0;
 }
 
@@ -97,9 +98,13 @@ MatrixProperties properties_of(const Matrix<T>& A) {
   }
   census = A.device().comm().combine(census);
   const bool has_rows = A.rows().size() > 0;
-  return {is_hermitian(A), census.positive_diagonals,
+  const bool hermitian = has_symmetry(A, Symmetry::hermitian);
+  return {is_complex<T> ? has_symmetry(A, Symmetry::plain) : hermitian,
+          hermitian,
+          census.positive_diagonals,
           std::min(A.rows().size(), A.columns().size()) - census.nonzero_diagonals,
-          has_rows ? census.shortest.value : 0, has_rows ? census.longest.value : 0};
+          has_rows ? census.shortest.value : 0,
+          has_rows ? census.longest.value : 0};
 }
 
 template <class T>

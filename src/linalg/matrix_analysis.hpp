@@ -20,8 +20,9 @@ std::optional<Index> first_row_not_finite(const Matrix<T>& A);
 
 // Entries that were summed in different orders differ by some roundings of the largest entries beside them.
 template <class T>
-KRAIT_INLINE bool mirror_within_rounding(T entry, T mirror, Real<T> row_scale, Real<T> column_scale) {
-  return entry == conj(mirror) || abs(entry - conj(mirror)) <= 1000 * epsilon<T> * smaller(row_scale, column_scale);
+KRAIT_INLINE bool mirror_within_rounding(Symmetry kind, T entry, T mirror, Real<T> row_scale, Real<T> column_scale) {
+  if (kind == Symmetry::hermitian) mirror = conj(mirror);
+  return entry == mirror || abs(entry - mirror) <= 1000 * epsilon<T> * smaller(row_scale, column_scale);
 }
 
 }  // namespace krait::detail

@@ -1,4 +1,4 @@
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "kernels/survey.hpp"
 #include "linalg/matrix_analysis.hpp"
 #include "linalg/product.hpp"
@@ -99,7 +99,7 @@ class Ops final : public MatrixOps<T> {
             });
   }
 
-  bool has_local_asymmetry(const Matrix<T>& A, const R* scales) const override {
+  bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const override {
     const CsrView<T> block = A.blocks().local.view();
     const EntryWalk walk(block.rows, block.entries, A.structure().longest_row);
     Executor& exec = executor(A.device());
@@ -108,7 +108,8 @@ class Ops final : public MatrixOps<T> {
                  const Local row = walk.row(item);
                  bool agrees = true;
                  walk.each(block, item, [&](Local column, T value) {
-                   agrees = agrees && mirror_within_rounding(value, block.at(column, row), scales[row], scales[column]);
+                   agrees = agrees &&
+                            mirror_within_rounding(kind, value, block.at(column, row), scales[row], scales[column]);
                  });
                  return agrees ? 0 : 1;
                }) > 0;

@@ -1,8 +1,9 @@
 #include <krait/operator.hpp>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/linear_map.hpp"
+#include "linalg/public_values.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait {
@@ -29,6 +30,6 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
 }
 
 #define KRAIT_INSTANTIATE(T) template class Operator<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

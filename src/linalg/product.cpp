@@ -1,6 +1,6 @@
 #include "linalg/product.hpp"
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "kernels/survey.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {

@@ -1,8 +1,9 @@
 #include <algorithm>
 #include <krait/vector.hpp>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
+#include "linalg/public_values.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait {
@@ -16,13 +17,13 @@ struct Call {
   Call(const Vector<T>& vector, const char* name)
       : layout(vector.layout()), name(name), device(device_of(layout.context())), v(array_of(vector)) {}
 
-  T* operand(const Vector<T>& other) const {
+  Value<T>* operand(const Vector<T>& other) const {
     require_same_layout(name, "the vector", layout, "its operand", other.layout());
     return array_of(other).data;
   }
 
-  std::vector<T*> operands(const typename Vector<T>::List& others) const {
-    std::vector<T*> pointers;
+  std::vector<Value<T>*> operands(const typename Vector<T>::List& others) const {
+    std::vector<Value<T>*> pointers;
     pointers.reserve(others.size());
     for (const Vector<T>& other : others) pointers.push_back(operand(other));
     return pointers;
@@ -30,13 +31,13 @@ struct Call {
 
   template <class Operation, class... Arguments>
   auto run(Operation operation, const Arguments&... arguments) const {
-    return (vector_ops<T>(device).*operation)(device, v, arguments...);
+    return (vector_ops<Value<T>>(device).*operation)(device, v, arguments...);
   }
 
   const Layout& layout;
   const char* name;
   Device& device;
-  Array<T> v;
+  Array<Value<T>> v;
 };
 
 }  // namespace
@@ -44,9 +45,9 @@ struct Call {
 template <class T>
 Vector<T>::Vector(const Layout& layout) {
   layout.context().agree([&] {
-    Buffer<T> values(device_of(layout.context()), layout.local_size(), "a Vector");
+    Buffer<Value<T>> values(device_of(layout.context()), layout.local_size(), "a Vector");
     values.zero();
-    impl_ = std::make_unique<VectorData<T>>(VectorData<T>{layout, std::move(values)});
+    impl_ = std::make_unique<VectorData<Value<T>>>(VectorData<Value<T>>{layout, std::move(values)});
   });
 }
 
@@ -79,8 +80,11 @@ const Layout& Vector<T>::layout() const {
 
 template <class T>
 std::vector<T> Vector<T>::local_values() const {
-  layout();
-  return impl_->values.download();
+  const Call call(*this, "Vector::local_values");
+  std::vector<T> values(call.v.size);
+  call.device.copy(values.data(), call.v.data, values.size() * sizeof(T));
+  call.device.wait();
+  return values;
 }
 
 template <class T>
@@ -97,7 +101,7 @@ void Vector<T>::set_local_values(std::span<const T> local_values) {
 
 template <class T>
 void Vector<T>::fill(T value) {
-  Call(*this, "Vector::fill").run(&VectorOps<T>::fill, value);
+  Call(*this, "Vector::fill").run(&VectorOps<Value<T>>::fill, inward(value));
 }
 
 template <class T>
@@ -108,33 +112,33 @@ void Vector<T>::copy_from(const Vector& x) {
 
 template <class T>
 void Vector<T>::scale(T alpha) {
-  Call(*this, "Vector::scale").run(&VectorOps<T>::scale, alpha);
+  Call(*this, "Vector::scale").run(&VectorOps<Value<T>>::scale, inward(alpha));
 }
 
 template <class T>
 void Vector<T>::axpy(T alpha, const Vector& x) {
   if (&x == this) return waxpy(alpha, x, x);  // A BLAS may assume that its arrays are distinct.
   const Call call(*this, "Vector::axpy");
-  call.run(&VectorOps<T>::axpy, alpha, call.operand(x));
+  call.run(&VectorOps<Value<T>>::axpy, inward(alpha), call.operand(x));
 }
 
 template <class T>
 void Vector<T>::aypx(T alpha, const Vector& x) {
   const Call call(*this, "Vector::aypx");
-  call.run(&VectorOps<T>::waxpy, alpha, call.v.data, call.operand(x));
+  call.run(&VectorOps<Value<T>>::waxpy, inward(alpha), call.v.data, call.operand(x));
 }
 
 template <class T>
 void Vector<T>::waxpy(T alpha, const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::waxpy");
-  call.run(&VectorOps<T>::waxpy, alpha, call.operand(x), call.operand(y));
+  call.run(&VectorOps<Value<T>>::waxpy, inward(alpha), call.operand(x), call.operand(y));
 }
 
 template <class T>
 void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
   const Call call(*this, "Vector::multi_axpy");
   if (alphas.size() != xs.size()) fail("{}: {} factors were given for {} vectors", call.name, alphas.size(), xs.size());
-  std::vector<T*> pointers = call.operands(xs);
+  std::vector<Value<T>*> pointers = call.operands(xs);
 
   // The kernel makes several passes, so this vector's own term must be in the first.
   std::vector<T> weights = alphas;
@@ -148,32 +152,32 @@ void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
     pointers.erase(pointers.begin() + k);
   }
   if (is_own_operand) scale(T{1} + own_weight);
-  call.run(&VectorOps<T>::multi_axpy, weights, pointers);
+  call.run(&VectorOps<Value<T>>::multi_axpy, inward(std::span<const T>(weights)), pointers);
 }
 
 template <class T>
 void Vector<T>::pointwise_multiply(const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::pointwise_multiply");
-  call.run(&VectorOps<T>::multiply, call.operand(x), call.operand(y));
+  call.run(&VectorOps<Value<T>>::multiply, call.operand(x), call.operand(y));
 }
 
 template <class T>
 void Vector<T>::pointwise_divide(const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::pointwise_divide");
-  call.run(&VectorOps<T>::divide, call.operand(x), call.operand(y));
+  call.run(&VectorOps<Value<T>>::divide, call.operand(x), call.operand(y));
 }
 
 template <class T>
 T Vector<T>::dot(const Vector& y) const {
   const Call call(*this, "Vector::dot");
-  return global_sum(call.device, call.run(&VectorOps<T>::dot, call.operand(y)));
+  return outward<T>(global_sum(call.device, call.run(&VectorOps<Value<T>>::dot, call.operand(y))));
 }
 
 template <class T>
 std::vector<T> Vector<T>::multi_dot(const List& ys) const {
   const Call call(*this, "Vector::multi_dot");
   std::vector<T> dots(ys.size());
-  call.run(&VectorOps<T>::multi_dot, call.operands(ys), std::span(dots));
+  call.run(&VectorOps<Value<T>>::multi_dot, call.operands(ys), std::span(inward(dots.data()), dots.size()));
   call.device.comm().sum(as_reals(dots.data(), dots.size()));
   return dots;
 }
@@ -181,29 +185,29 @@ std::vector<T> Vector<T>::multi_dot(const List& ys) const {
 template <class T>
 Real<T> Vector<T>::norm(VectorNorm type) const {
   const Call call(*this, "Vector::norm");
-  if (type == VectorNorm::one) return global_sum(call.device, call.run(&VectorOps<T>::sum_of_magnitudes));
+  if (type == VectorNorm::one) return global_sum(call.device, call.run(&VectorOps<Value<T>>::sum_of_magnitudes));
   return type == VectorNorm::two ? two_norm(call.device, {call.v}) : max_norm(call.device, {call.v});
 }
 
 template <class T>
 T Vector<T>::sum() const {
   const Call call(*this, "Vector::sum");
-  return global_sum(call.device, call.run(&VectorOps<T>::sum));
+  return outward<T>(global_sum(call.device, call.run(&VectorOps<Value<T>>::sum)));
 }
 
 template <class T>
 Real<T> Vector<T>::min() const {
   const Call call(*this, "Vector::min");
-  return call.device.comm().combine(call.run(&VectorOps<T>::smallest)).value;
+  return call.device.comm().combine(call.run(&VectorOps<Value<T>>::smallest)).value;
 }
 
 template <class T>
 Real<T> Vector<T>::max() const {
   const Call call(*this, "Vector::max");
-  return call.device.comm().combine(call.run(&VectorOps<T>::largest)).value;
+  return call.device.comm().combine(call.run(&VectorOps<Value<T>>::largest)).value;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Vector<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait

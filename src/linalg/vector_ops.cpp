@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/scalar_list.hpp"
 #include "exec/hash.hpp"
+#include "exec/scalar_list.hpp"
 #include "vector_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {

@@ -94,7 +94,7 @@ struct VectorData {
 };
 
 template <class T>
-Array<T> array_of(const Vector<T>& vector) {
+Array<Value<T>> array_of(const Vector<T>& vector) {
   vector.layout();  // Throws if it was moved from.
   return array_of(Access::impl(vector)->values);
 }

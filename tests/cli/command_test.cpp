@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include <filesystem>
+#include <krait/build.hpp>
 #include <nlohmann/json.hpp>
 
 #include "cli/programs.hpp"
@@ -76,6 +76,20 @@ TEST_CASE("solve reads a right-hand side and a guess, and writes the solution", 
   CHECK(near(std::stod(lines[3]), 0.125));
   CHECK(json::parse(read_file(folder.path("report.json"))).at("iterations") == 2);
   CHECK(report_of(system + " -guess " + folder.path("x.mtx"), 0, ranks).at("iterations") == 0);
+}
+
+TEST_CASE("The scalar type follows the files and -precision", "[command]") {
+  const Folder folder;
+  const std::string real = folder.write("A.mtx", banner + "1 1 1\n1 1 2\n");
+  const std::string complex = folder.write("b.mtx", "%%MatrixMarket matrix array complex general\n1 1\n1 3\n");
+  CHECK(report_of("solve " + real).at("scalar") == "double");
+  check_refused("solve " + real + " -precision half", 1, {"-precision", "'half'"});
+  if (!krait::has_scalar<std::complex<float>>)
+    return check_refused("solve " + complex + " -precision single", 1, {"built without"});
+  CHECK(report_of("solve " + complex + " -precision single").at("scalar") == "complex float");
+  CHECK(report_of(fmt::format("solve {} -rhs {} -precision single -o {}", real, complex, folder.path("x.mtx")), 0, 2)
+            .at("scalar") == "complex float");
+  CHECK(read_file(folder.path("x.mtx")) == "%%MatrixMarket matrix array complex general\n1 1\n0.5 1.5\n");
 }
 
 TEST_CASE("A solve that fails exits with 1 and says why", "[command]") {

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 #include "exec/device.hpp"
+#include "exec/scalar.hpp"
 
 struct cublasContext;
 struct cusparseContext;
@@ -19,7 +20,8 @@ void check_library(int status, const char* action);  // For cuBLAS and cuSPARSE,
 
 // A scalar type as cuBLAS and cuSPARSE name it.
 template <class T>
-constexpr cudaDataType data_type = std::is_same_v<T, float> ? CUDA_R_32F : CUDA_R_64F;
+constexpr cudaDataType data_type = std::is_same_v<Real<T>, float> ? (is_complex<T> ? CUDA_C_32F : CUDA_R_32F)
+                                                                  : (is_complex<T> ? CUDA_C_64F : CUDA_R_64F);
 
 // Owns a handle of CUDA's that `destroy` frees.
 template <class Handle, auto destroy>

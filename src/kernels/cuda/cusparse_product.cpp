@@ -2,7 +2,7 @@
 
 #include <cusparse.h>
 
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail::cuda {
 
@@ -16,8 +16,8 @@ void CusparseProduct<T>::call(const char* name, const T* x, T* y, const Call& fu
   cusparseDnVecDescr_t output = nullptr;
   check_library(cusparseCreateDnVec(&output, rows_, y, data_type<T>), name);
   const Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec> owned_output(output);
-  const T one = 1;
-  const T zero = 0;
+  alignas(sizeof(T)) const T one = 1;
+  alignas(sizeof(T)) const T zero = 0;
   check_library(function(gpu_.cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), input, &zero, output,
                          data_type<T>, CUSPARSE_SPMV_CSR_ALG2),
                 name);

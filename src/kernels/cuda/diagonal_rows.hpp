@@ -2,6 +2,7 @@
 
 #include "exec/scalar.hpp"
 #include "kernels/diagonals.hpp"
+#include "row_kernels.hpp"
 
 namespace krait::detail::cuda {
 
@@ -25,12 +26,12 @@ struct DiagonalRows {
         const Local step = A.steps[d];
         const T* entry = A.values + d * A.stride + row;
         if (d < A.count && unsigned(row) + unsigned(step) < unsigned(rows)) {
-          entries[k] = mirrored ? __ldg(entry) : __ldcs(entry);
+          entries[k] = mirrored ? *entry : load_once(entry);
           xs[k] = x[row + step];
         }
         // Steps past the count are 0.
         if (mirrored && step > 0 && step <= row) {
-          mirror_entries[k] = __ldg(entry - step);
+          mirror_entries[k] = *(entry - step);
           mirror_xs[k] = x[row - step];
         }
       }

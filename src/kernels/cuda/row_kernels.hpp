@@ -11,6 +11,16 @@ namespace krait::detail::cuda {
 // Threads that share a row read its entries together.
 constexpr int most_items_per_row = warp_size;
 
+// For a matrix entry that is read once, and so should leave the cache first.
+template <class T>
+__device__ T load_once(const T* from) {
+  if constexpr (is_complex<T>) {
+    return {__ldcs(&from->re), __ldcs(&from->im)};
+  } else {
+    return __ldcs(from);
+  }
+}
+
 inline Local in_whole_warps(Local rows) { return (rows + warp_size - 1) / warp_size * warp_size; }
 
 template <class Terms, class Source, class Each>

@@ -1,4 +1,4 @@
-#include "core/scalar_list.hpp"
+#include "exec/scalar_list.hpp"
 #include "kernels/cuda/sliced.hpp"
 
 namespace krait::detail::cuda {

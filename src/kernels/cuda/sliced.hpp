@@ -62,7 +62,7 @@ struct SlicedRows {
         present[k] = cursor.next(position);
         if (present[k]) {
           step[k] = __ldcs(steps + position);
-          entries[k] = __ldcs(values + position);
+          entries[k] = load_once(values + position);
         }
       }
 #pragma unroll

@@ -46,7 +46,8 @@ Terms reduce_vector(Executor& exec, Local n, F f) {
 template <class T>
 void axpy_vector(Executor& exec, Local n, T alpha, const T* x, T* y) {
   constexpr cudaDataType type = data_type<T>;
-  check_library(cublasAxpyEx(exec.cublas(), n, &alpha, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
+  alignas(sizeof(T)) const T factor = alpha;  // cuBLAS's complex types are aligned to their size.
+  check_library(cublasAxpyEx(exec.cublas(), n, &factor, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
 }
 
 }  // namespace krait::detail::cuda

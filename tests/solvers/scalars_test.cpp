@@ -1,0 +1,240 @@
+// Each scalar type, paired with each vector operation, format, solver and file operation.
+#include <complex>
+
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/systems.hpp"
+
+using namespace test;
+
+namespace {
+
+using Wide = std::complex<double>;
+using WideValues = std::vector<Wide>;
+
+template <class T>
+constexpr bool is_complex = !std::is_floating_point_v<T>;
+
+template <class T>
+constexpr double epsilon = std::numeric_limits<krait::Real<T>>::epsilon();
+
+// For a real T, the real part.
+template <class T>
+T narrow(Wide value) {
+  if constexpr (is_complex<T>) {
+    return T(value);
+  } else {
+    return T(value.real());
+  }
+}
+
+template <class T>
+WideValues random(Index n, unsigned seed) {
+  const Values parts = random_values(2 * n, seed);
+  WideValues values(n);
+  for (Index i = 0; i < n; ++i) values[i] = narrow<T>({parts[2 * i], parts[2 * i + 1]});
+  return values;
+}
+
+template <class T>
+krait::Vector<T> spread(const WideValues& whole, const krait::Layout& layout) {
+  std::vector<T> mine(layout.local_size());
+  for (Index i = 0; i < layout.local_size(); ++i) mine[i] = narrow<T>(whole[layout.first() + i]);
+  return {layout, mine};
+}
+
+template <class T>
+WideValues collect(const krait::Vector<T>& x) {
+  Values re, im;
+  for (const Wide value : x.local_values()) {
+    re.push_back(value.real());
+    im.push_back(value.imag());
+  }
+  re = gather({x.layout(), re});
+  im = gather({x.layout(), im});
+  WideValues whole(re.size());
+  for (std::size_t i = 0; i < re.size(); ++i) whole[i] = {re[i], im[i]};
+  return whole;
+}
+
+double relative_error(const WideValues& x, const WideValues& expected) {
+  double error = 0, size = 0;
+  for (std::size_t i = 0; i < expected.size(); ++i) {
+    error += std::norm(x.at(i) - expected[i]);
+    size += std::norm(expected[i]);
+  }
+  return std::sqrt(error / size);
+}
+
+// The grid's matrix. Where T is complex, each entry above the diagonal is turned by `upper`, and each below by `lower`.
+template <class T>
+struct Turned {
+  Sparse pattern;
+  Wide upper, lower;
+
+  T at(Index i, Index j) const { return narrow<T>(pattern.entries.at({i, j}) * (i == j ? 1 : i < j ? upper : lower)); }
+
+  krait::CsrMatrix<T> matrix(const krait::Context& where = context()) const {
+    const krait::Layout layout(where, pattern.rows);
+    std::vector<Index> offsets(layout.local_size() + 1), columns;
+    std::vector<T> values;
+    for (const auto& [place, value] : pattern.entries) {
+      if (layout.owner(place.first) != where.rank()) continue;
+      columns.push_back(place.second);
+      values.push_back(at(place.first, place.second));
+      offsets[place.first - layout.first() + 1] = std::ssize(values);
+    }
+    return {layout, {offsets, columns, values}};
+  }
+
+  WideValues times(const WideValues& x) const {
+    WideValues y(pattern.rows);
+    for (const auto& [place, value] : pattern.entries)
+      y[place.first] += Wide(at(place.first, place.second)) * x[place.second];
+    return y;
+  }
+};
+
+template <class T>
+Turned<T> hermitian() {
+  return {grid(7), {0.6, 0.8}, {0.6, -0.8}};
+}
+
+template <class T>
+Turned<T> general() {
+  return {grid(7, 2), {0.8, 0.6}, {0.6, 0.8}};
+}
+
+// A quick build may hold fewer types.
+template <class T, class Check>
+void if_built(const char* name, const Check& check) {
+  CAPTURE(name);
+  if constexpr (krait::has_scalar<T>) check(T{});
+}
+
+template <class Check>
+void for_each_scalar(const Check& check) {
+  if_built<double>("double", check);
+  if_built<float>("float", check);
+  if_built<std::complex<double>>("complex double", check);
+  if_built<std::complex<float>>("complex float", check);
+}
+
+}  // namespace
+
+TEST_CASE("Vector operations in every scalar type") {
+  for_each_scalar([]<class T>(T) {
+    const Index n = 301;
+    const WideValues a = random<T>(n, 1), b = random<T>(n, 2);
+    const T alpha = narrow<T>({0.5, -2});
+    const auto x = spread<T>(a, lopsided(n)), y = spread<T>(b, x.layout());
+    auto v = x.clone();
+    v.axpy(alpha, y);
+    v.pointwise_multiply(v, x);
+    v.multi_axpy({alpha, T{2}}, {x, y});
+    v.pointwise_divide(v, y);
+    v.scale(alpha);
+    WideValues expected(n);
+    Wide dot = 0, sum = 0;
+    double one_norm = 0, square = 0;
+    for (Index i = 0; i < n; ++i) {
+      expected[i] = ((a[i] + Wide(alpha) * b[i]) * a[i] + Wide(alpha) * a[i] + 2.0 * b[i]) / b[i] * Wide(alpha);
+      dot += std::conj(a[i]) * b[i];
+      sum += a[i];
+      one_norm += std::abs(a[i]);
+      square += std::norm(a[i]);
+    }
+    CHECK(relative_error(collect(v), expected) < 20 * epsilon<T>);
+    CHECK(relative_error({x.dot(y), x.multi_dot({x, y}).at(1), x.sum()}, {dot, dot, sum}) < 100 * epsilon<T>);
+    CHECK(near(x.norm(krait::VectorNorm::one), one_norm, 20 * epsilon<T>));
+    v.copy_from(x);
+    v.scale(T(krait::Real<T>(1e30)));
+    CHECK(near(v.norm(), 1e30 * std::sqrt(square), 20 * epsilon<T>));
+  });
+}
+
+TEST_CASE("Every format in every scalar type") {
+  const std::string format = GENERATE("diagonals", "sliced", "csr");
+  const krait::Context where = new_context("-mat_spmv_format " + format);
+  for_each_scalar([&]<class T>(T) {
+    for (const Turned<T>& A : {hermitian<T>(), general<T>()}) {
+      CAPTURE(format, A.upper);
+      const auto matrix = A.matrix(where);
+      const WideValues x = random<T>(matrix.rows(), 1);
+      auto y = matrix.left_vector();
+      matrix.apply(spread<T>(x, y.layout()), y);
+      CHECK(relative_error(collect(y), A.times(x)) < 4 * epsilon<T>);
+    }
+  });
+}
+
+TEST_CASE("Hermitian and symmetric are told apart") {
+  for_each_scalar([]<class T>(T) {
+    const auto matrix = hermitian<T>().matrix();
+    CHECK(matrix.properties().hermitian);
+    CHECK(matrix.properties().symmetric == !is_complex<T>);
+    check_mentions(krait::Solver(matrix).view(), {"type: cg", "upper diagonals"});
+
+    const auto symmetric = Turned<T>{grid(7), {0.6, 0.8}, {0.6, 0.8}}.matrix();
+    CHECK(symmetric.properties().symmetric);
+    CHECK(symmetric.properties().hermitian == !is_complex<T>);
+    CHECK(krait::Solver(symmetric).ksp_type() == (is_complex<T> ? "gmres" : "cg"));
+  });
+}
+
+TEST_CASE("Every solver in every scalar type") {
+  std::vector<std::string> solvers = all_solvers();
+  for (const std::string more : {"mgs", "cgs -ksp_orthogonalization_cgs_refinement_type refine_always"}) {
+    solvers.push_back("-ksp_type gmres -ksp_gmres_restart 5 -ksp_orthogonalization " + more);
+  }
+  const std::string options = GENERATE_COPY(from_range(solvers));
+  for_each_scalar([&]<class T>(T) {
+    CAPTURE(options);
+    const Turned<T> A = options.find("-ksp_type cg") != std::string::npos ? hermitian<T>() : general<T>();
+    const auto matrix = A.matrix();
+    const WideValues b = random<T>(matrix.rows(), 1);
+    const double rtol = 1000 * epsilon<T>;
+    auto x = matrix.right_vector();
+    const krait::Result result =
+        krait::Solver(matrix, krait::Options(options).set("ksp_rtol", rtol)).solve(spread<T>(b, x.layout()), x);
+    const double residual = relative_error(A.times(collect(x)), b);
+    CHECK(result.reason() == krait::Reason::converged_rtol);
+    CHECK(result.iterations() < 49);
+    CHECK(residual < 5 * rtol);
+    CHECK(near(result.relative_residual(), residual, 0.05));
+  });
+}
+
+TEST_CASE("A tolerance below the precision is a failure that says so") {
+  for_each_scalar([]<class T>(T) {
+    const auto matrix = hermitian<T>().matrix();
+    auto x = matrix.right_vector();
+    const krait::Result result = krait::Solver(matrix, krait::Options().set("ksp_rtol", epsilon<T> / 100))
+                                     .solve(spread<T>(random<T>(49, 1), x.layout()), x);
+    CHECK_FALSE(result.converged());
+    check_mentions(result.explanation(), {"rounding"});
+  });
+}
+
+TEST_CASE("Files in every scalar type") {
+  const Folder folder;
+  const std::string path =
+      folder.write("A.mtx", "%%MatrixMarket matrix coordinate complex Hermitian\n2 2 2\n1 1 3 0\n2 1 1 -2\n");
+  const std::string huge = folder.write("b.mtx", "%%MatrixMarket matrix array real general\n1 1\n1e39\n");
+  CHECK(krait::holds_complex_numbers(context(), path));
+  CHECK_FALSE(krait::holds_complex_numbers(context(), huge));
+  for_each_scalar([&]<class T>(T) {
+    const auto x = spread<T>(random<T>(50, 1), {context(), 50});
+    krait::write_vector(x, folder.path("x.mtx"));
+    CHECK(collect(krait::read_vector<T>(x.layout(), folder.path("x.mtx"))) == collect(x));
+    if (epsilon < T >> 1e-10) {
+      check_mentions(error_of([&] { krait::read_vector<T>({context(), 1}, huge); }), {"b.mtx:3", "single precision"});
+    }
+    if (!is_complex<T>)
+      return check_mentions(error_of([&] { krait::read_matrix<T>(context(), path); }), {"A.mtx", "complex"});
+    const auto A = krait::read_matrix<T>(context(), path);
+    auto y = A.left_vector();
+    A.apply(spread<T>({1, 10}, y.layout()), y);
+    CHECK(collect(y) == WideValues{{13, 20}, {1, -2}});
+  });
+}
