@@ -30,11 +30,12 @@ Measured product(const Matrix& A, const Vector& b) {
 }
 
 // The difference between solves of 240 and of 120 iterations, which leaves out all that is done once a solve.
-Measured iteration(const std::string& method, const Matrix& A, const Vector& b) {
+template <class T>
+Measured iteration(const std::string& method, const krait::CsrMatrix<T>& A, const krait::Vector<T>& b) {
   constexpr int iterations = 120;
   krait::Solver solver(A,
                        "-pc_type jacobi -ksp_norm_type unpreconditioned -ksp_rtol 0 -ksp_atol 0 -ksp_type " + method);
-  Vector x = A.right_vector();
+  auto x = A.right_vector();
   double check = 0;
   const auto solve = [&](int count) {
     solver.set_options(krait::Options().set("ksp_max_it", count));
@@ -48,6 +49,18 @@ Measured iteration(const std::string& method, const Matrix& A, const Vector& b) 
   std::vector<double> differences(is_quick ? 15 : A.context().backend() == "cuda" ? 5 : 3);
   for (double& difference : differences) difference = solve(2 * iterations) - solve(iterations);
   return {median(differences) / iterations, check};
+}
+
+template <class T = float>
+void print_in_float(const krait::Context& context, double bandwidth, const std::string& problem) {
+  if constexpr (krait::has_scalar<T>) {
+    const auto [A, b] = krait::gallery<T>(context, problem);
+    const double seconds = iteration("cg", A, b).seconds;
+    const double local_bytes = as_matrix(*krait::detail::map_of(A))->product().bytes();
+    const double bytes =
+        krait::detail::runtime(context).comm->combine(local_bytes) + cg_passes * sizeof(T) * double(A.rows());
+    print("| {} | CG, float | {} | - | - | {} |\n", problem, microseconds(seconds), share(bytes, seconds, bandwidth));
+  }
 }
 
 double conversion_seconds(const Matrix& A) {
@@ -84,6 +97,7 @@ std::string measure(const krait::Context& shared, double bandwidth, const std::s
   };
   const auto vendor_spmv = row("SpMV", Step::spmv, spmv, product_passes);
   if (cg) row("CG", Step::cg, *cg, cg_passes);
+  if (cg) print_in_float(context, bandwidth, problem);
   row("GMRES", Step::gmres, gmres, gmres_passes);
 
   // On the CPU, the peak is that of generating the matrix.

@@ -7,13 +7,12 @@
 #include "bench.hpp"
 #include "exec/cuda/gpu.hpp"
 #include "linalg/matrix.hpp"
-#include "linalg/vector_ops.hpp"
+
 #include "solvers/krylov/hessenberg.hpp"
 
 namespace bench {
 namespace {
 
-using krait::detail::array_of;
 using krait::detail::Buffer;
 using krait::detail::cuda::Gpu;
 using krait::detail::cuda::Owned;
@@ -30,7 +29,7 @@ class Vendor {
       : gpu_(static_cast<Gpu&>(krait::detail::device_of(A.context()))),
         blas_(gpu_.cublas()),
         n_(static_cast<int>(A.rows())),
-        b_(array_of(b).data),
+        b_(b.data()),
         inverse_diagonal_(A.left_vector()),
         storage_(gpu_, std::size_t(n_) * (restart + 2), "the baseline's vectors"),
         h_(gpu_, restart, "the baseline's vectors") {
@@ -104,14 +103,14 @@ class Vendor {
                 CUDA_R_64F, CUSPARSE_SPMV_ALG_DEFAULT, last));
   }
 
-  void multiply(double* in, double* out) {
-    ok(cusparseDnVecSetValues(in_.get(), in));
+  void multiply(const double* in, double* out) {
+    ok(cusparseDnVecSetValues(in_.get(), const_cast<double*>(in)));
     ok(cusparseDnVecSetValues(out_.get(), out));
     spmv_call(cusparseSpMV, workspace_.data());
   }
 
   void jacobi(const double* in, double* out) {
-    ok(cublasDdgmm(blas_, CUBLAS_SIDE_LEFT, n_, 1, in, n_, array_of(inverse_diagonal_).data, 1, out, n_));
+    ok(cublasDdgmm(blas_, CUBLAS_SIDE_LEFT, n_, 1, in, n_, inverse_diagonal_.data(), 1, out, n_));
   }
 
   double dot(const double* left, const double* right) {
@@ -138,7 +137,7 @@ class Vendor {
   Gpu& gpu_;
   cublasHandle_t blas_;
   int n_;
-  double* b_;
+  const double* b_;
   Vector inverse_diagonal_;
   Buffer<double> storage_;
   Buffer<double> h_;

@@ -4,7 +4,7 @@
 #include <thrust/transform.h>
 
 #include "bench.hpp"
-#include "linalg/vector_ops.hpp"
+
 #include "vector_kernels.hpp"
 
 namespace bench {
@@ -59,7 +59,8 @@ std::optional<double> vendor_seconds(VectorOperation operation, Provider provide
   if (!has_baselines(context)) return std::nullopt;
   Executor& exec = krait::detail::cuda::executor(device_of(context));
   const auto call = provider == Provider::thrust ? by_thrust : provider == Provider::cublas ? by_cublas : by_own_kernel;
-  return median_seconds(context, [&] { call(exec, operation, array_of(x).size, array_of(x).data, array_of(y).data); });
+  const int n = static_cast<int>(x.size());
+  return median_seconds(context, [&] { call(exec, operation, n, x.data(), y.data()); });
 }
 
 }  // namespace bench

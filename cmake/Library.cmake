@@ -23,14 +23,17 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/matrix.cpp
   src/linalg/matrix_analysis.cpp
   src/linalg/model_problems.cpp
+  src/linalg/null_space.cpp
   src/linalg/operator.cpp
   src/linalg/vector.cpp
+  src/linalg/vector_memory.cpp
   solvers/choice.cpp
   solvers/engine.cpp
   solvers/explanation.cpp
   solvers/iteration.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
+  solvers/registry.cpp
   solvers/result.cpp
   solvers/settings.cpp
   solvers/solver.cpp)
@@ -94,6 +97,7 @@ if(KRAIT_WITH_CUDA)
   set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static CUDA::cublas CUDA::cusparse)
   list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
   add_library(krait-cuda OBJECT
+    src/exec/cuda/current.cpp
     src/exec/cuda/executor.cu
     src/exec/cuda/gpu.cpp
     src/exec/cuda/graph.cu

@@ -1,4 +1,11 @@
-foreach(example cg gmres poisson)
+set(examples cg gmres poisson neumann newton)
+if("complex<double>" IN_LIST KRAIT_SCALARS)
+  list(APPEND examples helmholtz)
+endif()
+
+add_custom_target(krait-examples)
+foreach(example IN LISTS examples)
   add_executable(krait-example-${example} ${example}.cpp)
   target_link_libraries(krait-example-${example} PRIVATE krait::krait krait-warnings)
+  add_dependencies(krait-examples krait-example-${example})
 endforeach()

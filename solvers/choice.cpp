@@ -80,7 +80,7 @@ template <class T>
 std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>& A, const OptionReader& options) {
   std::string pc_type = options.choice(request_options(), "pc_type");
   if (pc_type.empty()) pc_type = as_matrix(A) ? "jacobi" : "none";
-  return find_type(table<Methods<T>>(A.device().backend()).preconditioners, pc_type).make(A, options);
+  return find_preconditioner<T>(A.device().backend(), pc_type).make(A, options);
 }
 
 #define KRAIT_INSTANTIATE(T)                                           \

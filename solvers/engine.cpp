@@ -40,8 +40,10 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const Choice& ch
       ops_(vector_ops<T>(device_)),
       rhs_(device_, A.local_rows(), "a solver's vectors"),
       work_(device_, A.local_rows(), "a solver's vectors"),
-      iteration_(device_, A.local_rows(), runtime(A.rows().context()).status_line),
-      method_(find_type(table<Methods<T>>(device_.backend()).krylov, choice.ksp_type)
+      iteration_(device_, A.local_rows(),
+                 A.can_be_recorded() && M.can_be_recorded() ? Loop::Mode::recorded : Loop::Mode::eager,
+                 runtime(A.rows().context()).status_line),
+      method_(find_krylov<T>(device_.backend(), choice.ksp_type)
                   .make({A, M, choice.variant, iteration_, rhs_.data(), work_.data()}, options)) {}
 
 // residual = b - A x, from the CSR arrays, so that a fault in their private copy cannot pass for convergence.
@@ -59,7 +61,6 @@ Real<T> Engine<T>::load_residual(Array<T> b, const T* x, const Buffer<T>& residu
 template <class T>
 Real<T> Engine<T>::load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const {
   if (!settings.has_guess) {
-    device_.zero(x.data, rhs_.bytes());
     device_.copy(rhs_.data(), b.data, rhs_.bytes());
     return b_norm;
   }
@@ -92,12 +93,12 @@ typename Engine<T>::Scaled Engine<T>::scale_residual(R two_norm) const {
 }
 
 template <class T>
-Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double target, double reference) {
+Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double target, double divergence) {
   unit_ = residual.unit;
   Progress<R> start;
   start.target = static_cast<R>(target / unit_);
   start.atol = static_cast<R>(settings.atol / unit_);
-  start.divergence = static_cast<R>(settings.divtol(choice_.is_automatic) * (reference / unit_));
+  start.divergence = static_cast<R>(divergence / unit_);
   start.min_it = settings.min_it;
   start.max_it = settings.max_it;
   start.tests_norm = choice_.variant.norm != NormType::none;
@@ -110,17 +111,23 @@ Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double tar
 template <class T>
 Real<T> Engine<T>::try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual) {
   method_->form_solution();
-  ops_.waxpy(device_, array_of(work_), unit_, work_.data(), x.data);
+  if (x_counts_) {
+    ops_.waxpy(device_, array_of(work_), unit_, work_.data(), x.data);
+  } else if (unit_ != 1) {
+    ops_.scale(device_, array_of(work_), unit_);
+  }
   return load_residual(b, work_.data(), residual);
 }
 
 template <class T>
-typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings, Array<T> b, Array<T> x, R b_norm) {
-  if (!settings.prints_norms && !settings.prints_true_residuals) return nullptr;
+typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings, const Callbacks& callbacks,
+                                                        Array<T> b, Array<T> x, R b_norm) {
+  const bool prints = settings.prints_norms || settings.prints_true_residuals;
+  if (!prints && !callbacks.monitor && !callbacks.stopping_test) return nullptr;
   if (settings.prints_true_residuals && monitored_residual_.size() == 0) {
     monitored_residual_ = Buffer<T>(device_, rhs_.size(), "the monitor's residual");
   }
-  return [this, &settings, b, x, b_norm](int iteration, double norm) {
+  return [this, &settings, &callbacks, b, x, b_norm, prints](int iteration, double norm) {
     std::string text =
         iteration == 0 && !prefix_.empty() ? fmt::format("  Residual norms for {} solve.\n", prefix_) : "";
     if (settings.prints_norms) text += fmt::format("{:3d} KSP Residual norm {:14.12e}\n", iteration, norm);
@@ -129,14 +136,23 @@ typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings
       text += fmt::format("{:3d} KSP {} resid norm {:14.12e} true resid norm {:14.12e} ||r(i)||/||b|| {:14.12e}\n",
                           iteration, name(choice_.variant.norm), norm, true_norm, true_norm / b_norm);
     }
-    if (device_.comm().rank() == 0) print_now(text);
+    if (prints && device_.comm().rank() == 0) print_now(text);
+
+    Reason verdict = Reason::iterating;
+    if (!callbacks.monitor && !callbacks.stopping_test) return verdict;
+    device_.comm().agree([&] {
+      if (callbacks.monitor) callbacks.monitor(iteration, norm);
+      if (callbacks.stopping_test) verdict = callbacks.stopping_test(iteration, norm);
+    });
+    return device_.comm().broadcast(verdict, 0);
   };
 }
 
 template <class T>
-Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
+Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x) {
+  x_counts_ = settings.has_guess;
   const R b_norm = two_norm(device_, {b});
-  device_.comm().agree([&] { iteration_.begin_solve(monitor(settings, b, x, b_norm)); });
+  device_.comm().agree([&] { iteration_.begin_solve(monitor(settings, callbacks, b, x, b_norm)); });
 
   // The test is relative to b in the monitored norm, or for b = 0, to the first residual.
   double reference = 0;
@@ -152,9 +168,11 @@ Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
   const double true_target = std::max(settings.rtol * true_reference, settings.atol);
 
   Outcome outcome;
-  double target = std::max(settings.rtol * reference, settings.atol);
+  const bool user_decides = callbacks.stopping_test != nullptr;
+  double target = user_decides ? -1 : std::max(settings.rtol * reference, settings.atol);
+  const double divergence = user_decides ? infinity<double> : settings.divtol(choice_.is_automatic) * reference;
   for (int fruitless = 0, pass = 0;; ++pass) {
-    outcome.reason = run_pass(settings, residual, target, reference);
+    outcome.reason = run_pass(settings, residual, target, divergence);
     const R new_norm = try_solution(b, x, rhs_);
     if (!is_finite(new_norm)) outcome.reason = Reason::diverged_nanorinf;
     if (pass > 0 && !(new_norm < true_norm / 2)) ++fruitless;
@@ -167,8 +185,9 @@ Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
     if (accepted) {
       device_.copy(x.data, work_.data(), work_.bytes());
       true_norm = new_norm;
+      x_counts_ = true;
     }
-    if (!choice_.is_automatic || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
+    if (!choice_.is_automatic || user_decides || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
     if (fruitless == most_fruitless_passes) {
       outcome.reason = Reason::diverged_breakdown;
       break;
@@ -177,6 +196,7 @@ Outcome Engine<T>::solve(const Settings& settings, Array<T> b, Array<T> x) {
     residual = scale_residual(true_norm);
     target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
   }
+  if (!x_counts_) device_.zero(x.data, work_.bytes());
   device_.wait();
 
   outcome.iterations = iteration_.latest().iterations;

@@ -10,6 +10,12 @@
 
 namespace krait::detail {
 
+// The user's functions that watch a solve. Either may be empty.
+struct Callbacks {
+  std::function<void(int iteration, double norm)> monitor;
+  std::function<Reason(int iteration, double norm)> stopping_test;
+};
+
 // A solver that is set up. It has a Krylov method solve for the correction to x, in units in which no square overflows
 // or underflows, and judges the new x by its true residual. The method never sees b or x, so its recorded kernels
 // serve any.
@@ -28,7 +34,7 @@ class Engine {
   std::array<Array<T>, 2> scratch() const { return {array_of(rhs_), array_of(work_)}; }
 
   // Collective. Fills in all but the explanation.
-  Outcome solve(const Settings& settings, Array<T> b, Array<T> x);
+  Outcome solve(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x);
 
  private:
   // The residual in rhs_, as the method is to see it.
@@ -40,9 +46,10 @@ class Engine {
   R load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const;
   R load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const;
   Scaled scale_residual(R two_norm) const;
-  Reason run_pass(const Settings& settings, Scaled residual, double target, double reference);
+  Reason run_pass(const Settings& settings, Scaled residual, double target, double divergence);
   R try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual);
-  typename Iteration<R>::Monitor monitor(const Settings& settings, Array<T> b, Array<T> x, R b_norm);
+  typename Iteration<R>::Monitor monitor(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x,
+                                         R b_norm);
 
   const LinearMap<T>& A_;
   const LinearMap<T>& M_;
@@ -58,6 +65,7 @@ class Engine {
   Iteration<R> iteration_;
   std::unique_ptr<KrylovMethod<T>> method_;
   R unit_ = 1;
+  bool x_counts_ = false;  // Until it does, x stands for zero, and is left as it is in case a callback throws.
 };
 
 }  // namespace krait::detail

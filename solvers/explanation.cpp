@@ -28,13 +28,18 @@ class Explainer {
   explicit Explainer(const Solve<T>& solve) : solve_(solve), outcome_(solve.outcome), matrix_(as_matrix(solve.A)) {}
 
   std::string explain() const {
+    if (outcome_.reason == Reason::converged_user) return {};
+    if (outcome_.reason == Reason::diverged_user)
+      return fmt::format("The program's stopping test gave up; {}.", standing());
+    if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : part_in_null_space())
+      return *inconsistent;
     if (static_cast<int>(outcome_.reason) > 0) return false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.iterations >= solve_.settings.max_it && solve_.settings.min_it > solve_.settings.max_it) {
       return fmt::format("{} is above {}, so convergence was never tested.", option("ksp_min_it"),
                          option("ksp_max_it"));
     }
-    if (maps_constants_to_zero()) return constant_null_space();
+    if (!solve_.A.null_space().owner && maps_constants_to_zero()) return constant_null_space();
     if (const auto unsuitable = solve_.choice.ksp_type == "cg" ? unsuitable_for_cg() : std::nullopt) return *unsuitable;
     if (outcome_.reason == Reason::diverged_dtol) return divergence();
     if (is_at_rounding_level()) return rounding_limit();
@@ -138,10 +143,26 @@ class Explainer {
            !is_at_rounding_level();
   }
 
+  // For a Hermitian matrix, no x can take that part of b out of the residual.
+  std::optional<std::string> part_in_null_space() const {
+    if (!solve_.A.null_space().owner || (matrix_ && !matrix_->properties().hermitian)) return std::nullopt;
+    Device& device = solve_.A.device();
+    double part = 0;
+    for (const T* q : solve_.A.null_space().basis) {
+      part = std::hypot(part, double{abs(global_sum(device, vector_ops<T>(device).dot(device, solve_.b, q)))});
+    }
+    if (!(part > outcome_.true_target && part > 100 * epsilon<T> * two_norm(device, {solve_.b}))) return std::nullopt;
+    return fmt::format(
+        "b is inconsistent: it has a part of norm {:.2e} in the declared null space, and {}. Take that part "
+        "away with NullSpace::remove_from.",
+        part, standing());
+  }
+
   std::string constant_null_space() const {
     return fmt::format(
         "The matrix is singular: it maps constant vectors to zero, as under pure Neumann conditions. After "
-        "{} iterations {}, so b is probably inconsistent: take its mean away, or fix one unknown.",
+        "{} iterations {}, so b is probably inconsistent: declare NullSpace::constant and remove it from b, or fix one "
+        "unknown.",
         outcome_.iterations, standing());
   }
 

@@ -7,11 +7,12 @@
 namespace krait::detail {
 
 template <class R>
-Iteration<R>::Iteration(Device& device, Local rows, StatusLine::Mode status_line)
+Iteration<R>::Iteration(Device& device, Local rows, Loop::Mode mode, StatusLine::Mode status_line)
     : device_(device),
       progress_(device, 1, "a solver"),
       ring_(device, Progress<R>::ring_size, "a solver"),
       loop_(device, &progress_.data()->stop, rows),
+      mode_(mode),
       status_mode_(status_line) {}
 
 template <class R>
@@ -46,11 +47,30 @@ bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, in
 
   if (monitor_) between_steps();
   do {
-    loop_.run(monitor_ ? Loop::Mode::eager : mode, std::min(most_steps, stretch), step, [this] { between_steps(); });
+    loop_.run(monitor_ || mode_ == Loop::Mode::eager ? Loop::Mode::eager : mode, std::min(most_steps, stretch), step,
+              [this] { between_steps(); });
     latest_ = device_.read(progress());
     if (!latest_.running() || latest_.iterations - std::ssize(history_) >= half_ring) fetch_norms();
   } while (latest_.stop == 0);
   return latest_.running();
+}
+
+template <class R>
+bool Iteration<R>::report(R norm, int iterations) {
+  latest_ = device_.read(progress());
+  if (!latest_.running()) return false;
+  latest_.iterations += iterations;
+  latest_.judge(norm);
+  device_.copy(latest_.ring_entry(), &norm, sizeof norm);
+  device_.copy(progress(), &latest_, sizeof latest_);
+  fetch_norms();
+  return latest_.running();
+}
+
+template <class R>
+void Iteration<R>::end(Reason why) {
+  latest_.end(why);
+  device_.copy(progress(), &latest_, sizeof latest_);
 }
 
 template <class R>
@@ -73,7 +93,11 @@ void Iteration<R>::fetch_norms() {
     device_.wait();
     for (const R norm : norms) {
       history_.push_back(unit_ * norm);
-      if (monitor_) monitor_(static_cast<int>(history_.size() - 1), history_.back());
+      const Reason verdict =
+          monitor_ ? monitor_(static_cast<int>(history_.size() - 1), history_.back()) : Reason::iterating;
+      if (verdict == Reason::iterating || latest_.reason == Reason::diverged_nanorinf) continue;
+      latest_.reason = verdict;
+      end(verdict);
     }
   }
 }

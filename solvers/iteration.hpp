@@ -16,9 +16,11 @@ namespace krait::detail {
 template <class R>
 class Iteration {
  public:
-  using Monitor = std::function<void(int iteration, double norm)>;
+  // Any reason but `iterating` stops the method.
+  using Monitor = std::function<Reason(int iteration, double norm)>;
 
-  Iteration(Device& device, Local rows, StatusLine::Mode status_line);
+  // With Mode::eager, no method's steps are recorded.
+  Iteration(Device& device, Local rows, Loop::Mode mode, StatusLine::Mode status_line);
 
   // For a method.
 
@@ -28,6 +30,14 @@ class Iteration {
   // will pause at the latest says so, and is spared surplus steps. Returns whether it paused.
   bool repeat(const std::function<void()>& step, Loop::Mode mode = Loop::Mode::recorded,
               int most_steps = std::numeric_limits<int>::max());
+
+  // For a method that runs on the host, in place of the two above.
+
+  // Tests the norm after so many more iterations. Returns whether to go on.
+  bool report(R norm, int iterations);
+
+  // As Progress::end.
+  void end(Reason why);
 
   // For the solver.
 
@@ -48,6 +58,7 @@ class Iteration {
   Buffer<Progress<R>> progress_;
   Buffer<R> ring_;
   Loop loop_;
+  Loop::Mode mode_;
   StatusLine::Mode status_mode_;
 
   Progress<R> latest_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <span>
 #include <string>
@@ -46,7 +47,7 @@ struct KrylovType {
   OptionTable options;
 
   // Not collective.
-  std::unique_ptr<KrylovMethod<T>> (*make)(const KrylovSystem<T>& system, const OptionReader& options);
+  std::function<std::unique_ptr<KrylovMethod<T>>(const KrylovSystem<T>& system, const OptionReader& options)> make;
 };
 
 template <class T>
@@ -55,7 +56,7 @@ struct PreconditionerType {
   OptionTable options;
 
   // Collective.
-  std::shared_ptr<LinearMap<T>> (*make)(const LinearMap<T>& A, const OptionReader& options);
+  std::function<std::shared_ptr<LinearMap<T>>(const LinearMap<T>& A, const OptionReader& options)> make;
 };
 
 template <class T>
@@ -64,8 +65,14 @@ struct Methods {
   std::vector<PreconditionerType<T>> preconditioners;
 };
 
-// For names and options, which are the same for every back end and scalar.
-inline const Methods<double>& catalogue() { return table<Methods<double>>(Backend::cpu); }
+// The names and options of all methods, built in or registered, whatever the back end and the scalar.
+const Methods<double>& catalogue();
+
+// These throw if the method was registered for other scalars only.
+template <class T>
+const KrylovType<T>& find_krylov(Backend backend, std::string_view name);
+template <class T>
+const PreconditionerType<T>& find_preconditioner(Backend backend, std::string_view name);
 
 // The name must have passed the options' check.
 template <class Type>

@@ -29,8 +29,14 @@ struct Progress {
 
   // Records the norm at the present iteration, and stops if it or the count says so.
   KRAIT_INLINE void test(R new_norm) {
+    *ring_entry() = new_norm;
+    judge(new_norm);
+  }
+
+  KRAIT_INLINE R* ring_entry() const { return ring + iterations % ring_size; }
+
+  KRAIT_INLINE void judge(R new_norm) {
     norm = new_norm;
-    ring[iterations % ring_size] = norm;
     reason = verdict();
     stop = running() ? 0 : 1;
   }

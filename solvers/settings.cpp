@@ -30,9 +30,15 @@ std::string_view name(Side side) { return side_names[static_cast<int>(side)]; }
 std::string_view name(NormType norm) { return norm_names[static_cast<int>(norm)]; }
 
 OptionTable request_options() {
-  static const std::string ksp_types = joined_names(catalogue().krylov);
-  static const std::string pc_types = joined_names(catalogue().preconditioners);
-  static const auto table = std::to_array<OptionSpec>({
+  // Programs can register names, so the lists are brought up to date at each call.
+  thread_local std::string ksp_types, pc_types;
+  thread_local std::array<OptionSpec, 4> table;
+  const auto update = [](std::string& list, const std::string& names) {
+    if (list != names) list = names;
+  };
+  update(ksp_types, joined_names(catalogue().krylov));
+  update(pc_types, joined_names(catalogue().preconditioners));
+  table = std::to_array<OptionSpec>({
       {"ksp_type", choice, "",
        "The Krylov method. Default: cg for a symmetric (Hermitian) matrix with a positive diagonal, else gmres; either "
        "then stops "

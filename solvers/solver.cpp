@@ -7,9 +7,11 @@
 #include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/public_values.hpp"
+#include "linalg/vector_data.hpp"
 #include "solvers/engine.hpp"
 #include "solvers/explanation.hpp"
 #include "solvers/option_list.hpp"
+#include "solvers/projected.hpp"
 
 namespace krait {
 namespace detail {
@@ -20,6 +22,7 @@ struct SolverState {
   std::shared_ptr<LinearMap<T>> A;
   OptionReader options;
   Settings settings;
+  Callbacks callbacks = {};
   std::shared_ptr<LinearMap<T>> given_preconditioner = nullptr;
   std::shared_ptr<LinearMap<T>> M = nullptr;
   std::unique_ptr<Engine<T>> engine = nullptr;
@@ -68,13 +71,13 @@ Solver<T>::~Solver() = default;
 template <class T>
 void Solver<T>::set_options(const Options& options) {
   SolverState<Value<T>>& state = state_of(impl_);
-  OptionReader changed = state.options;
+  OptionReader updated = state.options;
   state.A->rows().context().agree([&] {
-    changed.override_with(checked_solver_options(options));
-    check(Request(changed));
+    updated.override_with(checked_solver_options(options));
+    check(Request(updated));
   });
-  state.settings = Settings(changed);
-  state.options = changed;
+  state.settings = Settings(updated);
+  state.options = updated;
   const auto is_setting = [](const auto& given) {
     return std::ranges::count(settings_options(), given.first, &OptionSpec::name) > 0;
   };
@@ -92,6 +95,16 @@ void Solver<T>::set_preconditioner(const Operator<T>& M) {
 }
 
 template <class T>
+void Solver<T>::set_monitor(std::function<void(int, double)> monitor) {
+  state_of(impl_).callbacks.monitor = std::move(monitor);
+}
+
+template <class T>
+void Solver<T>::set_stopping_test(std::function<Reason(int, double)> test) {
+  state_of(impl_).callbacks.stopping_test = std::move(test);
+}
+
+template <class T>
 void Solver<T>::set_up() {
   SolverState<Value<T>>& state = state_of(impl_);
   if (state.engine && !state.engine->is_stale()) return;
@@ -102,8 +115,11 @@ void Solver<T>::set_up() {
   state.M = state.given_preconditioner ? state.given_preconditioner : make_preconditioner(*state.A, state.options);
   state.M->prepare();
   std::unique_ptr<Engine<Value<T>>> engine;  // Kept only if every rank has one.
-  state.A->rows().context().agree(
-      [&] { engine = std::make_unique<Engine<Value<T>>>(*state.A, *state.M, choice, state.options); });
+  state.A->rows().context().agree([&] {
+    const auto& null_space = state.A->null_space();
+    if (null_space.owner) state.M = std::make_shared<Projected<Value<T>>>(state.M, null_space);
+    engine = std::make_unique<Engine<Value<T>>>(*state.A, *state.M, choice, state.options);
+  });
   state.engine = std::move(engine);
 }
 
@@ -113,12 +129,14 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
   constexpr const char* call = "Solver::solve";
   require_same_layout(call, "the right-hand side", b.layout(), "the matrix", state.A->rows());
   require_same_layout(call, "the solution", x.layout(), "the matrix", state.A->columns());
-  if (&b == &x) fail("{}: b and x are the same vector", call);
+  require_apart(call, "b and x", b, x);
   set_up();
 
   const std::string& prefix = state.options.prefix();
-  Outcome outcome = state.engine->solve(state.settings, array_of(b), array_of(x));
-  outcome.explanation = explain<Value<T>>({*state.A, *state.M, array_of(b), array_of(x), state.engine->scratch(),
+  const auto rhs = array_of(b), solution = array_of(x);
+  Outcome outcome = state.engine->solve(state.settings, state.callbacks, rhs, solution);
+  changed(x);
+  outcome.explanation = explain<Value<T>>({*state.A, *state.M, rhs, solution, state.engine->scratch(),
                                            state.engine->choice(), state.settings, prefix, outcome});
   if (b.layout().context().rank() == 0) {
     if (state.settings.prints_reason) print_now(reason_line(outcome, prefix));
@@ -166,6 +184,9 @@ std::string Solver<T>::view() {
                       name(variant.norm));
   text += fmt::format("PC Object: {}\n  type: {}\n{}", where, state.M->type(), indented(state.M->describe()));
   text += fmt::format("Mat Object: {}\n  type: {}\n{}", where, state.A->type(), indented(state.A->describe()));
+  if (const std::size_t size = state.A->null_space().basis.size(); size > 0) {
+    text += fmt::format("  has a null space of dimension {}\n", size);
+  }
   return text + fmt::format("Back end: {} ({})\n", context.backend(), context.hardware());
 }
 

@@ -16,7 +16,7 @@ target_compile_definitions(krait-with-replay PRIVATE KRAIT_WITH_REPLAY)
 add_library(krait-catch STATIC support/catch.cpp support/files.cpp)
 target_link_libraries(krait-catch PUBLIC Catch2::Catch2 krait-internal)
 target_include_directories(krait-catch PUBLIC .)
-target_compile_options(krait-catch PUBLIC -O0)
+target_compile_options(krait-catch PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(krait-tests
   comm/communicator_test.cpp
@@ -26,8 +26,11 @@ add_executable(krait-tests
   io/reference_files_test.cpp
   linalg/gallery_test.cpp
   linalg/matrix_test.cpp
+  linalg/null_space_test.cpp
   linalg/product_test.cpp
+  linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
+  solvers/callbacks_test.cpp
   solvers/contract_test.cpp
   solvers/hard_cases_test.cpp
   solvers/interface_test.cpp
@@ -39,10 +42,18 @@ add_executable(krait-tests
   support/systems.cpp)
 target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX)
 
+if(KRAIT_WITH_CUDA)
+  add_library(krait-cuda-tests OBJECT exec/cuda_program_test.cu)
+  krait_use_backend(krait-cuda-tests cuda "${PROJECT_SOURCE_DIR}/src/exec/cuda" "${PROJECT_SOURCE_DIR}/src/kernels/cuda")
+  target_link_libraries(krait-cuda-tests PRIVATE krait-catch)
+  target_sources(krait-tests PRIVATE $<TARGET_OBJECTS:krait-cuda-tests>)
+  set_target_properties(krait-tests PROPERTIES LINKER_LANGUAGE CXX)
+endif()
+
 # Runs other programs, so it must not start MPI itself.
 add_executable(krait-program-tests cli/command_test.cpp cli/examples_test.cpp cli/main.cpp)
 target_link_libraries(krait-program-tests PRIVATE krait-catch nlohmann_json::nlohmann_json)
-add_dependencies(krait-program-tests krait-cli krait-example-cg krait-example-gmres krait-example-poisson)
+add_dependencies(krait-program-tests krait-cli krait-examples)
 
 # A test that exits with 77 lacks a GPU or the reference data.
 function(krait_add_test name)
@@ -64,10 +75,11 @@ endfunction()
 
 foreach(backend cpu replay cuda)
   foreach(ranks 1 2 3)
-    krait_add_suite(library ${backend} ${ranks} "~[reference]~[launches]~[long]")
+    krait_add_suite(library ${backend} ${ranks} "~[reference]~[launches]~[long]~[gpu]")
   endforeach()
   krait_add_suite(long ${backend} 1 "[long]")
 endforeach()
+krait_add_suite(cuda-program cuda 1 "[gpu]")
 krait_add_suite(hard-cases cpu 4 "[hard]")
 krait_add_suite(launches replay 1 "[launches]")
 krait_add_suite(reference cpu 1 "[reference]" "KRAIT_REFERENCE_DATA=${KRAIT_REFERENCE_DATA}")

@@ -4,13 +4,30 @@
 #include <functional>
 #include <krait/options.hpp>
 #include <memory>
+#include <optional>
 #include <string>
+
+struct CUstream_st;  // What a cudaStream_t points to.
 
 namespace krait {
 
 namespace detail {
 struct Runtime;
 }
+
+/// What a CUDA program can have Krait use in place of its own. A Context on the CPU ignores it.
+struct GpuResources {
+  /// Default: with a stream, the current device; without, one chosen by this rank's place on its machine.
+  std::optional<int> device = {};
+
+  /// All of Krait's work is ordered on it. It must outlive the Context and its objects.
+  std::optional<CUstream_st*> stream = {};
+
+  /// Both or neither, for device memory. A block is aligned to 256 bytes, and null means that there is no room.
+  /// Work that is queued on the stream may still use a block that is given back, as with cudaFreeAsync.
+  std::function<void*(std::size_t bytes, CUstream_st* stream)> allocate = {};
+  std::function<void(void* block, std::size_t bytes, CUstream_st* stream)> deallocate = {};
+};
 
 /// The ranks, the back end and the run-time options that a group of objects shares.
 ///
@@ -20,8 +37,8 @@ class Context {
  public:
   /// Collective over all ranks of the job. Starts MPI unless it runs already, and in that case only, ends it at exit.
   /// The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line.
-  Context(int argc, const char* const* argv, const Options& defaults = {});
-  explicit Context(const Options& defaults = {}) : Context(0, nullptr, defaults) {}
+  Context(int argc, const char* const* argv, const Options& defaults = {}, const GpuResources& gpu = {});
+  explicit Context(const Options& defaults = {}, const GpuResources& gpu = {}) : Context(0, nullptr, defaults, gpu) {}
 
   int rank() const;
   int ranks() const;
@@ -34,6 +51,11 @@ class Context {
 
   /// This rank's GPU or number of threads, in words.
   std::string hardware() const;
+
+  /// The GPU's number, and the stream on which Krait queues its work; none and null on the CPU. Kernels that touch a
+  /// Vector's data() belong on that stream.
+  std::optional<int> device() const;
+  CUstream_st* stream() const;
 
   const Options& options() const;
 

@@ -78,6 +78,10 @@ class CsrMatrix : public Operator<T> {
 
   /// Collective. Frees the private copy and forgets the analysis; the next product or solve repeats them.
   void drop_caches() const;
+
+ private:
+  friend struct detail::Access;
+  explicit CsrMatrix(std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl) : Operator<T>(std::move(impl)) {}
 };
 
 }  // namespace krait

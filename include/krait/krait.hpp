@@ -1,4 +1,4 @@
-// Everything that a program needs. <krait/mpi.hpp> is apart, because it includes <mpi.h>.
+// Everything that a program needs. <krait/mpi.hpp> and <krait/thrust.hpp> are apart, for the headers that they include.
 //
 // A function marked "collective" must be called by every rank of its Context, in the same order. If it throws
 // krait::Error, it does so on every rank. A Context and its objects serve one thread at a time.
@@ -11,9 +11,11 @@
 #include <krait/gallery.hpp>
 #include <krait/io.hpp>
 #include <krait/layout.hpp>
+#include <krait/null_space.hpp>
 #include <krait/operator.hpp>
 #include <krait/options.hpp>
 #include <krait/preconditioner.hpp>
+#include <krait/registry.hpp>
 #include <krait/result.hpp>
 #include <krait/solver.hpp>
 #include <krait/types.hpp>

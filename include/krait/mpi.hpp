@@ -8,17 +8,19 @@
 namespace krait {
 
 namespace detail {
-Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults);
+Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults,
+             const GpuResources& gpu);
 }
 
 /// Collective over `communicator`. A Context on its ranks, with options as for Context's constructor.
 /// Krait talks on a duplicate, so the caller may free the communicator; the caller also ends MPI.
-inline Context join(MPI_Comm communicator, int argc, const char* const* argv, const Options& defaults = {}) {
-  return detail::join(MPI_Comm_c2f(communicator), argc, argv, defaults);
+inline Context join(MPI_Comm communicator, int argc, const char* const* argv, const Options& defaults = {},
+                    const GpuResources& gpu = {}) {
+  return detail::join(MPI_Comm_c2f(communicator), argc, argv, defaults, gpu);
 }
 
-inline Context join(MPI_Comm communicator, const Options& defaults = {}) {
-  return join(communicator, 0, nullptr, defaults);
+inline Context join(MPI_Comm communicator, const Options& defaults = {}, const GpuResources& gpu = {}) {
+  return join(communicator, 0, nullptr, defaults, gpu);
 }
 
 }  // namespace krait

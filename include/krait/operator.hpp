@@ -1,8 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <krait/layout.hpp>
+#include <krait/null_space.hpp>
 #include <krait/vector.hpp>
 #include <memory>
+#include <optional>
 
 namespace krait {
 
@@ -11,10 +14,18 @@ template <class T>
 class LinearMap;
 }
 
-/// A linear map y = A x: a matrix or a preconditioner. Copies refer to the same map.
+/// A linear map y = A x: a matrix, a preconditioner, or a function. Copies refer to the same map.
 template <class T>
 class Operator {
  public:
+  /// Writes all of y. Every rank calls it together, so it may call what is collective, a Solver too. The vectors last
+  /// for the call only. If it throws after its last collective call, on any rank, an Error is thrown on all.
+  using Function = std::function<void(const Vector<T>& x, Vector<T>& y)>;
+
+  /// Collective. A matrix-free operator.
+  Operator(const Layout& rows, const Layout& columns, Function function);
+  Operator(const Layout& layout, Function function) : Operator(layout, layout, std::move(function)) {}
+
   const Context& context() const { return row_layout().context(); }
 
   /// The layouts of y and of x.
@@ -30,6 +41,14 @@ class Operator {
 
   /// Collective. y = A x, where y is another vector than x.
   void apply(const Vector<T>& x, Vector<T>& y) const;
+
+  /// Collective. Declares what A maps to zero. A Solver then adds none of it to x; b must be consistent.
+  void set_null_space(const NullSpace<T>& space);
+  std::optional<NullSpace<T>> null_space() const;
+
+  /// Collective. Keeps vectors that A maps nearly to zero, for preconditioners that ask for them.
+  void set_near_null_space(const NullSpace<T>& space);
+  std::optional<NullSpace<T>> near_null_space() const;
 
  protected:
   explicit Operator(std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl) : impl_(std::move(impl)) {}

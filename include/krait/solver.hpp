@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <krait/operator.hpp>
 #include <krait/options.hpp>
 #include <krait/result.hpp>
@@ -31,8 +32,17 @@ class Solver {
   /// Collective. Changes options, whatever the context's say. A new tolerance or limit keeps the set-up.
   void set_options(const Options& options);
 
-  /// Collective. Preconditions with M, an approximate inverse of A, in place of -pc_type.
+  /// Collective. Preconditions with M, an approximate inverse of A, in place of -pc_type: a function, a matrix,
+  /// or the Preconditioner of another matrix.
   void set_preconditioner(const Operator<T>& M);
+
+  /// Collective. Every rank calls the monitor with each monitored norm, from iteration 0 on. An empty function removes
+  /// it. With a monitor or a stopping test, the host waits for each iteration.
+  void set_monitor(std::function<void(int iteration, double norm)> monitor);
+
+  /// Collective. Replaces the tests against -ksp_rtol, -ksp_atol and -ksp_divtol; -ksp_max_it still holds. The test
+  /// returns Reason::iterating to go on. Rank 0's answer counts for all.
+  void set_stopping_test(std::function<Reason(int iteration, double norm)> test);
 
   /// Collective. Chooses the method, builds the preconditioner and allocates. solve() does so when needed.
   void set_up();

@@ -8,6 +8,9 @@ namespace krait {
 /// A global row or column, counted from 0, or a number of them.
 using Index = std::int64_t;
 
+/// Where an array of the user's lives.
+enum class MemorySpace { host, device };
+
 namespace detail {
 struct Access;
 

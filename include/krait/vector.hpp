@@ -16,7 +16,21 @@ struct VectorData;
 
 enum class VectorNorm { one, two, max };
 
-/// A distributed vector in the back end's memory. It owns its entries: it moves, and clone() copies it.
+/// A span over one rank's entries of a Vector, on the host, for as long as the view lives.
+template <class Entry>
+class HostView : public std::span<Entry> {
+ public:
+  HostView(const HostView&) = delete;
+  HostView& operator=(const HostView&) = delete;
+
+ private:
+  friend struct detail::Access;
+  HostView(std::span<Entry> entries, std::shared_ptr<void> impl) : std::span<Entry>(entries), impl_(std::move(impl)) {}
+
+  std::shared_ptr<void> impl_;
+};
+
+/// A distributed vector in the back end's memory. It moves, and clone() copies it.
 ///
 /// The vectors of one call must have equal layouts, and may be the same vector.
 template <class T>
@@ -30,15 +44,28 @@ class Vector {
   /// Collective. Copies this rank's entries from the host.
   Vector(const Layout& layout, std::span<const T> local_values);
 
-  Vector(Vector&& other) noexcept;
-  Vector& operator=(Vector&& other) noexcept;
-  ~Vector();
+  /// Collective. Works on the caller's array of this rank's entries, which must outlive the Vector. Nothing is copied,
+  /// except that a GPU fetches a host array for each operation, and writes it back before that returns.
+  static Vector borrow(const Layout& layout, T* local_values, MemorySpace space);
+
+  Vector(Vector&& other) noexcept = default;
+  Vector& operator=(Vector&& other) noexcept = default;
 
   /// Collective.
   Vector clone() const;
 
   const Layout& layout() const;
   Index size() const { return layout().size(); }
+
+  /// Not collective. This rank's entries in the back end's memory: on a GPU, a device pointer, for work on the
+  /// Context's stream.
+  const T* data() const;
+  T* data() { return const_cast<T*>(static_cast<const Vector&>(*this).data()); }
+
+  /// Not collective. On a GPU a view is a copy, which goes back when a writing view ends. Until then, any other use
+  /// of the Vector throws.
+  HostView<const T> read_on_host() const;
+  HostView<T> write_on_host();
 
   /// Not collective. A host copy of this rank's entries.
   std::vector<T> local_values() const;
@@ -67,8 +94,9 @@ class Vector {
 
  private:
   friend struct detail::Access;
+  explicit Vector(std::shared_ptr<detail::VectorData<detail::Value<T>>> impl) : impl_(std::move(impl)) {}
 
-  std::unique_ptr<detail::VectorData<detail::Value<T>>> impl_;
+  std::shared_ptr<detail::VectorData<detail::Value<T>>> impl_;
 };
 
 }  // namespace krait

@@ -11,9 +11,9 @@ struct Access {
     return handle.impl_;
   }
 
-  template <class Handle, class Impl>
-  static Handle wrap(Impl&& impl) {
-    return Handle(std::forward<Impl>(impl));
+  template <class Handle, class... Parts>
+  static Handle wrap(Parts&&... parts) {
+    return Handle(std::forward<Parts>(parts)...);
   }
 };
 

@@ -35,19 +35,19 @@ std::string_view name(Backend backend) {
   return backend == Backend::cuda ? "cuda" : "replay";
 }
 
-std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view request) {
+std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view request, const GpuResources& resources) {
   const Backend backend = choose(comm, request);
   const Placement placement = find_placement(comm);
   std::unique_ptr<Device> device;
   comm.agree([&] {
     if (backend == Backend::cuda && !why_no_gpu().empty()) fail("-backend cuda needs a GPU: {}", why_no_gpu());
 #ifdef KRAIT_WITH_CUDA
-    if (backend == Backend::cuda) device = cuda::open(comm, placement);
+    if (backend == Backend::cuda) device = cuda::open(comm, placement, resources);
 #endif
 #ifdef KRAIT_WITH_REPLAY
-    if (backend == Backend::replay) device = replay::open(comm, placement);
+    if (backend == Backend::replay) device = replay::open(comm, placement, resources);
 #endif
-    if (backend == Backend::cpu) device = cpu::open(comm, placement);
+    if (backend == Backend::cpu) device = cpu::open(comm, placement, resources);
   });
   device->set_threads(placement.threads);
   return device;

@@ -21,11 +21,11 @@ struct Methods;
 template <class Table>
 const Table& table(Backend backend);
 
-#define KRAIT_DECLARE_BACKEND(name)                                                   \
-  namespace name {                                                                    \
-  std::unique_ptr<Device> open(const Communicator& comm, const Placement& placement); \
-  template <class Table>                                                              \
-  const Table& table();                                                               \
+#define KRAIT_DECLARE_BACKEND(name)                                                                                  \
+  namespace name {                                                                                                   \
+  std::unique_ptr<Device> open(const Communicator& comm, const Placement& placement, const GpuResources& resources); \
+  template <class Table>                                                                                             \
+  const Table& table();                                                                                              \
   }
 
 KRAIT_DECLARE_BACKEND(cpu)
@@ -49,6 +49,6 @@ std::string_view backend_names();
 std::string_view name(Backend backend);
 
 // Collective. An empty request means the GPU if every rank has one.
-std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view request);
+std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view request, const GpuResources& resources);
 
 }  // namespace krait::detail

@@ -41,7 +41,8 @@ OptionTable context_options() {
   return table;
 }
 
-Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults)
+Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults,
+                 const GpuResources& gpu)
     : comm(std::move(communicator)), options(defaults) {
   std::string backend;
   comm->agree([&] {
@@ -55,7 +56,7 @@ Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const cha
       status_line = StatusLine::Mode::shown;
     }
   });
-  device = open_device(*comm, backend);
+  device = open_device(*comm, backend, gpu);
 }
 
 Runtime::~Runtime() {
@@ -63,15 +64,16 @@ Runtime::~Runtime() {
   if (warns_of_unused_options && comm->rank() == 0 && std::uncaught_exceptions() == 0) warn_of_unused(store(options));
 }
 
-Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults) {
+Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults,
+             const GpuResources& gpu) {
   return Access::wrap<Context>(
-      std::make_shared<Runtime>(Communicator::from_fortran_handle(fortran_communicator), argc, argv, defaults));
+      std::make_shared<Runtime>(Communicator::from_fortran_handle(fortran_communicator), argc, argv, defaults, gpu));
 }
 
 }  // namespace detail
 
-Context::Context(int argc, const char* const* argv, const Options& defaults)
-    : impl_(std::make_shared<detail::Runtime>(detail::Communicator::world(), argc, argv, defaults)) {}
+Context::Context(int argc, const char* const* argv, const Options& defaults, const GpuResources& gpu)
+    : impl_(std::make_shared<detail::Runtime>(detail::Communicator::world(), argc, argv, defaults, gpu)) {}
 
 int Context::rank() const { return impl_->comm->rank(); }
 
@@ -82,6 +84,10 @@ int Context::world_rank() { return detail::Communicator::world_rank(); }
 std::string Context::backend() const { return std::string(name(impl_->device->backend())); }
 
 std::string Context::hardware() const { return impl_->device->hardware(); }
+
+std::optional<int> Context::device() const { return impl_->device->ordinal(); }
+
+CUstream_st* Context::stream() const { return impl_->device->stream(); }
 
 const Options& Context::options() const { return impl_->options; }
 

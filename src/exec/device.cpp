@@ -24,8 +24,12 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
 
 void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
   if (!block) return;
-  release(block, where);
+  release(block, bytes, where);
   if (counts(where)) bytes_ -= bytes;
+}
+
+std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const {
+  return space == MemorySpace::host ? "" : "the array is said to be on a device, but this Context computes on the CPU";
 }
 
 void* Device::acquire(std::size_t bytes, Memory /*where*/) {
@@ -38,6 +42,6 @@ void* Device::acquire(std::size_t bytes, Memory /*where*/) {
   return block;
 }
 
-void Device::release(void* block, Memory /*where*/) noexcept { std::free(block); }
+void Device::release(void* block, std::size_t /*bytes*/, Memory /*where*/) noexcept { std::free(block); }
 
 }  // namespace krait::detail

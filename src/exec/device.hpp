@@ -3,7 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <krait/context.hpp>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -43,6 +45,11 @@ class Device {
   Backend backend() const { return backend_; }
   const Communicator& comm() const { return comm_; }
   virtual std::string hardware() const = 0;
+  virtual std::optional<int> ordinal() const { return std::nullopt; }
+  virtual CUstream_st* stream() const { return nullptr; }
+
+  // Empty if a user's pointer is into the memory that they say, and this back end can use that.
+  virtual std::string why_not_in(MemorySpace space, const void* pointer) const;
 
   // The threads for loops on the host.
   int threads() const { return threads_; }
@@ -90,7 +97,7 @@ class Device {
  protected:
   // Null if there is no room.
   virtual void* acquire(std::size_t bytes, Memory where);
-  virtual void release(void* block, Memory where) noexcept;
+  virtual void release(void* block, std::size_t bytes, Memory where) noexcept;
 
  private:
   bool counts(Memory where) const { return where == Memory::backend || computes_in_host_memory(); }

@@ -15,7 +15,8 @@ namespace krait::detail {
 
 // What a Context holds.
 struct Runtime {
-  Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults);
+  Runtime(std::unique_ptr<Communicator> communicator, int argc, const char* const* argv, const Options& defaults,
+          const GpuResources& gpu);
   Runtime(const Runtime&) = delete;
   Runtime& operator=(const Runtime&) = delete;
   ~Runtime();

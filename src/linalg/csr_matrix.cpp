@@ -4,7 +4,7 @@
 #include "linalg/layout_checks.hpp"
 #include "linalg/matrix_analysis.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector_data.hpp"
 
 namespace krait {
 namespace {
@@ -13,9 +13,7 @@ using namespace detail;
 
 template <class T>
 std::shared_ptr<Matrix<Value<T>>> make_matrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
-  if (&runtime(rows.context()) != &runtime(columns.context())) {
-    fail("CsrMatrix: the row and column layouts belong to different Contexts");
-  }
+  require_same_context("CsrMatrix", "its rows", rows, "its columns", columns);
   Assembled<Value<T>> assembled;
   rows.context().agree([&] {
     assembled = assemble<Value<T>>(rows, columns, {arrays.offsets, arrays.columns, inward(arrays.values)});

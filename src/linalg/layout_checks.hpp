@@ -8,13 +8,18 @@
 
 namespace krait::detail {
 
+inline void require_same_context(std::string_view call, std::string_view name, const Layout& layout,
+                                 std::string_view other_name, const Layout& other) {
+  if (&runtime(layout.context()) != &runtime(other.context())) {
+    fail("{}: {} and {} belong to different Contexts", call, name, other_name);
+  }
+}
+
 // Every rank knows both layouts whole, so this throws on all ranks or none, with no message between them.
 inline void require_same_layout(std::string_view call, std::string_view name, const Layout& layout,
                                 std::string_view other_name, const Layout& other) {
   if (layout == other) return;
-  if (&runtime(layout.context()) != &runtime(other.context())) {
-    fail("{}: {} and {} belong to different Contexts", call, name, other_name);
-  }
+  require_same_context(call, name, layout, other_name, other);
   if (layout.size() != other.size()) {
     fail("{}: sizes disagree: {} for {}, {} for {}", call, layout.size(), name, other.size(), other_name);
   }

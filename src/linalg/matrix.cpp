@@ -68,7 +68,7 @@ void Matrix<T>::drop_caches() {
   product_.reset();
   structure_.reset();
   properties_.reset();
-  ++version_;
+  this->advance_version();
 }
 
 template <class T>

@@ -103,7 +103,7 @@ class Matrix final : public LinearMap<T> {
   std::string type() const override { return "csr"; }
   std::string describe() const override;
   void prepare() override;
-  int version() const override { return version_; }
+
   void apply(const T* x, T* y) const override { product_->multiply(x, y); }
 
  private:
@@ -113,7 +113,6 @@ class Matrix final : public LinearMap<T> {
   mutable std::optional<Structure> structure_;
   mutable std::optional<MatrixProperties> properties_;
   std::unique_ptr<Product<T>> product_;
-  int version_ = 0;
 };
 
 // Null if the map is no matrix.

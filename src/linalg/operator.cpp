@@ -4,29 +4,99 @@
 #include "linalg/layout_checks.hpp"
 #include "linalg/linear_map.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector_data.hpp"
 
 namespace krait {
+namespace {
+
+using namespace detail;
+
+// A map that the user's code applies.
+template <class T>
+class Callback final : public LinearMap<Value<T>> {
+ public:
+  Callback(const Layout& rows, const Layout& columns, typename Operator<T>::Function function)
+      : LinearMap<Value<T>>(rows, columns), function_(std::move(function)) {
+    if (!function_) fail("an Operator needs a function");
+    require_same_context("Operator", "its rows", rows, "its columns", columns);
+  }
+
+  std::string type() const override { return "shell"; }
+  bool can_be_recorded() const override { return false; }
+
+  void apply(const Value<T>* x, Value<T>* y) const override {
+    const Device::Gate open(this->device(), nullptr);  // The user's calls, an inner solve among them, must all run.
+    this->device().comm().agree([&] {
+      Vector<T> output = lend<T>(this->rows(), y);
+      function_(lend<T>(this->columns(), x), output);
+      take_back(output, this->rows(), y);
+    });
+  }
+
+ private:
+  typename Operator<T>::Function function_;
+};
+
+template <class T>
+Subspace<Value<T>> subspace_of(const NullSpace<T>& space, const char* call, const Layout& columns) {
+  require_same_layout(call, "its vectors", space.basis().front().layout(), "the operator's columns", columns);
+  Subspace<Value<T>> subspace{{}, Access::impl(space)};
+  for (const Vector<T>& q : space.basis()) subspace.basis.push_back(array_of(q).data);
+  return subspace;
+}
+
+template <class T>
+std::optional<NullSpace<T>> handle_of(const Subspace<Value<T>>& subspace) {
+  if (!subspace.owner) return std::nullopt;
+  return Access::wrap<NullSpace<T>>(std::static_pointer_cast<const std::vector<Vector<T>>>(subspace.owner));
+}
+
+}  // namespace
+
+template <class T>
+Operator<T>::Operator(const Layout& rows, const Layout& columns, Function function)
+    : impl_(std::make_shared<Callback<T>>(rows, columns, std::move(function))) {}
 
 template <class T>
 const Layout& Operator<T>::row_layout() const {
-  if (!impl_) detail::fail("this Operator was moved from");
+  if (!impl_) fail("this Operator was moved from");
   return impl_->rows();
 }
 
 template <class T>
 const Layout& Operator<T>::column_layout() const {
-  return detail::map_of(*this)->columns();
+  return map_of(*this)->columns();
 }
 
 template <class T>
 void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
   constexpr const char* call = "Operator::apply";
-  detail::require_same_layout(call, "x", x.layout(), "the operator's columns", column_layout());
-  detail::require_same_layout(call, "y", y.layout(), "the operator's rows", row_layout());
-  if (&x == &y) detail::fail("{}: x and y are the same vector", call);
+  require_same_layout(call, "x", x.layout(), "the operator's columns", column_layout());
+  require_same_layout(call, "y", y.layout(), "the operator's rows", row_layout());
+  require_apart(call, "x and y", x, y);
   impl_->prepare();
-  impl_->apply(detail::array_of(x).data, detail::array_of(y).data);
+  impl_->apply(array_of(x).data, data_of(y).entries);
+  changed(y);
+}
+
+template <class T>
+void Operator<T>::set_null_space(const NullSpace<T>& space) {
+  map_of(*this)->set_null_space(subspace_of(space, "Operator::set_null_space", column_layout()));
+}
+
+template <class T>
+void Operator<T>::set_near_null_space(const NullSpace<T>& space) {
+  map_of(*this)->set_near_null_space(subspace_of(space, "Operator::set_near_null_space", column_layout()));
+}
+
+template <class T>
+std::optional<NullSpace<T>> Operator<T>::null_space() const {
+  return handle_of<T>(map_of(*this)->null_space());
+}
+
+template <class T>
+std::optional<NullSpace<T>> Operator<T>::near_null_space() const {
+  return handle_of<T>(map_of(*this)->near_null_space());
 }
 
 #define KRAIT_INSTANTIATE(T) template class Operator<T>;

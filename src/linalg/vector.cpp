@@ -1,10 +1,11 @@
+// Vector's algebra. The members that concern where its entries live are in vector_memory.cpp.
 #include <algorithm>
 #include <krait/vector.hpp>
 
 #include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector_data.hpp"
 
 namespace krait {
 namespace {
@@ -43,29 +44,6 @@ struct Call {
 }  // namespace
 
 template <class T>
-Vector<T>::Vector(const Layout& layout) {
-  layout.context().agree([&] {
-    Buffer<Value<T>> values(device_of(layout.context()), layout.local_size(), "a Vector");
-    values.zero();
-    impl_ = std::make_unique<VectorData<Value<T>>>(VectorData<Value<T>>{layout, std::move(values)});
-  });
-}
-
-template <class T>
-Vector<T>::Vector(const Layout& layout, std::span<const T> local_values) : Vector(layout) {
-  set_local_values(local_values);
-}
-
-template <class T>
-Vector<T>::Vector(Vector&& other) noexcept = default;
-
-template <class T>
-Vector<T>& Vector<T>::operator=(Vector&& other) noexcept = default;
-
-template <class T>
-Vector<T>::~Vector() = default;
-
-template <class T>
 Vector<T> Vector<T>::clone() const {
   Vector copy(layout());
   copy.copy_from(*this);
@@ -73,65 +51,45 @@ Vector<T> Vector<T>::clone() const {
 }
 
 template <class T>
-const Layout& Vector<T>::layout() const {
-  if (!impl_) fail("this Vector was moved from");
-  return impl_->layout;
-}
-
-template <class T>
-std::vector<T> Vector<T>::local_values() const {
-  const Call call(*this, "Vector::local_values");
-  std::vector<T> values(call.v.size);
-  call.device.copy(values.data(), call.v.data, values.size() * sizeof(T));
-  call.device.wait();
-  return values;
-}
-
-template <class T>
-void Vector<T>::set_local_values(std::span<const T> local_values) {
-  const Call call(*this, "Vector::set_local_values");
-  layout().context().agree([&] {
-    if (std::ssize(local_values) != call.v.size) {
-      fail("{} values were given for the {} rows of a Vector that this rank owns", local_values.size(), call.v.size);
-    }
-  });
-  call.device.copy(call.v.data, local_values.data(), local_values.size_bytes());
-  call.device.wait();  // The caller's array may be pinned, and then the copy is still reading it.
-}
-
-template <class T>
 void Vector<T>::fill(T value) {
   Call(*this, "Vector::fill").run(&VectorOps<Value<T>>::fill, inward(value));
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::copy_from(const Vector& x) {
   const Call call(*this, "Vector::copy_from");
-  if (&x != this) call.device.copy(call.v.data, call.operand(x), impl_->values.bytes());
+  if (const auto* from = call.operand(x); from != call.v.data) call.device.copy(call.v.data, from, impl_->bytes());
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::scale(T alpha) {
   Call(*this, "Vector::scale").run(&VectorOps<Value<T>>::scale, inward(alpha));
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::axpy(T alpha, const Vector& x) {
-  if (&x == this) return waxpy(alpha, x, x);  // A BLAS may assume that its arrays are distinct.
   const Call call(*this, "Vector::axpy");
-  call.run(&VectorOps<Value<T>>::axpy, inward(alpha), call.operand(x));
+  const auto* operand = call.operand(x);
+  if (operand == call.v.data) return waxpy(alpha, x, x);  // A BLAS may assume that its arrays are distinct.
+  call.run(&VectorOps<Value<T>>::axpy, inward(alpha), operand);
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::aypx(T alpha, const Vector& x) {
   const Call call(*this, "Vector::aypx");
   call.run(&VectorOps<Value<T>>::waxpy, inward(alpha), call.v.data, call.operand(x));
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::waxpy(T alpha, const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::waxpy");
   call.run(&VectorOps<Value<T>>::waxpy, inward(alpha), call.operand(x), call.operand(y));
+  changed(*this);
 }
 
 template <class T>
@@ -145,7 +103,7 @@ void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
   T own_weight{};
   bool is_own_operand = false;
   for (std::size_t k = xs.size(); k-- > 0;) {
-    if (&xs[k].get() != this) continue;
+    if (pointers[k] != call.v.data) continue;
     is_own_operand = true;
     own_weight += weights[k];
     weights.erase(weights.begin() + k);
@@ -153,18 +111,21 @@ void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
   }
   if (is_own_operand) scale(T{1} + own_weight);
   call.run(&VectorOps<Value<T>>::multi_axpy, inward(std::span<const T>(weights)), pointers);
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::pointwise_multiply(const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::pointwise_multiply");
   call.run(&VectorOps<Value<T>>::multiply, call.operand(x), call.operand(y));
+  changed(*this);
 }
 
 template <class T>
 void Vector<T>::pointwise_divide(const Vector& x, const Vector& y) {
   const Call call(*this, "Vector::pointwise_divide");
   call.run(&VectorOps<Value<T>>::divide, call.operand(x), call.operand(y));
+  changed(*this);
 }
 
 template <class T>

@@ -71,6 +71,14 @@ class Ops final : public VectorOps<T> {
         v.size, KRAIT_LAMBDA(Local i) { v.data[i] = x[i] / y[i]; });
   }
 
+  void remove_component(Device& device, Array<T> v, const T* q, T* coefficient) const override {
+    Executor& exec = executor(device);
+    exec.sum<T>(
+        v.size, KRAIT_LAMBDA(Local i) { return conj(q[i]) * v.data[i]; }, KRAIT_LAMBDA(T dot) { *coefficient = dot; });
+    exec.for_each(
+        v.size, KRAIT_LAMBDA(Local i) { v.data[i] -= *coefficient * q[i]; });
+  }
+
   void scramble_signs(Device& device, Array<T> v, Index first) const override {
     executor(device).for_each(
         v.size, KRAIT_LAMBDA(Local i) {

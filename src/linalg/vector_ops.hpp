@@ -1,10 +1,9 @@
 #pragma once
 
 #include <initializer_list>
-#include <krait/vector.hpp>
+
 #include <span>
 
-#include "core/access.hpp"
 #include "exec/backends.hpp"
 #include "exec/buffer.hpp"
 #include "exec/scalar.hpp"
@@ -39,6 +38,9 @@ class VectorOps {
   virtual void multi_axpy(Device& device, Array<T> v, std::span<const T> alphas, std::span<T* const> xs) const = 0;
   virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
+
+  // Collective, and fit for a recorded loop. v -= (q.v) q, through a scalar in back-end memory.
+  virtual void remove_component(Device& device, Array<T> v, const T* q, T* coefficient) const = 0;
 
   // Negates a random half of the entries, chosen by their global rows, which start at `first`.
   virtual void scramble_signs(Device& device, Array<T> v, Index first) const = 0;
@@ -84,19 +86,6 @@ Real<T> two_norm(Device& device, std::initializer_list<Array<T>> parts) {
   if (plain >= least_safe_square<T> && is_finite(plain)) return std::sqrt(plain);
   const Real<T> unit = power_of_two_near(max_norm(device, parts));
   return unit * std::sqrt(squares(1 / unit));
-}
-
-// What a Vector holds.
-template <class T>
-struct VectorData {
-  Layout layout;
-  Buffer<T> values;
-};
-
-template <class T>
-Array<Value<T>> array_of(const Vector<T>& vector) {
-  vector.layout();  // Throws if it was moved from.
-  return array_of(Access::impl(vector)->values);
 }
 
 }  // namespace krait::detail

@@ -1,3 +1,5 @@
+#include <krait/build.hpp>
+
 #include "cli/programs.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
@@ -21,6 +23,9 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-cg " + data_file("plate.mtx"), ranks) < 1e-8);
   CHECK(last_number("krait-example-gmres " + data_file("channel.mtx"), ranks) <= 1e-10);
   CHECK(last_number("krait-example-poisson -n 40", ranks) < 1e-9);
+  CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
+  CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
+  if (krait::has_scalar<std::complex<double>>) CHECK(last_number("krait-example-helmholtz -n 60", ranks) < 1e-7);
 }
 
 TEST_CASE("A solver option that nothing used draws a warning at exit", "[examples]") {

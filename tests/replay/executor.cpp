@@ -79,7 +79,8 @@ std::unique_ptr<Recording> ReplayQueue::record(const std::function<void()>& body
 
 Counts counts(const Device& device) { return dynamic_cast<const Executor&>(device).counts(); }
 
-std::unique_ptr<Device> open(const Communicator& comm, const Placement& /*placement*/) {
+std::unique_ptr<Device> open(const Communicator& comm, const Placement& /*placement*/,
+                             const GpuResources& /*resources*/) {
   return std::make_unique<Executor>(comm);
 }
 

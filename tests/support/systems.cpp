@@ -150,10 +150,11 @@ Solved solve(const Sparse& A, const Values& b, const std::string& options, const
 
 std::vector<std::string> all_solvers() {
   std::vector<std::string> solvers;
-  for (const auto& method : krait::detail::catalogue().krylov) {
+  const auto& built_in = krait::detail::table<krait::detail::Methods<double>>(krait::detail::Backend::cpu);
+  for (const auto& method : built_in.krylov) {
     for (const auto [side, norm_type] : method.variants) {
       if (norm_type == krait::detail::NormType::none) continue;
-      for (const auto& preconditioner : krait::detail::catalogue().preconditioners) {
+      for (const auto& preconditioner : built_in.preconditioners) {
         solvers.push_back(fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
                                       name(side), name(norm_type), preconditioner.name));
       }

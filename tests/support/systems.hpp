@@ -63,7 +63,7 @@ struct Solved {
 // A guess that is not empty is switched on.
 Solved solve(const Sparse& A, const Values& b, const std::string& options, const Values& guess = {});
 
-// Every registered method, in each of its variants, with every registered preconditioner, as options.
+// Every built-in method, in each of its variants, with every built-in preconditioner, as options.
 std::vector<std::string> all_solvers();
 
 // What `work` prints on this rank's standard output.

@@ -57,8 +57,8 @@ struct WithTotal {
 // The verbs of the GPU; see docs/architecture.md. Items i to i + 31 of a loop, for i a multiple of 32, share a warp.
 class Executor final : public Gpu {
  public:
-  Executor(const Communicator& comm, int ordinal)
-      : Gpu(comm, ordinal),
+  Executor(const Communicator& comm, int ordinal, const GpuResources& resources)
+      : Gpu(comm, ordinal, resources),
         partials_(*this, most_blocks * largest_terms_bytes, "partial sums"),
         arrivals_(*this, 1, "partial sums"),
         total_(*this, largest_terms_bytes, "partial sums", Memory::staging) {
@@ -95,6 +95,7 @@ class Executor final : public Gpu {
   // For kernels that are written by hand. Each takes the gate first, and starts with pass_gate().
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(const int*, Parameters...), int blocks, int threads, const Arguments&... arguments) {
+    const Current current = make_current();
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
@@ -107,6 +108,7 @@ class Executor final : public Gpu {
   // As many blocks as the GPU runs at one time.
   template <auto kernel>
   int resident_blocks() const {
+    const Current current = make_current();
     static const int on_each = [] {
       int blocks = 0;
       check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_size, 0), "loading a kernel");

@@ -42,44 +42,73 @@ std::string why_no_gpu() {
                                                : cudaGetErrorString(status);
 }
 
-Gpu::Gpu(const Communicator& comm, int ordinal)
+Gpu::Gpu(const Communicator& comm, int ordinal, GpuResources resources)
     : Device(Backend::cuda, comm),
       ordinal_(ordinal),
-      multiprocessors_(attribute(cudaDevAttrMultiProcessorCount, ordinal)) {
-  check(cudaSetDevice(ordinal), "choosing the GPU");
+      context_(primary_context(ordinal)),
+      resources_(std::move(resources)) {
+  if (!resources_.allocate != !resources_.deallocate)
+    throw Error("GpuResources needs both allocate and deallocate, or neither");
+  const Current current = make_current();
+  multiprocessors_ = attribute(cudaDevAttrMultiProcessorCount, ordinal);
+  auto handles = std::make_unique<Handles>();
   cudaStream_t stream = nullptr;
   check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "creating a stream");
-  stream_.reset(stream);
+  handles->stream.reset(stream);
 
   cudaMemPoolProps properties{};
   properties.allocType = cudaMemAllocationTypePinned;
   properties.location = {cudaMemLocationTypeDevice, ordinal};
   cudaMemPool_t pool = nullptr;
   check(cudaMemPoolCreate(&pool, &properties), "creating a memory pool");
-  pool_.reset(pool);
+  handles->pool.reset(pool);
   auto keep_all = std::numeric_limits<std::uint64_t>::max();
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
+  handles_ = std::move(handles);
 }
 
-Gpu::~Gpu() { cudaStreamSynchronize(stream()); }
+Gpu::~Gpu() {
+  const Current current = make_current();
+  cudaStreamSynchronize(Gpu::stream());
+  handles_.reset();
+}
+
+std::string Gpu::why_not_in(MemorySpace space, const void* pointer) const {
+  const Current current = make_current();
+  cudaPointerAttributes found{};
+  check(cudaPointerGetAttributes(&found, pointer), "looking at a pointer");
+  const bool on_device = found.type == cudaMemoryTypeDevice;
+  if (space == MemorySpace::host) return on_device ? "a device pointer was given as a host pointer" : "";
+  if (!on_device && found.type != cudaMemoryTypeManaged) return "a host pointer was given as a device pointer";
+  if (on_device && found.device != ordinal_)
+    return fmt::format("the array is on GPU {}, and this Context uses {}", found.device, ordinal_);
+  return "";
+}
 
 std::string Gpu::hardware() const {
+  const Current current = make_current();
   cudaDeviceProp properties{};
   check(cudaGetDeviceProperties(&properties, ordinal_), "querying the GPU");
   return fmt::format("{}, device {}", properties.name, ordinal_);
 }
 
 void Gpu::copy(void* to, const void* from, std::size_t bytes) {
+  const Current current = make_current();
   if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "a copy");
 }
 
 void Gpu::zero(void* block, std::size_t bytes) {
+  const Current current = make_current();
   if (bytes > 0) check(cudaMemsetAsync(block, 0, bytes, stream()), "clearing memory");
 }
 
-void Gpu::wait() { check(cudaStreamSynchronize(stream()), "a kernel"); }
+void Gpu::wait() {
+  const Current current = make_current();
+  check(cudaStreamSynchronize(stream()), "a kernel");
+}
 
 std::unique_ptr<Recording> Gpu::record(const std::function<void()>& body) {
+  const Current current = make_current();
   return capture_graph(*this, [&] {
     recording_ = true;
     const std::unique_ptr<bool, void (*)(bool*)> reset(&recording_, [](bool* flag) { *flag = false; });
@@ -96,30 +125,38 @@ bool Gpu::overlaps_launch(const void* kernel) const {
 }
 
 cublasContext* Gpu::cublas() {
-  if (!cublas_) {
+  const Current current = make_current();
+  if (!handles_->cublas) {
     cublasHandle_t handle = nullptr;
     check_library(cublasCreate(&handle), "cublasCreate");
-    cublas_.reset(handle, cublasDestroy);
-    check_library(cublasSetStream(handle, stream()), "cublasSetStream");
+    handles_->cublas.reset(handle, cublasDestroy);
   }
-  return cublas_.get();
+  check_library(cublasSetStream(handles_->cublas.get(), stream()), "cublasSetStream");
+  return handles_->cublas.get();
 }
 
 cusparseContext* Gpu::cusparse() {
-  if (!cusparse_) {
+  const Current current = make_current();
+  if (!handles_->cusparse) {
     cusparseHandle_t handle = nullptr;
     check_library(cusparseCreate(&handle), "cusparseCreate");
-    cusparse_.reset(handle, cusparseDestroy);
-    check_library(cusparseSetStream(handle, stream()), "cusparseSetStream");
+    handles_->cusparse.reset(handle, cusparseDestroy);
   }
-  return cusparse_.get();
+  check_library(cusparseSetStream(handles_->cusparse.get(), stream()), "cusparseSetStream");
+  return handles_->cusparse.get();
 }
 
 void* Gpu::acquire(std::size_t bytes, Memory where) {
   if (where == Memory::host) return Device::acquire(bytes, where);
+  const Current current = make_current();
+  if (where == Memory::backend && resources_.allocate) return resources_.allocate(bytes, stream());
+  if (where == Memory::staging && handles_->spare_staging.contains(bytes)) {
+    return handles_->spare_staging.extract(bytes).mapped().release();
+  }
   void* block = nullptr;
-  const cudaError_t status = where == Memory::staging ? cudaMallocHost(&block, bytes)
-                                                      : cudaMallocFromPoolAsync(&block, bytes, pool_.get(), stream());
+  const cudaError_t status = where == Memory::staging
+                                 ? cudaMallocHost(&block, bytes)
+                                 : cudaMallocFromPoolAsync(&block, bytes, handles_->pool.get(), stream());
   if (status == cudaErrorMemoryAllocation) {
     cudaGetLastError();
     return nullptr;
@@ -128,12 +165,14 @@ void* Gpu::acquire(std::size_t bytes, Memory where) {
   return block;
 }
 
-void Gpu::release(void* block, Memory where) noexcept {
-  if (where == Memory::host) {
-    Device::release(block, where);
-  } else if (where == Memory::staging) {
+void Gpu::release(void* block, std::size_t bytes, Memory where) noexcept {
+  if (where == Memory::host) return Device::release(block, bytes, where);
+  const Current current = make_current();
+  if (where == Memory::staging) {
     cudaStreamSynchronize(stream());
-    cudaFreeHost(block);
+    handles_->spare_staging.emplace(bytes, block);
+  } else if (resources_.deallocate) {
+    resources_.deallocate(block, bytes, stream());
   } else {
     cudaFreeAsync(block, stream());
   }

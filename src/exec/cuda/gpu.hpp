@@ -3,10 +3,12 @@
 #include <cuda_runtime_api.h>
 #include <library_types.h>
 
+#include <map>
 #include <memory>
 #include <string>
 #include <type_traits>
 
+#include "exec/cuda/current.hpp"
 #include "exec/device.hpp"
 #include "exec/scalar.hpp"
 
@@ -16,7 +18,7 @@ struct cusparseContext;
 namespace krait::detail::cuda {
 
 void check(cudaError_t status, const char* action);
-void check_library(int status, const char* action);  // For cuBLAS and cuSPARSE, where 0 is success too.
+void check_library(int status, const char* action);  // For the driver, cuBLAS and cuSPARSE, where 0 is success too.
 
 // A scalar type as cuBLAS and cuSPARSE name it.
 template <class T>
@@ -27,41 +29,54 @@ constexpr cudaDataType data_type = std::is_same_v<Real<T>, float> ? (is_complex<
 template <class Handle, auto destroy>
 using Owned = std::unique_ptr<std::remove_pointer_t<Handle>, std::integral_constant<decltype(destroy), destroy>>;
 
-// One GPU, with a stream and a memory pool of Krait's own.
+// One GPU, with a stream and memory that are Krait's own or the user's.
 class Gpu : public Device {
  public:
-  Gpu(const Communicator& comm, int ordinal);
+  Gpu(const Communicator& comm, int ordinal, GpuResources resources);
   ~Gpu() override;
 
   std::string hardware() const override;
+  std::optional<int> ordinal() const override { return ordinal_; }
+  std::string why_not_in(MemorySpace space, const void* pointer) const override;
   void copy(void* to, const void* from, std::size_t bytes) override;
   void zero(void* block, std::size_t bytes) override;
   void wait() override;
   std::unique_ptr<Recording> record(const std::function<void()>& body) override;
 
-  cudaStream_t stream() const { return stream_.get(); }
+  // A graph is captured on Krait's own stream, since the user's may be the default one, which cannot capture.
+  cudaStream_t stream() const override { return recording_ ? own_stream() : resources_.stream.value_or(own_stream()); }
+  cudaStream_t own_stream() const { return handles_->stream.get(); }
+
+  [[nodiscard]] Current make_current() const { return Current(context_); }
   int multiprocessors() const { return multiprocessors_; }
 
   // Whether this kernel, launched now, may take its place on the GPU while the one before it still runs.
   bool overlaps_launch(const void* kernel) const;
 
-  // Made on first use, because each costs tens of milliseconds.
+  // On stream(). Made on first use, because each costs tens of milliseconds.
   cublasContext* cublas();
   cusparseContext* cusparse();
 
  protected:
   void* acquire(std::size_t bytes, Memory where) override;
-  void release(void* block, Memory where) noexcept override;
+  void release(void* block, std::size_t bytes, Memory where) noexcept override;
 
  private:
-  int ordinal_;
-  int multiprocessors_ = 0;
+  struct Handles {
+    Owned<cudaStream_t, cudaStreamDestroy> stream;
+    Owned<cudaMemPool_t, cudaMemPoolDestroy> pool;
+    std::shared_ptr<cublasContext> cublas;
+    std::shared_ptr<cusparseContext> cusparse;
+    // By size. They are kept for the next use, because freeing pinned memory waits for the whole GPU.
+    std::multimap<std::size_t, Owned<void*, cudaFreeHost>> spare_staging;
+  };
 
+  int ordinal_;
+  CUctx_st* context_;
+  GpuResources resources_;
+  int multiprocessors_ = 0;
   bool recording_ = false;
-  Owned<cudaStream_t, cudaStreamDestroy> stream_;
-  Owned<cudaMemPool_t, cudaMemPoolDestroy> pool_;
-  std::shared_ptr<cublasContext> cublas_;
-  std::shared_ptr<cusparseContext> cusparse_;
+  std::unique_ptr<Handles> handles_;
 };
 
 }  // namespace krait::detail::cuda

@@ -26,7 +26,14 @@ class Graph final : public Recording {
     executable_.reset(executable);
   }
 
+  ~Graph() override {
+    const Current current = gpu_.make_current();
+    done_ = {};
+    executable_.reset();
+  }
+
   bool replay() override {
+    const Current current = gpu_.make_current();
     check(cudaGraphLaunch(executable_.get(), gpu_.stream()), "launching a graph");
     std::swap(done_[0], done_[1]);
     check(cudaEventRecord(done_[0].get(), gpu_.stream()), "launching a graph");
@@ -42,15 +49,15 @@ class Graph final : public Recording {
  private:
   Owned<cudaGraph_t, cudaGraphDestroy> capture(const std::function<void()>& body) {
     cudaGraph_t graph = nullptr;
-    check(cudaStreamBeginCapture(gpu_.stream(), cudaStreamCaptureModeThreadLocal), "capturing a graph");
+    check(cudaStreamBeginCapture(gpu_.own_stream(), cudaStreamCaptureModeThreadLocal), "capturing a graph");
     try {
       body();
     } catch (...) {
-      if (cudaStreamEndCapture(gpu_.stream(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
+      if (cudaStreamEndCapture(gpu_.own_stream(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
       throw;
     }
-    report_gate<<<1, 1, 0, gpu_.stream()>>>(gpu_.gate(), closed_.data());
-    check(cudaStreamEndCapture(gpu_.stream(), &graph), "capturing a graph");
+    report_gate<<<1, 1, 0, gpu_.own_stream()>>>(gpu_.gate(), closed_.data());
+    check(cudaStreamEndCapture(gpu_.own_stream(), &graph), "capturing a graph");
     return Owned<cudaGraph_t, cudaGraphDestroy>(graph);
   }
 

@@ -37,6 +37,7 @@ struct AddTerms {
 
 template <class Terms, class F>
 Terms reduce_vector(Executor& exec, Local n, F f) {
+  const Current current = exec.make_current();
   ThrustAllocator allocator{exec};
   const thrust::counting_iterator<Local> first(0);
   return thrust::transform_reduce(thrust::cuda::par(allocator).on(exec.stream()), first, first + n,
@@ -45,8 +46,14 @@ Terms reduce_vector(Executor& exec, Local n, F f) {
 
 template <class T>
 void axpy_vector(Executor& exec, Local n, T alpha, const T* x, T* y) {
+  const auto address = [](const T* array) { return reinterpret_cast<std::uintptr_t>(array); };
+  // cuBLAS's complex types are aligned to their size, and a borrowed array need not be.
+  if ((address(x) | address(y)) % sizeof(T) != 0)
+    return exec.for_each(
+        n, KRAIT_LAMBDA(Local i) { y[i] += alpha * x[i]; });
+  const Current current = exec.make_current();
   constexpr cudaDataType type = data_type<T>;
-  alignas(sizeof(T)) const T factor = alpha;  // cuBLAS's complex types are aligned to their size.
+  alignas(sizeof(T)) const T factor = alpha;
   check_library(cublasAxpyEx(exec.cublas(), n, &factor, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
 }
 

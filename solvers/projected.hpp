@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "linalg/linear_map.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait::detail {
+
+// A preconditioner whose results lose their part in the matrix's null space, so that x gains none.
+template <class T>
+class Projected final : public LinearMap<T> {
+ public:
+  Projected(std::shared_ptr<LinearMap<T>> M, Subspace<T> null_space)
+      : LinearMap<T>(M->rows(), M->columns()),
+        M_(std::move(M)),
+        null_space_(std::move(null_space)),
+        coefficient_(this->device(), 1, "a null space") {}
+
+  std::string type() const override { return M_->type(); }
+  std::string describe() const override { return M_->describe(); }
+  int version() const override { return M_->version(); }
+  bool can_be_recorded() const override { return M_->can_be_recorded(); }
+
+  void apply(const T* x, T* y) const override {
+    M_->apply(x, y);
+    for (const T* q : null_space_.basis) {
+      vector_ops<T>(this->device()).remove_component(this->device(), {y, this->local_rows()}, q, coefficient_.data());
+    }
+  }
+
+ private:
+  std::shared_ptr<LinearMap<T>> M_;
+  Subspace<T> null_space_;
+  Buffer<T> coefficient_;
+};
+
+}  // namespace krait::detail

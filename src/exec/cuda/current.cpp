@@ -1,0 +1,48 @@
+#include "exec/cuda/current.hpp"
+
+#include <cuda.h>
+
+#include "exec/cuda/gpu.hpp"
+
+namespace krait::detail::cuda {
+namespace {
+
+// Found at run time, because a binary that linked the driver would not start on a machine without one.
+struct Driver {
+  template <class Function>
+  static Function find(const char* name) {
+    void* function = nullptr;
+    check(cudaGetDriverEntryPointByVersion(name, &function, 12000, cudaEnableDefault, nullptr), name);
+    return reinterpret_cast<Function>(function);
+  }
+
+  decltype(&cuDeviceGet) device = find<decltype(device)>("cuDeviceGet");
+  decltype(&cuDevicePrimaryCtxRetain) retain = find<decltype(retain)>("cuDevicePrimaryCtxRetain");
+  decltype(&cuCtxPushCurrent) push = find<decltype(push)>("cuCtxPushCurrent");
+  decltype(&cuCtxPopCurrent) pop = find<decltype(pop)>("cuCtxPopCurrent");
+};
+
+const Driver& driver() {
+  static const Driver functions;
+  return functions;
+}
+
+}  // namespace
+
+CUctx_st* primary_context(int ordinal) {
+  CUdevice device = 0;
+  CUcontext context = nullptr;
+  check_library(driver().device(&device, ordinal), "choosing the GPU");
+  check_library(driver().retain(&context, device), "starting the GPU");
+  return context;
+}
+
+// Whatever makes these fail, the call between them reports.
+Current::Current(CUctx_st* context) noexcept { driver().push(context); }
+
+Current::~Current() {
+  CUcontext popped = nullptr;
+  driver().pop(&popped);
+}
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,87 @@
+#pragma once
+
+#include <krait/vector.hpp>
+#include <memory>
+#include <string_view>
+
+#include "core/access.hpp"
+#include "core/fail.hpp"
+#include "exec/runtime.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait::detail {
+
+// What a Vector holds.
+template <class T>
+struct VectorData {
+  Layout layout;
+  T* entries = nullptr;  // In back-end memory: `owned`, or someone else's.
+  Buffer<T> owned = {};
+  T* users_array = nullptr;  // If it is borrowed.
+  bool is_borrowed = false;  // The same on every rank.
+  bool is_open_for_writing = false;
+
+  // A host array that the back end cannot reach is copied in before each use, and out after each change.
+  bool is_mirrored() const { return users_array != nullptr && users_array != entries; }
+  std::size_t bytes() const { return layout.local_size() * sizeof(T); }
+  Device& device() const { return device_of(layout.context()); }
+};
+
+template <class T>
+VectorData<Value<T>>& data_of(const Vector<T>& vector) {
+  if (!Access::impl(vector)) fail("this Vector was moved from");
+  if (Access::impl(vector)->is_open_for_writing) fail("this Vector is in use by a host view that may write to it");
+  return *Access::impl(vector);
+}
+
+// The entries, up to date on the back end. After writing to them, call changed().
+template <class T>
+Array<Value<T>> array_of(const Vector<T>& vector) {
+  const auto& data = data_of(vector);
+  if (data.is_mirrored()) {
+    data.device().copy(data.entries, data.users_array, data.bytes());
+    data.device().wait();
+  }
+  return {data.entries, static_cast<Local>(data.layout.local_size())};
+}
+
+template <class T>
+void changed(Vector<T>& vector) {
+  const auto& data = data_of(vector);
+  if (!data.is_mirrored()) return;
+  data.device().copy(data.users_array, data.entries, data.bytes());
+  data.device().wait();
+}
+
+// One of the library's own arrays as a Vector, for the length of a callback. Not collective.
+template <class T>
+Vector<T> lend(const Layout& layout, const Value<T>* entries) {
+  using Data = VectorData<Value<T>>;
+  return Access::wrap<Vector<T>>(std::make_shared<Data>(Data{layout, const_cast<Value<T>*>(entries)}));
+}
+
+// After the callback, which may have assigned another vector to the one that it was lent.
+template <class T>
+void take_back(const Vector<T>& lent, const Layout& layout, Value<T>* entries) {
+  if (!(lent.layout() == layout)) fail("a callback replaced its output with a vector of another layout");
+  const auto [now, size] = array_of(lent);
+  if (now != entries) device_of(layout.context()).copy(entries, now, size * sizeof(T));
+}
+
+// Collective. Borrowed arrays can overlap on some ranks only.
+template <class T>
+void require_apart(std::string_view call, std::string_view names, const Vector<T>& a, const Vector<T>& b) {
+  if (&a == &b) fail("{}: {} are the same vector", call, names);
+  if (!data_of(a).is_borrowed && !data_of(b).is_borrowed) return;
+  a.layout().context().agree([&] {
+    const auto begin = [](const auto& data) {
+      return reinterpret_cast<std::uintptr_t>(data.is_borrowed ? data.users_array : data.entries);
+    };
+    const auto &left = data_of(a), &right = data_of(b);
+    if (std::max(begin(left), begin(right)) < std::min(begin(left) + left.bytes(), begin(right) + right.bytes())) {
+      fail("{}: {} share memory", call, names);
+    }
+  });
+}
+
+}  // namespace krait::detail

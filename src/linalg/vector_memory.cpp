@@ -1,0 +1,149 @@
+// The members of Vector that concern where its entries live. Its algebra is in vector.cpp.
+#include <complex>
+#include <krait/vector.hpp>
+
+#include "exec/scalar_list.hpp"
+#include "linalg/public_values.hpp"
+#include "linalg/vector_data.hpp"
+
+namespace krait {
+namespace {
+
+using namespace detail;
+
+// What a host view holds: the entries where the host can reach them, which on a GPU is a copy.
+template <class T>
+class HostAccess {
+ public:
+  enum Mode { read, write };
+
+  HostAccess(std::shared_ptr<VectorData<T>> data, Mode mode) : data_(std::move(data)), mode_(mode) {
+    Device& device = data_->device();
+    if (!device.computes_in_host_memory() && !data_->is_mirrored()) {
+      copy_ = Buffer<T>(device, data_->layout.local_size(), "a host view", Memory::host);
+      device.copy(copy_.data(), data_->entries, copy_.bytes());
+      device.wait();
+    }
+    if (mode_ == write) data_->is_open_for_writing = true;
+  }
+  HostAccess(const HostAccess&) = delete;
+  HostAccess& operator=(const HostAccess&) = delete;
+
+  ~HostAccess() {
+    if (mode_ == read) return;
+    data_->is_open_for_writing = false;
+    try {
+      data_->device().copy(data_->entries, copy_.data(), copy_.bytes());
+    } catch (const Error&) {
+      return;  // A copy fails only on a GPU that has failed for good, which the next call reports.
+    }
+  }
+
+  T* entries() const {
+    return copy_.size() > 0 ? copy_.data() : data_->is_mirrored() ? data_->users_array : data_->entries;
+  }
+
+ private:
+  std::shared_ptr<VectorData<T>> data_;
+  Mode mode_;
+  Buffer<T> copy_;
+};
+
+template <class Entry, class T>
+HostView<Entry> open_view(const Vector<T>& vector) {
+  using Held = HostAccess<Value<T>>;
+  const auto size = static_cast<std::size_t>(data_of(vector).layout.local_size());
+  const auto held = std::make_shared<Held>(Access::impl(vector), std::is_const_v<Entry> ? Held::read : Held::write);
+  return Access::wrap<HostView<Entry>>(std::span(reinterpret_cast<Entry*>(held->entries()), size), held);
+}
+
+}  // namespace
+
+template <class T>
+Vector<T>::Vector(const Layout& layout) {
+  layout.context().agree([&] {
+    impl_ = std::make_shared<VectorData<Value<T>>>(VectorData<Value<T>>{layout});
+    impl_->owned = Buffer<Value<T>>(impl_->device(), layout.local_size(), "a Vector");
+    impl_->owned.zero();
+    impl_->entries = impl_->owned.data();
+  });
+}
+
+template <class T>
+Vector<T>::Vector(const Layout& layout, std::span<const T> local_values) : Vector(layout) {
+  set_local_values(local_values);
+}
+
+template <class T>
+Vector<T> Vector<T>::borrow(const Layout& layout, T* local_values, MemorySpace space) {
+  const auto data = std::make_shared<VectorData<Value<T>>>(VectorData<Value<T>>{layout});
+  data->is_borrowed = true;
+  layout.context().agree([&] {
+    if (layout.local_size() == 0) return;
+    if (!local_values) fail("Vector::borrow: the pointer is null, but this rank owns {} rows", layout.local_size());
+    Device& device = data->device();
+    if (const std::string fault = device.why_not_in(space, local_values); !fault.empty())
+      fail("Vector::borrow: {}", fault);
+    data->entries = data->users_array = inward(local_values);
+    if (space == MemorySpace::device || device.computes_in_host_memory()) return;
+    data->owned = Buffer<Value<T>>(device, layout.local_size(), "a copy of a host array");
+    data->entries = data->owned.data();
+  });
+  return Vector(data);
+}
+
+template <class T>
+const Layout& Vector<T>::layout() const {
+  if (!impl_) fail("this Vector was moved from");
+  return impl_->layout;
+}
+
+template <class T>
+const T* Vector<T>::data() const {
+  if (data_of(*this).is_mirrored()) fail("Vector::data: this Vector borrows a host array, so it has none on the GPU");
+  return reinterpret_cast<const T*>(impl_->entries);
+}
+
+template <class T>
+HostView<const T> Vector<T>::read_on_host() const {
+  return open_view<const T>(*this);
+}
+
+template <class T>
+HostView<T> Vector<T>::write_on_host() {
+  return open_view<T>(*this);
+}
+
+template <class T>
+std::vector<T> Vector<T>::local_values() const {
+  const HostView<const T> view = read_on_host();
+  return {view.begin(), view.end()};
+}
+
+template <class T>
+void Vector<T>::set_local_values(std::span<const T> local_values) {
+  const auto& data = data_of(*this);
+  layout().context().agree([&] {
+    if (std::ssize(local_values) != layout().local_size()) {
+      fail("{} values were given for the {} rows of a Vector that this rank owns", local_values.size(),
+           layout().local_size());
+    }
+  });
+  data.device().copy(data.entries, local_values.data(), data.bytes());
+  data.device().wait();  // The caller's array may be pinned, and then the copy is still reading it.
+  changed(*this);
+}
+
+#define KRAIT_INSTANTIATE(T)                                            \
+  template Vector<T>::Vector(const Layout&);                            \
+  template Vector<T>::Vector(const Layout&, std::span<const T>);        \
+  template Vector<T> Vector<T>::borrow(const Layout&, T*, MemorySpace); \
+  template const Layout& Vector<T>::layout() const;                     \
+  template const T* Vector<T>::data() const;                            \
+  template HostView<const T> Vector<T>::read_on_host() const;           \
+  template HostView<T> Vector<T>::write_on_host();                      \
+  template std::vector<T> Vector<T>::local_values() const;              \
+  template void Vector<T>::set_local_values(std::span<const T>);
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait

@@ -1,0 +1,158 @@
+// The user's own pieces: operators, preconditioners, monitors, stopping tests and registered methods.
+#include <stdexcept>
+
+#include "support/catch.hpp"
+#include "support/systems.hpp"
+
+using namespace test;
+using krait::Reason;
+using krait::Solver;
+using Operator = krait::Operator<double>;
+
+namespace {
+
+struct Fixture {
+  Sparse sparse = grid(5);
+  Values rhs = random_values(25);
+  Matrix A = distribute(sparse);
+  Vector b = distribute(rhs, A.row_layout());
+  Vector x = A.right_vector();
+
+  double residual() const { return distance(times(sparse, gather(x)), rhs) / norm(rhs); }
+};
+
+void richardson(const krait::KrylovProblem<double>& problem) {
+  const Index steps = problem.A.context().options().integer(problem.prefix + "steps", 1000);
+  Vector r = problem.b.clone(), z = problem.x.clone();
+  for (Index step = 0; problem.goes_on(r.norm()) && step < steps; ++step) {
+    problem.M.apply(r, z);
+    problem.x.axpy(1, z);
+    problem.A.apply(problem.x, r);
+    r.aypx(-1, problem.b);
+  }
+}
+
+void register_once() {
+  static const bool done = [] {
+    krait::register_krylov_method<double>("My_Richardson", richardson);
+    krait::register_preconditioner<double>("my_diagonal", [](const Matrix& A, const std::string& /*prefix*/) {
+      return Operator(A.row_layout(), [d = std::make_shared<Vector>(A.diagonal())](const Vector& r, Vector& z) {
+        z.pointwise_divide(r, *d);
+      });
+    });
+    return true;
+  }();
+  CHECK(done);
+}
+
+}  // namespace
+
+TEST_CASE("Functions serve as the operator and as the preconditioner of every method") {
+  const std::string options = GENERATE(from_range(all_solvers()));
+  if (options.ends_with("none")) return;
+  CAPTURE(options);
+  Fixture f;
+  const Vector d = f.A.diagonal();
+  Solver solver(Operator(f.A.row_layout(), [&](const Vector& x, Vector& y) { f.A.apply(x, y); }), options);
+  solver.set_preconditioner(Operator(f.A.row_layout(), [&](const Vector& r, Vector& z) {
+    z = r.clone();  // Assigning to the output works too.
+    z.pointwise_divide(z, d);
+  }));
+  const krait::Result result = solver.solve(f.b, f.x);
+  CHECK(distance(result.residual_history(), solve(f.sparse, f.rhs, options).result.residual_history()) < 1e-13);
+  CHECK(near(result.relative_residual(), f.residual(), 1e-8));
+}
+
+TEST_CASE("A preconditioner may be an inner solve") {
+  Fixture f;
+  Solver inner(f.A, "-ksp_rtol 1e-13"), outer(f.A, "-ksp_type gmres -ksp_rtol 1e-10");
+  outer.set_preconditioner(
+      Operator(f.A.row_layout(), [&](const Vector& r, Vector& z) { CHECK(inner.solve(r, z).converged()); }));
+  CHECK(outer.solve(f.b, f.x).iterations() == 1);
+  CHECK(f.residual() < 1e-10);
+}
+
+TEST_CASE("A monitor sees every norm, and a stopping test replaces the tolerances") {
+  const std::string options = GENERATE("-ksp_type cg", "-ksp_type gmres -ksp_gmres_restart 2", "");
+  CAPTURE(options);
+  Fixture f;
+  Solver solver(f.A, options + " -ksp_rtol 0.5 -ksp_max_it 6");
+  Values seen;
+  solver.set_monitor([&](int iteration, double norm) {
+    if (iteration == 0) seen.clear();
+    CHECK(iteration == std::ssize(seen));
+    seen.push_back(norm);
+  });
+  for (const int last : {0, 3, 4, 6, 7}) {
+    CAPTURE(last);
+    solver.set_stopping_test(
+        [&](int iteration, double) { return iteration == last ? Reason::converged_user : Reason::iterating; });
+    const krait::Result result = solver.solve(f.b, f.x);
+    CHECK(result.reason() == (last <= 6 ? Reason::converged_user : Reason::diverged_its));
+    CHECK(result.iterations() == std::min(last, 6));
+    CHECK(result.residual_history() == seen);
+    CHECK(gather(f.x) ==
+          solve(f.sparse, f.rhs, options + " -ksp_rtol 0 -ksp_max_it " + std::to_string(result.iterations())).x);
+  }
+  solver.set_stopping_test(
+      [](int, double) { return context().rank() == 0 ? Reason::diverged_user : Reason::iterating; });
+  check_mentions(solver.solve(f.b, f.x).explanation(), {"stopping test"});
+  solver.set_stopping_test(nullptr);
+  CHECK(solver.solve(f.b, f.x).reason() == Reason::converged_rtol);
+}
+
+TEST_CASE("An exception from a callback reaches every rank, and leaves x and the solver whole") {
+  const std::string culprit = GENERATE("operator", "monitor", "test");
+  const std::string method = GENERATE("-ksp_type cg", "-ksp_type gmres -ksp_gmres_modifiedgramschmidt");
+  Fixture f;
+  int calls = 0;
+  const auto fail_once = [&](const std::string& who) {
+    if (who == culprit && ++calls == 3 && context().rank() == context().ranks() - 1)
+      throw std::runtime_error("bad " + who);
+  };
+  const auto product = [&](const Vector& x, Vector& y) {
+    f.A.apply(x, y);
+    fail_once("operator");
+  };
+  Solver solver(Operator(f.A.row_layout(), product), method);
+  solver.set_monitor([&](int, double) { fail_once("monitor"); });
+  solver.set_stopping_test([&](int, double norm) {
+    fail_once("test");
+    return norm < 1e-6 ? Reason::converged_user : Reason::iterating;
+  });
+  f.x.fill(7);
+  check_mentions(error_of([&] { (void)solver.solve(f.b, f.x); }), {"bad " + culprit});
+  CHECK(gather(f.x) == Values(25, 7));
+  CHECK(solver.solve(f.b, f.x).converged());
+  CHECK(f.residual() < 1e-6);
+}
+
+TEST_CASE("Registered methods are chosen by name, and get guesses, limits and monitors for nothing") {
+  register_once();
+  Fixture f;
+  const std::string options = "-ksp_type my_richardson -pc_type MY_DIAGONAL";
+  check_mentions(Solver(f.A, options).view(), {"type: my_richardson", "type: my_diagonal"});
+  check_mentions(krait::options_help(), {"|my_richardson", "|my_diagonal"});
+  const Solved solved = solve(f.sparse, f.rhs, options, random_values(25, 2));
+  CHECK(solved.result.reason() == Reason::converged_rtol);
+  CHECK(solved.relative_residual <= 1e-5);
+  CHECK(near(solved.result.residual_history().back(), solved.result.residual_norm(), 1e-8));
+  CHECK(std::ssize(solved.result.residual_history()) == solved.result.iterations() + 1);
+  CHECK(solve(f.sparse, f.rhs, options + " -ksp_max_it 3").result.reason() == Reason::diverged_its);
+  CHECK(distance(solve(f.sparse, f.rhs, "-pc_type my_diagonal").x, solve(f.sparse, f.rhs, "").x) < 1e-14);
+
+  const Matrix A = distribute(f.sparse, new_context("-short_steps 2"));
+  Vector x = A.right_vector();
+  const krait::Result cut_short = Solver(A, options, "short_").solve(distribute(f.rhs, x.layout()), x);
+  CHECK(cut_short.reason() == Reason::diverged_breakdown);
+  CHECK(cut_short.iterations() == 2);
+}
+
+TEST_CASE("Bad registrations and operators are refused") {
+  register_once();
+  check_mentions(error_of([] { krait::register_krylov_method<double>("cg", richardson); }), {"taken"});
+  check_mentions(error_of([] { krait::register_krylov_method<double>("my_richardson", richardson); }), {"taken"});
+  check_mentions(error_of([] { krait::register_krylov_method<double>("a|b", richardson); }), {"letters"});
+  check_mentions(error_of([] { Operator({context(), 3}, nullptr).rows(); }), {"needs a function"});
+  check_mentions(error_of([] { krait::check_options("-ksp_type my_richardsen"); }), {"nearest is 'my_richardson'"});
+}
