@@ -101,7 +101,7 @@ std::string measure(const krait::Context& shared, double bandwidth, const std::s
   row("GMRES", Step::gmres, gmres, gmres_passes);
 
   // On the CPU, the peak is that of generating the matrix.
-  const double csr_bytes = over_ranks(A, inside(A).blocks().local.view().bytes());
+  const double csr_bytes = over_ranks(A, inside(A).local().bytes());
   return fmt::format("| {} | {} | {} | {} | {} | {} |\n", problem, inside(A).product().format(),
                      microseconds(conversion), ratio(conversion, vendor_spmv), microseconds(first_conversion),
                      ratio(cg && has_baselines(context) ? std::optional(peak) : std::nullopt, csr_bytes));

@@ -36,7 +36,7 @@ class Vendor {
     inverse_diagonal_.fill(1);
     inverse_diagonal_.pointwise_divide(inverse_diagonal_, A.diagonal());
     storage_.zero();
-    const auto csr = as_matrix(*krait::detail::map_of(A))->blocks().local.view();
+    const auto csr = as_matrix(*krait::detail::map_of(A))->local();
     cusparseConstSpMatDescr_t matrix = nullptr;
     ok(cusparseCreateConstCsr(&matrix, n_, n_, csr.entries, csr.offsets, csr.columns, csr.values, CUSPARSE_INDEX_32I,
                               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));

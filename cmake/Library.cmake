@@ -9,27 +9,40 @@ set(KRAIT_COMMON_SOURCES
   src/core/text.cpp
   src/exec/context.cpp
   src/exec/device.cpp
+  src/exec/event_log.cpp
+  src/exec/log_view.cpp
   src/exec/loop.cpp
+  src/exec/primitives.cpp
   src/io/line_reader.cpp
   src/io/matrix_market.cpp
   src/io/output_file.cpp
   src/io/read.cpp
   src/io/write.cpp
-  src/linalg/assembly.cpp
+  src/linalg/assembly/block_log.cpp
+  src/linalg/assembly/blocks.cpp
+  src/linalg/assembly/coo_pattern.cpp
+  src/linalg/assembly/csr_pattern.cpp
+  src/linalg/assembly/input.cpp
   src/linalg/csr_matrix.cpp
+  src/linalg/exchange.cpp
   src/linalg/gallery.cpp
-  src/linalg/halo.cpp
+  src/linalg/host_csr.cpp
+  src/linalg/index_map.cpp
   src/linalg/layout.cpp
   src/linalg/matrix.cpp
   src/linalg/matrix_analysis.cpp
+  src/linalg/matrix_edits.cpp
   src/linalg/model_problems.cpp
   src/linalg/null_space.cpp
   src/linalg/operator.cpp
+  src/linalg/transpose.cpp
   src/linalg/vector.cpp
+  src/linalg/vector_indexing.cpp
   src/linalg/vector_memory.cpp
   solvers/choice.cpp
   solvers/engine.cpp
   solvers/explanation.cpp
+  solvers/following.cpp
   solvers/iteration.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
@@ -43,6 +56,8 @@ file(GLOB KRAIT_METHOD_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}
 set(KRAIT_PORTABLE_SOURCES
   src/kernels/diagonals.cpp
   src/kernels/survey.cpp
+  src/linalg/assembly/pattern_ops.cpp
+  src/linalg/edit_ops.cpp
   src/linalg/matrix_ops.cpp
   src/linalg/product.cpp
   src/linalg/vector_ops.cpp
@@ -94,13 +109,14 @@ krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_
 set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
 
 if(KRAIT_WITH_CUDA)
-  set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static CUDA::cublas CUDA::cusparse)
+  set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static CUDA::cublas CUDA::cusparse ${CMAKE_DL_LIBS})
   list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
   add_library(krait-cuda OBJECT
     src/exec/cuda/current.cpp
     src/exec/cuda/executor.cu
     src/exec/cuda/gpu.cpp
     src/exec/cuda/graph.cu
+    src/exec/cuda/primitives.cu
     src/kernels/cuda/cusparse_product.cpp
     src/kernels/cuda/sliced.cu)
   # A file has one language in CMake, so nvcc gets each portable source through a one-line file.

@@ -4,7 +4,6 @@
 
 #include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
-#include "linalg/matrix.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait::detail {
@@ -33,14 +32,6 @@ std::string spelled(std::optional<Side> side, std::optional<NormType> norm) {
   return fmt::format("{}", fmt::join(parts, " "));
 }
 
-template <class T>
-bool suits_cg(const LinearMap<T>& A) {
-  const Matrix<T>* matrix = as_matrix(A);
-  if (!matrix) return false;
-  const MatrixProperties& properties = matrix->properties();
-  return properties.hermitian && properties.positive_diagonals == A.rows().size();
-}
-
 }  // namespace
 
 void check(const Request& request) {
@@ -66,27 +57,19 @@ void require_square(const LinearMap<T>& A, std::string_view who) {
 }
 
 template <class T>
-Choice choose_method(const Request& request, const LinearMap<T>& A) {
+Choice choose_method(const Request& request, const LinearMap<T>& A, const LinearMap<T>& M) {
   if (!request.ksp_type.empty()) {
     const std::string_view ksp_type = find_type(catalogue().krylov, request.ksp_type).name;
     return {ksp_type, variant_for(ksp_type, request.side, request.norm).value(), false};
   }
   const auto cg = automatic("cg", request);
   const auto gmres = automatic("gmres", request);
-  return (cg && (!gmres || suits_cg(A)) ? cg : gmres).value();
-}
-
-template <class T>
-std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>& A, const OptionReader& options) {
-  std::string pc_type = options.choice(request_options(), "pc_type");
-  if (pc_type.empty()) pc_type = as_matrix(A) ? "jacobi" : "none";
-  return find_preconditioner<T>(A.device().backend(), pc_type).make(A, options);
+  return (cg && (!gmres || (A.looks_positive_definite() && M.looks_positive_definite())) ? cg : gmres).value();
 }
 
 #define KRAIT_INSTANTIATE(T)                                           \
   template void require_square(const LinearMap<T>&, std::string_view); \
-  template Choice choose_method(const Request&, const LinearMap<T>&);  \
-  template std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>&, const OptionReader&);
+  template Choice choose_method(const Request&, const LinearMap<T>&, const LinearMap<T>&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -1,8 +1,6 @@
 // Turns what the user named, and left unnamed, into a method.
 #pragma once
 
-#include <memory>
-#include <string>
 #include <string_view>
 
 #include "linalg/linear_map.hpp"
@@ -14,6 +12,8 @@ struct Choice {
   std::string_view ksp_type;
   Variant variant;
   bool is_automatic;
+
+  bool operator==(const Choice&) const = default;
 };
 
 // Throws if no matrix could be solved in the way that is requested.
@@ -23,11 +23,8 @@ void check(const Request& request);
 template <class T>
 void require_square(const LinearMap<T>& A, std::string_view who);
 
-// These two are collective.
+// Collective.
 template <class T>
-Choice choose_method(const Request& request, const LinearMap<T>& A);
-
-template <class T>
-std::shared_ptr<LinearMap<T>> make_preconditioner(const LinearMap<T>& A, const OptionReader& options);
+Choice choose_method(const Request& request, const LinearMap<T>& A, const LinearMap<T>& M);
 
 }  // namespace krait::detail

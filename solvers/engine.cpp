@@ -8,6 +8,7 @@
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/matrix.hpp"
+#include "solvers/projected.hpp"
 
 namespace krait::detail {
 namespace {
@@ -40,6 +41,7 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const Choice& ch
       ops_(vector_ops<T>(device_)),
       rhs_(device_, A.local_rows(), "a solver's vectors"),
       work_(device_, A.local_rows(), "a solver's vectors"),
+      coefficient_(device_, 1, "a null space"),
       iteration_(device_, A.local_rows(),
                  A.can_be_recorded() && M.can_be_recorded() ? Loop::Mode::recorded : Loop::Mode::eager,
                  runtime(A.rows().context()).status_line),
@@ -111,6 +113,7 @@ Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double tar
 template <class T>
 Real<T> Engine<T>::try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual) {
   method_->form_solution();
+  remove_span(device_, A_.null_space(), array_of(work_), coefficient_);  // A user's method need not apply M.
   if (x_counts_) {
     ops_.waxpy(device_, array_of(work_), unit_, work_.data(), x.data);
   } else if (unit_ != 1) {
@@ -144,13 +147,26 @@ typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings
       if (callbacks.monitor) callbacks.monitor(iteration, norm);
       if (callbacks.stopping_test) verdict = callbacks.stopping_test(iteration, norm);
     });
-    return device_.comm().broadcast(verdict, 0);
+    verdict = device_.comm().broadcast(verdict, 0);
+    if (verdict != Reason::iterating) user_has_stopped_ = true;
+    return verdict;
   };
+}
+
+template <class T>
+Array<T> Engine<T>::stand_in_for(Array<T> x, const Settings& settings, const Callbacks& callbacks) {
+  if (!callbacks.monitor && !callbacks.stopping_test && A_.can_be_recorded() && M_.can_be_recorded()) return x;
+  device_.comm().agree([&] {
+    if (stand_in_.size() == 0) stand_in_ = Buffer<T>(device_, x.size, "a solver's vectors");
+  });
+  if (settings.has_guess) device_.copy(stand_in_.data(), x.data, stand_in_.bytes());
+  return array_of(stand_in_);
 }
 
 template <class T>
 Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x) {
   x_counts_ = settings.has_guess;
+  user_has_stopped_ = false;
   const R b_norm = two_norm(device_, {b});
   device_.comm().agree([&] { iteration_.begin_solve(monitor(settings, callbacks, b, x, b_norm)); });
 
@@ -187,14 +203,15 @@ Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, A
       true_norm = new_norm;
       x_counts_ = true;
     }
-    if (!choice_.is_automatic || user_decides || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
+    if (!choice_.is_automatic || user_has_stopped_ || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
     if (fruitless == most_fruitless_passes) {
       outcome.reason = Reason::diverged_breakdown;
       break;
     }
     if (!accepted) load_residual(b, x.data, rhs_);
     residual = scale_residual(true_norm);
-    target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
+    if (!user_decides)
+      target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
   }
   if (!x_counts_) device_.zero(x.data, work_.bytes());
   device_.wait();

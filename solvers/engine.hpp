@@ -33,6 +33,10 @@ class Engine {
   // Free between solves.
   std::array<Array<T>, 2> scratch() const { return {array_of(rhs_), array_of(work_)}; }
 
+  // Collective. What to solve on in place of x: x itself, or if the user's code runs during the solve, a copy. So a
+  // callback that throws leaves x as it was.
+  Array<T> stand_in_for(Array<T> x, const Settings& settings, const Callbacks& callbacks);
+
   // Collective. Fills in all but the explanation.
   Outcome solve(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x);
 
@@ -55,17 +59,20 @@ class Engine {
   const LinearMap<T>& M_;
   Choice choice_;
   std::string prefix_;
-  int matrix_version_;
-  int preconditioner_version_;
+  Stamp matrix_version_;
+  Stamp preconditioner_version_;
   Device& device_;
   const VectorOps<T>& ops_;
   Buffer<T> rhs_;
   Buffer<T> work_;
+  Buffer<T> coefficient_;
   Buffer<T> monitored_residual_;
+  Buffer<T> stand_in_;
   Iteration<R> iteration_;
   std::unique_ptr<KrylovMethod<T>> method_;
   R unit_ = 1;
-  bool x_counts_ = false;  // Until it does, x stands for zero, and is left as it is in case a callback throws.
+  bool x_counts_ = false;  // Until it does, x stands for zero.
+  bool user_has_stopped_ = false;
 };
 
 }  // namespace krait::detail

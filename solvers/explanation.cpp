@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
-
 #include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {
@@ -28,7 +27,7 @@ class Explainer {
   explicit Explainer(const Solve<T>& solve) : solve_(solve), outcome_(solve.outcome), matrix_(as_matrix(solve.A)) {}
 
   std::string explain() const {
-    if (outcome_.reason == Reason::converged_user) return {};
+    if (outcome_.reason == Reason::converged_user) return misled_user();
     if (outcome_.reason == Reason::diverged_user)
       return fmt::format("The program's stopping test gave up; {}.", standing());
     if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : part_in_null_space())
@@ -51,6 +50,13 @@ class Explainer {
 
   std::string standing() const { return fmt::format("the relative residual is {:.2e}", outcome_.relative_residual); }
 
+  std::string misled_user() const {
+    const double reduction = outcome_.history.back() / outcome_.history.front();
+    if (outcome_.true_residual_met || !(outcome_.relative_residual > far_miss * reduction)) return {};
+    return fmt::format("The program's stopping test saw the {} norm fall to {:.2e} of its first, but recomputed, {}.",
+                       name(solve_.choice.variant.norm), reduction, standing());
+  }
+
   std::string false_convergence() const {
     if (outcome_.reason == Reason::converged_its) return {};
     if (outcome_.residual_norm <= far_miss * outcome_.true_target) {
@@ -61,8 +67,8 @@ class Explainer {
       return fmt::format("The system is so small in scale that the default {} of {:g} was met, while {}. Use {}.",
                          option("ksp_atol"), solve_.settings.atol, standing(), option("ksp_atol 0"));
     }
-    if (solve_.choice.variant.norm == NormType::unpreconditioned || solve_.M.type() == "none" ||
-        is_at_rounding_level()) {
+    const bool is_identity = solve_.M.type() == "none" && !solve_.A.null_space().owner;
+    if (solve_.choice.variant.norm == NormType::unpreconditioned || is_identity || is_at_rounding_level()) {
       return fmt::format(
           "The method's running estimate met the tolerance, but recomputed, {}. Rounding has parted the "
           "two: name no {}, and Krait goes on for as long as the true residual falls.",
@@ -153,9 +159,9 @@ class Explainer {
     }
     if (!(part > outcome_.true_target && part > 100 * epsilon<T> * two_norm(device, {solve_.b}))) return std::nullopt;
     return fmt::format(
-        "b is inconsistent: it has a part of norm {:.2e} in the declared null space, and {}. Take that part "
+        "{}b is inconsistent: it has a part of norm {:.2e} in the declared null space, and {}. Take that part "
         "away with NullSpace::remove_from.",
-        part, standing());
+        matrix_ ? "" : "If the operator is Hermitian, ", part, standing());
   }
 
   std::string constant_null_space() const {

@@ -55,8 +55,11 @@ struct PreconditionerType {
   std::string_view name;
   OptionTable options;
 
-  // Collective.
+  // Collective. What it makes should offer refresh().
   std::function<std::shared_ptr<LinearMap<T>>(const LinearMap<T>& A, const OptionReader& options)> make;
+
+  // Whether it is Hermitian and positive definite when its matrix is, as CG needs.
+  bool keeps_definiteness = false;
 };
 
 template <class T>

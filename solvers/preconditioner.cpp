@@ -3,6 +3,7 @@
 #include "exec/scalar_list.hpp"
 #include "linalg/public_values.hpp"
 #include "solvers/choice.hpp"
+#include "solvers/following.hpp"
 #include "solvers/option_list.hpp"
 
 namespace krait {
@@ -11,9 +12,13 @@ namespace {
 template <class T>
 std::shared_ptr<detail::LinearMap<detail::Value<T>>> build(const Operator<T>& A, const Options& defaults,
                                                            const std::string& prefix) {
-  const auto& map = *detail::map_of(A);
-  detail::require_square(map, "a Preconditioner");
-  return detail::make_preconditioner(map, detail::solver_option_reader(A.context(), defaults, prefix));
+  const auto& map = detail::map_of(A);
+  detail::require_square(*map, "a Preconditioner");
+  A.context().agree([&] { map->require_assembled("Preconditioner"); });
+  map->notice_changes();
+  auto M = detail::following(map, detail::solver_option_reader(A.context(), defaults, prefix));
+  M->prepare();
+  return M;
 }
 
 }  // namespace

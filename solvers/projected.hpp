@@ -7,6 +7,12 @@
 
 namespace krait::detail {
 
+// Collective, and fit for a recorded loop.
+template <class T>
+void remove_span(Device& device, const Subspace<T>& space, Array<T> v, const Buffer<T>& coefficient) {
+  for (const T* q : space.basis) vector_ops<T>(device).remove_component(device, v, q, coefficient.data());
+}
+
 // A preconditioner whose results lose their part in the matrix's null space, so that x gains none.
 template <class T>
 class Projected final : public LinearMap<T> {
@@ -19,14 +25,12 @@ class Projected final : public LinearMap<T> {
 
   std::string type() const override { return M_->type(); }
   std::string describe() const override { return M_->describe(); }
-  int version() const override { return M_->version(); }
+  Stamp version() const override { return M_->version(); }
   bool can_be_recorded() const override { return M_->can_be_recorded(); }
 
   void apply(const T* x, T* y) const override {
     M_->apply(x, y);
-    for (const T* q : null_space_.basis) {
-      vector_ops<T>(this->device()).remove_component(this->device(), {y, this->local_rows()}, q, coefficient_.data());
-    }
+    remove_span(this->device(), null_space_, {y, this->local_rows()}, coefficient_);
   }
 
  private:

@@ -95,25 +95,6 @@ class UsersMethod final : public KrylovMethod<Value<T>> {
   std::optional<Vector<T>> x_;
 };
 
-// Gives an operator the name under which it was registered.
-template <class T>
-class Named final : public LinearMap<T> {
- public:
-  Named(std::string_view name, std::shared_ptr<LinearMap<T>> M)
-      : LinearMap<T>(M->rows(), M->columns()), name_(name), M_(std::move(M)) {}
-
-  std::string type() const override { return std::string(name_); }
-  void prepare() override { M_->prepare(); }
-  int version() const override { return M_->version(); }
-  bool can_be_recorded() const override { return M_->can_be_recorded(); }
-  void apply(const T* x, T* y) const override { M_->apply(x, y); }
-  std::optional<Pointwise<T>> pointwise() const override { return M_->pointwise(); }
-
- private:
-  std::string_view name_;
-  std::shared_ptr<LinearMap<T>> M_;
-};
-
 }  // namespace
 
 const Methods<double>& catalogue() { return growing_catalogue(); }
@@ -161,7 +142,7 @@ void register_preconditioner(const std::string& name,
     A.device().comm().agree([&] { M = map_of(build(handle_to<CsrMatrix<T>>(A), options.prefix())); });
     require_same_layout(key, "the preconditioner's rows", M->rows(), "the matrix", A.rows());
     require_same_layout(key, "the preconditioner's columns", M->columns(), "the matrix", A.rows());
-    return std::make_shared<Named<Value<T>>>(key, M);
+    return M;
   };
   types.push_back({key, {}, make});
   if (!has(catalogue().preconditioners, key)) growing_catalogue().preconditioners.push_back({key, {}, nullptr});

@@ -41,8 +41,7 @@ OptionTable request_options() {
   table = std::to_array<OptionSpec>({
       {"ksp_type", choice, "",
        "The Krylov method. Default: cg for a symmetric (Hermitian) matrix with a positive diagonal, else gmres; either "
-       "then stops "
-       "on the true residual.",
+       "then stops on the true residual.",
        ksp_types},
       {"pc_type", choice, "", "The preconditioner. Default: jacobi.", pc_types},
       {"ksp_pc_side", choice, "", "Where the preconditioner stands. Default: left, for a named method.", "left|right"},
@@ -74,6 +73,7 @@ OptionTable settings_options() {
       {"ksp_max_it", integer, "10000", "Give up after this many iterations."},
       {"ksp_min_it", integer, "0", "Do not test for convergence before this many iterations."},
       {"ksp_initial_guess_nonzero", flag, "false", "Start from the x that is given, not from zero."},
+      {"ksp_reuse_preconditioner", flag, "false", "Keep the preconditioner as it is when the matrix changes."},
       {"ksp_error_if_not_converged", flag, "false", "Throw an error if the solve does not converge."},
       {"ksp_monitor", flag, "false", "Print the monitored norm at each iteration."},
       {"ksp_monitor_true_residual", flag, "false", "Print it beside the true residual, which costs a product."},
@@ -97,6 +97,7 @@ Settings::Settings(const OptionReader& options)
       max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
       min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),
       has_guess(options.get(settings_options(), "ksp_initial_guess_nonzero").flag()),
+      reuses_preconditioner(options.get(settings_options(), "ksp_reuse_preconditioner").flag()),
       throws_on_failure(options.get(settings_options(), "ksp_error_if_not_converged").flag()),
       prints_norms(options.get(settings_options(), "ksp_monitor").flag()),
       prints_true_residuals(options.get(settings_options(), "ksp_monitor_true_residual").flag()),

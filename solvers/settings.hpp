@@ -19,6 +19,8 @@ std::string_view name(NormType norm);
 struct Variant {
   Side side;
   NormType norm;
+
+  bool operator==(const Variant&) const = default;
 };
 
 // What a solver is built for; empty where Krait chooses.
@@ -45,6 +47,7 @@ struct Settings {
   int max_it;
   int min_it;
   bool has_guess;
+  bool reuses_preconditioner;
   bool throws_on_failure;
   bool prints_norms;
   bool prints_true_residuals;

@@ -10,6 +10,7 @@
 #include "linalg/vector_data.hpp"
 #include "solvers/engine.hpp"
 #include "solvers/explanation.hpp"
+#include "solvers/following.hpp"
 #include "solvers/option_list.hpp"
 #include "solvers/projected.hpp"
 
@@ -19,13 +20,29 @@ namespace detail {
 // What a Solver holds. The engine is null until it is set up.
 template <class T>
 struct SolverState {
-  std::shared_ptr<LinearMap<T>> A;
+  using Map = std::shared_ptr<LinearMap<T>>;
+
+  Map A;
   OptionReader options;
+  Request request;
   Settings settings;
   Callbacks callbacks = {};
-  std::shared_ptr<LinearMap<T>> given_preconditioner = nullptr;
-  std::shared_ptr<LinearMap<T>> M = nullptr;
+  Map source_of_preconditioner = A;  // What -pc_type is built from; null if the user gave the preconditioner.
+  Map M = nullptr;
+  Map projected_preconditioner = nullptr;  // If A has a null space.
   std::unique_ptr<Engine<T>> engine = nullptr;
+  bool is_solving = false;
+
+  const LinearMap<T>& applied_preconditioner() const {
+    return projected_preconditioner ? *projected_preconditioner : *M;
+  }
+
+  void use_preconditioner(Map source, Map given) {
+    engine.reset();
+    projected_preconditioner.reset();
+    source_of_preconditioner = std::move(source);
+    M = std::move(given);
+  }
 };
 
 namespace {
@@ -36,6 +53,34 @@ SolverState<T>& state_of(const std::unique_ptr<SolverState<T>>& impl) {
   return *impl;
 }
 
+template <class T>
+SolverState<T>& idle_state_of(const std::unique_ptr<SolverState<T>>& impl, std::string_view call) {
+  if (state_of(impl).is_solving) fail("{} cannot be called from a callback of the same Solver", call);
+  return *impl;
+}
+
+// Keeps callbacks from changing what a solve rests on.
+template <class T>
+class Solving {
+ public:
+  explicit Solving(SolverState<T>& state) : state_(state), matrix_(*state.A), preconditioner_(*state.M) {
+    state.is_solving = true;
+  }
+  Solving(const Solving&) = delete;
+  Solving& operator=(const Solving&) = delete;
+  ~Solving() { state_.is_solving = false; }
+
+ private:
+  SolverState<T>& state_;
+  typename LinearMap<T>::Hold matrix_, preconditioner_;
+};
+
+template <class T>
+void require_fit(std::string_view call, const LinearMap<T>& given, const LinearMap<T>& A) {
+  require_same_layout(call, "the preconditioner's rows", given.rows(), "the matrix", A.rows());
+  require_same_layout(call, "the preconditioner's columns", given.columns(), "the matrix", A.rows());
+}
+
 std::string reason_line(const Outcome& outcome, const std::string& prefix) {
   return fmt::format("  Linear {}{}solve {} due to {} iterations {}\n", prefix, prefix.empty() ? "" : " ",
                      static_cast<int>(outcome.reason) > 0 ? "converged" : "did not converge", name(outcome.reason),
@@ -43,6 +88,33 @@ std::string reason_line(const Outcome& outcome, const std::string& prefix) {
 }
 
 std::string indented(const std::string& line) { return line.empty() ? line : fmt::format("  {}\n", line); }
+
+// Not collective.
+template <class T>
+std::string describe(const SolverState<T>& state) {
+  const Context& context = state.A->rows().context();
+  const Settings& settings = state.settings;
+  const auto [ksp_type, variant, is_automatic] = state.engine->choice();
+  const std::string& prefix = state.options.prefix();
+  const std::string where = fmt::format("{}{} MPI process{}", prefix.empty() ? "" : fmt::format("({}) ", prefix),
+                                        context.ranks(), context.ranks() > 1 ? "es" : "");
+
+  std::string text = fmt::format("KSP Object: {}\n  type: {}\n", where, ksp_type);
+  if (is_automatic) text += "  chosen by Krait, so the true residual must meet the tolerance\n";
+  text += indented(state.options.describe(find_type(catalogue().krylov, ksp_type).options));
+  text += fmt::format("  maximum iterations={}, minimum iterations={}, initial guess is {}\n", settings.max_it,
+                      settings.min_it, settings.has_guess ? "nonzero" : "zero");
+  text += fmt::format("  tolerances: relative={:g}, absolute={:g}, divergence={:g}\n", settings.rtol, settings.atol,
+                      settings.divtol(is_automatic));
+  text += fmt::format("  {} preconditioning\n  using {} norm type for convergence test\n", name(variant.side),
+                      name(variant.norm));
+  text += fmt::format("PC Object: {}\n  type: {}\n{}", where, state.M->type(), indented(state.M->describe()));
+  text += fmt::format("Mat Object: {}\n  type: {}\n{}", where, state.A->type(), indented(state.A->describe()));
+  if (const std::size_t size = state.A->null_space().basis.size(); size > 0) {
+    text += fmt::format("  has a null space of dimension {}\n", size);
+  }
+  return text + fmt::format("Back end: {} ({})\n", context.backend(), context.hardware());
+}
 
 }  // namespace
 }  // namespace detail
@@ -55,7 +127,8 @@ Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::stri
   A.context().agree([&] {
     const OptionReader options = solver_option_reader(A.context(), defaults, prefix);
     check(Request(options));
-    impl_ = std::make_unique<SolverState<Value<T>>>(SolverState<Value<T>>{map_of(A), options, Settings(options)});
+    impl_ = std::make_unique<SolverState<Value<T>>>(
+        SolverState<Value<T>>{map_of(A), options, Request(options), Settings(options)});
   });
 }
 
@@ -70,77 +143,101 @@ Solver<T>::~Solver() = default;
 
 template <class T>
 void Solver<T>::set_options(const Options& options) {
-  SolverState<Value<T>>& state = state_of(impl_);
+  SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_options");
   OptionReader updated = state.options;
   state.A->rows().context().agree([&] {
     updated.override_with(checked_solver_options(options));
     check(Request(updated));
   });
   state.settings = Settings(updated);
+  state.request = Request(updated);
   state.options = updated;
   const auto is_setting = [](const auto& given) {
     return std::ranges::count(settings_options(), given.first, &OptionSpec::name) > 0;
   };
-  if (!std::ranges::all_of(store(options).all(), is_setting)) state.engine.reset();
+  if (std::ranges::all_of(store(options).all(), is_setting)) return;
+  state.use_preconditioner(state.source_of_preconditioner, state.source_of_preconditioner ? nullptr : state.M);
 }
 
 template <class T>
 void Solver<T>::set_preconditioner(const Operator<T>& M) {
-  SolverState<Value<T>>& state = state_of(impl_);
   constexpr const char* call = "Solver::set_preconditioner";
-  require_same_layout(call, "the preconditioner's rows", M.row_layout(), "the matrix", state.A->rows());
-  require_same_layout(call, "the preconditioner's columns", M.column_layout(), "the matrix", state.A->rows());
-  state.engine.reset();
-  state.given_preconditioner = map_of(M);
+  require_fit(call, *map_of(M), *idle_state_of(impl_, call).A);
+  impl_->use_preconditioner(nullptr, map_of(M));
 }
 
 template <class T>
-void Solver<T>::set_monitor(std::function<void(int, double)> monitor) {
-  state_of(impl_).callbacks.monitor = std::move(monitor);
+void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
+  constexpr const char* call = "Solver::set_preconditioner_matrix";
+  require_fit(call, *map_of(P), *idle_state_of(impl_, call).A);
+  impl_->use_preconditioner(map_of(P), nullptr);
 }
 
 template <class T>
-void Solver<T>::set_stopping_test(std::function<Reason(int, double)> test) {
-  state_of(impl_).callbacks.stopping_test = std::move(test);
+void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
+  idle_state_of(impl_, "Solver::set_monitor").callbacks.monitor = monitor;
+}
+
+template <class T>
+void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test) {
+  idle_state_of(impl_, "Solver::set_stopping_test").callbacks.stopping_test = test;
 }
 
 template <class T>
 void Solver<T>::set_up() {
   SolverState<Value<T>>& state = state_of(impl_);
-  if (state.engine && !state.engine->is_stale()) return;
-  state.engine.reset();
-  state.M.reset();
-  const Choice choice = choose_method(Request(state.options), *state.A);
-  state.A->prepare();
-  state.M = state.given_preconditioner ? state.given_preconditioner : make_preconditioner(*state.A, state.options);
+  if (state.is_solving) return;
+  LinearMap<Value<T>>& A = *state.A;
+  const Event event(A.device(), "KSPSetUp");
+  A.device().comm().agree([&] {
+    A.require_assembled("Solver");
+    if (!state.M) state.M = following(state.source_of_preconditioner, state.options);
+    state.M->require_assembled("Solver");
+  });
+  A.notice_changes();
+  if (state.source_of_preconditioner != state.A) state.M->notice_changes();
+  A.prepare();
+  if (!state.settings.reuses_preconditioner) state.M->follow_matrix();
   state.M->prepare();
+
+  const Choice choice = choose_method(state.request, A, *state.M);
+  if (state.engine && !state.engine->is_stale() && state.engine->choice() == choice) return;
+  state.use_preconditioner(state.source_of_preconditioner, state.M);
   std::unique_ptr<Engine<Value<T>>> engine;  // Kept only if every rank has one.
-  state.A->rows().context().agree([&] {
-    const auto& null_space = state.A->null_space();
-    if (null_space.owner) state.M = std::make_shared<Projected<Value<T>>>(state.M, null_space);
-    engine = std::make_unique<Engine<Value<T>>>(*state.A, *state.M, choice, state.options);
+  A.device().comm().agree([&] {
+    if (A.null_space().owner)
+      state.projected_preconditioner = std::make_shared<Projected<Value<T>>>(state.M, A.null_space());
+    engine = std::make_unique<Engine<Value<T>>>(A, state.applied_preconditioner(), choice, state.options);
   });
   state.engine = std::move(engine);
 }
 
 template <class T>
 Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
-  const SolverState<Value<T>>& state = state_of(impl_);
   constexpr const char* call = "Solver::solve";
+  SolverState<Value<T>>& state = idle_state_of(impl_, call);
   require_same_layout(call, "the right-hand side", b.layout(), "the matrix", state.A->rows());
   require_same_layout(call, "the solution", x.layout(), "the matrix", state.A->columns());
-  require_apart(call, "b and x", b, x);
+  Device& device = state.A->device();
+  device.comm().agree([&] { require_apart(call, "b and x", b, x); });
   set_up();
 
+  const Event event(device, "KSPSolve");
+  const Solving solving(state);
   const std::string& prefix = state.options.prefix();
-  const auto rhs = array_of(b), solution = array_of(x);
+  const auto rhs = array_of(b), solution = state.engine->stand_in_for(array_of(x), state.settings, state.callbacks);
   Outcome outcome = state.engine->solve(state.settings, state.callbacks, rhs, solution);
+  outcome.explanation =
+      explain<Value<T>>({*state.A, state.applied_preconditioner(), rhs, solution, state.engine->scratch(),
+                         state.engine->choice(), state.settings, prefix, outcome});
+  if (const auto& data = data_of(x); data.entries != solution.data) {
+    device.copy(data.entries, solution.data, data.bytes());
+    device.wait();
+  }
   changed(x);
-  outcome.explanation = explain<Value<T>>({*state.A, *state.M, rhs, solution, state.engine->scratch(),
-                                           state.engine->choice(), state.settings, prefix, outcome});
   if (b.layout().context().rank() == 0) {
     if (state.settings.prints_reason) print_now(reason_line(outcome, prefix));
-    if (state.settings.prints_view) print_now(view());
+    if (state.settings.prints_view) print_now(describe(state));
   }
   auto result = Access::wrap<Result>(std::move(outcome));
   if (state.settings.throws_on_failure && !result.converged()) {
@@ -165,29 +262,7 @@ std::string Solver<T>::pc_type() {
 template <class T>
 std::string Solver<T>::view() {
   set_up();
-  const SolverState<Value<T>>& state = *impl_;
-  const Context& context = state.A->rows().context();
-  const Settings& settings = state.settings;
-  const auto [ksp_type, variant, is_automatic] = state.engine->choice();
-  const std::string& prefix = state.options.prefix();
-  const std::string where = fmt::format("{}{} MPI process{}", prefix.empty() ? "" : fmt::format("({}) ", prefix),
-                                        context.ranks(), context.ranks() > 1 ? "es" : "");
-
-  std::string text = fmt::format("KSP Object: {}\n  type: {}\n", where, ksp_type);
-  if (is_automatic) text += "  chosen by Krait, so the true residual must meet the tolerance\n";
-  text += indented(state.options.describe(find_type(catalogue().krylov, ksp_type).options));
-  text += fmt::format("  maximum iterations={}, minimum iterations={}, initial guess is {}\n", settings.max_it,
-                      settings.min_it, settings.has_guess ? "nonzero" : "zero");
-  text += fmt::format("  tolerances: relative={:g}, absolute={:g}, divergence={:g}\n", settings.rtol, settings.atol,
-                      settings.divtol(is_automatic));
-  text += fmt::format("  {} preconditioning\n  using {} norm type for convergence test\n", name(variant.side),
-                      name(variant.norm));
-  text += fmt::format("PC Object: {}\n  type: {}\n{}", where, state.M->type(), indented(state.M->describe()));
-  text += fmt::format("Mat Object: {}\n  type: {}\n{}", where, state.A->type(), indented(state.A->describe()));
-  if (const std::size_t size = state.A->null_space().basis.size(); size > 0) {
-    text += fmt::format("  has a null space of dimension {}\n", size);
-  }
-  return text + fmt::format("Back end: {} ({})\n", context.backend(), context.hardware());
+  return describe(*impl_);
 }
 
 #define KRAIT_INSTANTIATE(T) template class Solver<T>;

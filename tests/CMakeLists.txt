@@ -22,11 +22,16 @@ add_executable(krait-tests
   comm/communicator_test.cpp
   core/options_test.cpp
   exec/context_test.cpp
+  exec/event_log_test.cpp
   io/matrix_market_test.cpp
   io/reference_files_test.cpp
+  linalg/block_assembly_test.cpp
   linalg/gallery_test.cpp
+  linalg/index_map_test.cpp
+  linalg/matrix_edits_test.cpp
   linalg/matrix_test.cpp
   linalg/null_space_test.cpp
+  linalg/pattern_assembly_test.cpp
   linalg/product_test.cpp
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
@@ -37,6 +42,7 @@ add_executable(krait-tests
   solvers/launches_test.cpp
   solvers/petsc_test.cpp
   solvers/scalars_test.cpp
+  solvers/solving_again_test.cpp
   solvers/stopping_test.cpp
   support/main.cpp
   support/systems.cpp)
@@ -90,5 +96,8 @@ set(programs "KRAIT_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "KRAIT_TEST_DATA
     "KRAIT_TEST_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 krait_add_test(command COMMAND krait-program-tests "[command]" ENVIRONMENT ${programs})
 krait_add_test(examples COMMAND krait-program-tests "[examples]" ENVIRONMENT ${programs})
+if(KRAIT_WITH_CUDA)
+  krait_add_test(examples-cuda COMMAND krait-program-tests "[cuda-examples]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
+endif()
 krait_add_test(install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCXX=${CMAKE_CXX_COMPILER}
                -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)

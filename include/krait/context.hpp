@@ -62,6 +62,9 @@ class Context {
   /// The most bytes that this rank's objects have held on the back end at one time.
   std::size_t peak_memory() const;
 
+  /// Collective. What -log_view prints at the end, for the work so far; empty without that option.
+  std::string log_view() const;
+
   /// Collective. Waits until every rank has finished the work that it gave to the back end.
   void synchronize() const;
 

@@ -1,43 +1,39 @@
 #pragma once
 
-#include <cstddef>
-#include <iterator>
+#include <initializer_list>
+#include <krait/indices.hpp>
 #include <krait/operator.hpp>
 #include <span>
-#include <type_traits>
+#include <vector>
 
 namespace krait {
 
-/// A view of contiguous 32-bit or 64-bit signed integers, such as a std::vector<int> or a std::span<const long>.
-class IndexSpan {
- public:
-  IndexSpan() = default;
-
-  template <class Range, class Integer = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>>
-  IndexSpan(const Range& range)
-      : data_(std::data(range)), size_(std::size(range)), wide_(sizeof(Integer) == sizeof(std::int64_t)) {
-    static_assert(std::is_integral_v<Integer> && std::is_signed_v<Integer> && sizeof(Integer) >= sizeof(std::int32_t));
-  }
-
-  std::size_t size() const { return size_; }
-
-  Index operator[](std::size_t at) const {
-    return wide_ ? static_cast<const std::int64_t*>(data_)[at] : static_cast<const std::int32_t*>(data_)[at];
-  }
-
- private:
-  const void* data_ = nullptr;
-  std::size_t size_ = 0;
-  bool wide_ = false;
-};
-
-/// One rank's rows, on the host. Its row i has the entries from offsets[i] up to offsets[i + 1]. Columns are global
-/// and counted from 0; within a row they may come in any order, and repeats are summed.
+/// One rank's rows. Its row i has the entries from offsets[i] up to offsets[i + 1]. Columns are global; within a row
+/// they may come in any order, and repeats are summed.
 template <class T>
 struct CsrArrays {
   IndexSpan offsets;
   IndexSpan columns;
   std::span<const T> values;
+  MemorySpace space = MemorySpace::host;
+  int index_base = 0;  ///< What offsets and columns count from: 0 or 1.
+};
+
+/// Entries by global row and column, of any rank's rows and in any order. Repeats are summed, and an entry with an
+/// index below the base is ignored.
+struct CooPattern {
+  IndexSpan rows;
+  IndexSpan columns;
+  MemorySpace space = MemorySpace::host;
+  int index_base = 0;  ///< 0 or 1.
+};
+
+/// Rows that were read back, with global columns that rise within each, counted from 0.
+template <class T>
+struct HostRows {
+  std::vector<Index> offsets;
+  std::vector<Index> columns;
+  std::vector<T> values;
 };
 
 enum class MatrixNorm { one, frobenius, infinity };
@@ -52,31 +48,106 @@ struct MatrixProperties {
   Index longest_row = 0;
 };
 
-/// A sparse matrix in the back end's memory, distributed by rows. Copies refer to the same matrix.
+/// A sparse matrix in the back end's memory, distributed by rows. Copies refer to the same matrix; clone() makes
+/// another. A rank holds at most 2^31 - 1024 entries.
 ///
-/// The first product makes a private copy in a format chosen from the matrix's structure.
+/// Products read a private copy in a format chosen from the matrix's structure. It follows every change, and so does a
+/// Solver. A call that refuses its input leaves the matrix as it was. All is collective unless it says otherwise.
 template <class T>
 class CsrMatrix : public Operator<T> {
  public:
-  /// Collective. Copies the arrays. A rank holds at most 2^31 - 1024 entries.
-  CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
+  /// A matrix that is yet to be assembled, in any of the three ways below.
+  CsrMatrix(const Layout& rows, const Layout& columns);
+  explicit CsrMatrix(const Layout& layout) : CsrMatrix(layout, layout) {}
 
-  /// Collective. A square matrix.
+  /// The same, followed by set_csr().
+  CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
   CsrMatrix(const Layout& layout, const CsrArrays<T>& arrays) : CsrMatrix(layout, layout, arrays) {}
 
-  /// The entries stored on all ranks, zeros among them.
+  /// With the entries and null spaces, but not the order of a COO pattern or of CSR arrays.
+  CsrMatrix clone() const;
+
+  // By dense blocks.
+
+  /// Not collective. Notes a row-major block for assemble(), which also reports any fault in it. The indices are
+  /// global, the rows may be any rank's, and negative indices are ignored. set and add cannot share an assembly.
+  void set(IndexSpan rows, IndexSpan columns, std::span<const T> block);
+  void add(IndexSpan rows, IndexSpan columns, std::span<const T> block);
+  void set(IndexSpan rows, IndexSpan columns, std::initializer_list<T> block) { set(rows, columns, std::span(block)); }
+  void add(IndexSpan rows, IndexSpan columns, std::initializer_list<T> block) { add(rows, columns, std::span(block)); }
+  void set(Index row, Index column, T value) { set(IndexSpan(&row, 1), IndexSpan(&column, 1), std::span(&value, 1)); }
+  void add(Index row, Index column, T value) { add(IndexSpan(&row, 1), IndexSpan(&column, 1), std::span(&value, 1)); }
+
+  /// Puts the noted blocks into the matrix, whose pattern grows as needed. After a fault, they are dropped.
+  void assemble();
+
+  // By a pattern, whose values follow any number of times.
+
+  /// Each replaces all that the matrix held, and copies the arrays. After the first, all values are zero.
+  void set_coo_pattern(const CooPattern& pattern);
+  void set_csr(const CsrArrays<T>& arrays);
+
+  /// One value for each entry of the COO pattern or CSR arrays, in their order. Repeats are summed first, always in the
+  /// same order. Device memory is read on the Context's stream, with no wait on one rank.
+  void set_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
+  void add_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
+
+  // By borrowing.
+
+  /// Reads the caller's arrays, which must outlive the matrix, and never writes to them; so calls that would change
+  /// its values throw. The offsets and columns must stay as they are.
+  static CsrMatrix borrow(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
+  static CsrMatrix borrow(const Layout& layout, const CsrArrays<T>& arrays) { return borrow(layout, layout, arrays); }
+
+  /// Call it after changing borrowed values. A solve would notice the change by itself, but a product would not.
+  void values_changed();
+
+  // Changes. Each keeps the pattern, or adds to it the entries that it needs.
+
+  /// All values become zero, and noted blocks are dropped.
+  void zero();
+
+  /// Forgets the pattern too, or a borrowed array: the matrix is yet to be assembled.
+  void clear();
+
+  void scale(T alpha);                           ///< A = alpha A
+  void shift(T alpha);                           ///< A = A + alpha I
+  void axpy(T alpha, const CsrMatrix& B);        ///< A = A + alpha B
+  void scale_rows(const Vector<T>& factors);     ///< A = diag(factors) A
+  void scale_columns(const Vector<T>& factors);  ///< A = A diag(factors)
+
+  /// For Dirichlet conditions. Zeroes the rows, which may be any rank's, and puts `diagonal` on their diagonal.
+  /// Given x and b, also sets b[i] = diagonal x[i] in those rows. Negative indices are ignored.
+  void zero_rows(IndexSpan rows, T diagonal = 1);
+  void zero_rows(IndexSpan rows, T diagonal, const Vector<T>& x, Vector<T>& b);
+
+  /// Zeroes their columns too, which keeps a matrix symmetric. Given x and b, moves what those columns held into b.
+  void zero_rows_and_columns(IndexSpan rows, T diagonal = 1);
+  void zero_rows_and_columns(IndexSpan rows, T diagonal, const Vector<T>& x, Vector<T>& b);
+
+  // Questions.
+
+  /// Not collective. The entries stored on all ranks, zeros among them.
   Index nonzeros() const;
 
-  /// Collective. The row and column layouts must be equal.
+  /// Not collective. The unknowns of one node: that of the row layout.
+  int block_size() const { return this->row_layout().block_size(); }
+
+  /// Not collective. A copy of rows that this rank owns, by global index, or of all of them.
+  HostRows<T> read_rows(Index first, Index count) const;
+  HostRows<T> read_rows() const { return read_rows(this->row_layout().first(), this->row_layout().local_size()); }
+
+  /// The row and column layouts must be equal.
   Vector<T> diagonal() const;
 
-  /// Collective.
   Real<T> norm(MatrixNorm type = MatrixNorm::frobenius) const;
-
-  /// Collective.
   MatrixProperties properties() const;
 
-  /// Collective. Frees the private copy and forgets the analysis; the next product or solve repeats them.
+  /// Neither conjugates. For the second, y = A^T x, the matrix keeps its transpose from the first call on.
+  CsrMatrix transpose() const;
+  void apply_transpose(const Vector<T>& x, Vector<T>& y) const;
+
+  /// Frees the private copies and forgets the analysis; the next product or solve repeats them.
   void drop_caches() const;
 
  private:

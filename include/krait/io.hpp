@@ -10,7 +10,8 @@ namespace krait {
 /// Collective. Whether the file's numbers are complex. Those need a complex T below; real ones fit any.
 bool holds_complex_numbers(const Context& context, const std::string& path);
 
-/// Collective. Rows and columns are split evenly. Symmetric storage is mirrored and repeated entries are summed.
+/// Collective. Rows and columns are split evenly, in blocks of -mat_block_size. Symmetric storage is mirrored and
+/// repeated entries are summed.
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path);
 
@@ -22,5 +23,9 @@ Vector<T> read_vector(const Layout& layout, const std::string& path);
 /// An earlier file is replaced only once the new one is whole.
 template <class T>
 void write_vector(const Vector<T>& x, const std::string& path);
+
+/// Collective. The same for a matrix, as general coordinates, with its stored zeros.
+template <class T>
+void write_matrix(const CsrMatrix<T>& A, const std::string& path);
 
 }  // namespace krait

@@ -9,6 +9,7 @@
 #include <krait/csr_matrix.hpp>
 #include <krait/error.hpp>
 #include <krait/gallery.hpp>
+#include <krait/indices.hpp>
 #include <krait/io.hpp>
 #include <krait/layout.hpp>
 #include <krait/null_space.hpp>

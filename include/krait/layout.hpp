@@ -11,14 +11,16 @@ namespace krait {
 /// A rank owns at most 2^31 - 1024 rows.
 class Layout {
  public:
-  /// Collective. The even split: the first size % ranks ranks own one row more than the others.
-  Layout(const Context& context, Index size);
+  /// Collective. The even split: the first size % ranks ranks own one row more than the others. With a block size, such
+  /// as the unknowns of one node, the same rule splits the blocks.
+  Layout(const Context& context, Index size, int block_size = 1);
 
-  /// Collective. Each rank says how many rows it owns.
-  static Layout from_local_size(const Context& context, Index local_size);
+  /// Collective. Each rank says how many rows it owns: a multiple of the block size.
+  static Layout from_local_size(const Context& context, Index local_size, int block_size = 1);
 
   const Context& context() const { return context_; }
   Index size() const { return starts_->back(); }
+  int block_size() const { return block_size_; }
 
   /// This rank owns the rows from first() up to, but not including, first() + local_size().
   Index first() const;
@@ -27,14 +29,15 @@ class Layout {
   /// The rank that owns a row.
   int owner(Index row) const;
 
-  /// Whether both have the same Context and the same ranges.
+  /// Whether both have the same Context and the same ranges. The block size does not count.
   bool operator==(const Layout& other) const;
 
  private:
-  Layout(Context context, std::vector<Index> starts);
+  Layout(Context context, std::vector<Index> starts, int block_size);
 
   Context context_;
   std::shared_ptr<const std::vector<Index>> starts_;
+  int block_size_;
 };
 
 }  // namespace krait

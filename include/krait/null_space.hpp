@@ -20,7 +20,7 @@ class NullSpace {
   /// together on one rank, where its displacements stand in a solution.
   static NullSpace rigid_body_modes(const Vector<T>& coordinates, int dimensions);
 
-  const std::vector<Vector<T>>& basis() const { return *impl_; }
+  const std::vector<Vector<T>>& basis() const;
 
   /// Collective. Takes away v's part in this space. To make b consistent, use the null space of A's conjugate
   /// transpose, which for a Hermitian A is its own.

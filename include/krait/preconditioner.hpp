@@ -7,6 +7,7 @@
 namespace krait {
 
 /// An approximate inverse of a matrix, to apply directly or to share among solvers. A Solver makes its own otherwise.
+/// It keeps the matrix alive, and follows its changes.
 template <class T>
 class Preconditioner : public Operator<T> {
  public:

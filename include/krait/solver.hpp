@@ -18,6 +18,9 @@ struct SolverState;
 ///
 /// What the options name means what it means in PETSc. What they leave unnamed, Krait chooses; when it chooses the
 /// Krylov method, it reports convergence only if the true residual meets the tolerance.
+///
+/// Each solve takes the matrix as it then is. New values cost a numeric refresh, and a new pattern a new set-up.
+/// During a solve, a callback can change neither the Solver nor its matrix.
 template <class T>
 class Solver {
  public:
@@ -33,16 +36,19 @@ class Solver {
   void set_options(const Options& options);
 
   /// Collective. Preconditions with M, an approximate inverse of A, in place of -pc_type: a function, a matrix,
-  /// or the Preconditioner of another matrix.
+  /// or a Preconditioner.
   void set_preconditioner(const Operator<T>& M);
+
+  /// Collective. Builds -pc_type from P in place of A, and keeps it up with P's changes.
+  void set_preconditioner_matrix(const Operator<T>& P);
 
   /// Collective. Every rank calls the monitor with each monitored norm, from iteration 0 on. An empty function removes
   /// it. With a monitor or a stopping test, the host waits for each iteration.
-  void set_monitor(std::function<void(int iteration, double norm)> monitor);
+  void set_monitor(const std::function<void(int iteration, double norm)>& monitor);
 
   /// Collective. Replaces the tests against -ksp_rtol, -ksp_atol and -ksp_divtol; -ksp_max_it still holds. The test
   /// returns Reason::iterating to go on. Rank 0's answer counts for all.
-  void set_stopping_test(std::function<Reason(int iteration, double norm)> test);
+  void set_stopping_test(const std::function<Reason(int iteration, double norm)>& test);
 
   /// Collective. Chooses the method, builds the preconditioner and allocates. solve() does so when needed.
   void set_up();

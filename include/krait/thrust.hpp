@@ -5,7 +5,6 @@
 #include <thrust/device_ptr.h>
 #include <thrust/execution_policy.h>
 
-#include <cstdint>
 #include <krait/error.hpp>
 #include <krait/vector.hpp>
 #include <type_traits>
@@ -32,9 +31,6 @@ using ThrustEntry = std::conditional_t<std::is_floating_point_v<T>, T, thrust::c
 template <class Entry, class T>
 DeviceRange<Entry> device_range(const Layout& layout, T* data) {
   if (layout.context().backend() != "cuda") throw Error("device_range: this Context does not compute on a GPU");
-  if (reinterpret_cast<std::uintptr_t>(data) % alignof(Entry) != 0) {
-    throw Error("device_range: the borrowed array is not aligned as thrust::complex must be");
-  }
   const thrust::device_ptr<Entry> first(reinterpret_cast<Entry*>(data));
   return {first, first + layout.local_size()};
 }

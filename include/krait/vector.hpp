@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <initializer_list>
+#include <krait/indices.hpp>
 #include <krait/layout.hpp>
 #include <krait/types.hpp>
 #include <memory>
@@ -45,7 +47,8 @@ class Vector {
   Vector(const Layout& layout, std::span<const T> local_values);
 
   /// Collective. Works on the caller's array of this rank's entries, which must outlive the Vector. Nothing is copied,
-  /// except that a GPU fetches a host array for each operation, and writes it back before that returns.
+  /// except that a GPU fetches a host array for each operation, and writes it back before that returns. A complex
+  /// device array must be aligned to the size of an entry.
   static Vector borrow(const Layout& layout, T* local_values, MemorySpace space);
 
   Vector(Vector&& other) noexcept = default;
@@ -72,6 +75,25 @@ class Vector {
 
   /// Collective. Copies this rank's entries from the host.
   void set_local_values(std::span<const T> local_values);
+
+  /// Not collective. Notes values for assemble(), which also reports any fault in them. The indices are global, may be
+  /// any rank's, and are ignored if negative. set and add cannot share an assembly.
+  void set(IndexSpan indices, std::span<const T> values);
+  void add(IndexSpan indices, std::span<const T> values);
+  void set(IndexSpan indices, std::initializer_list<T> values) { set(indices, std::span(values)); }
+  void add(IndexSpan indices, std::initializer_list<T> values) { add(indices, std::span(values)); }
+  void set(Index index, T value) { set(IndexSpan(&index, 1), std::span(&value, 1)); }
+  void add(Index index, T value) { add(IndexSpan(&index, 1), std::span(&value, 1)); }
+
+  /// Collective. Puts the noted values into the vector. After a fault, they are dropped.
+  void assemble();
+
+  /// Collective. out[k] = v[map(k)], or 0 where the map has no row: this rank's entries and its ghosts, by a halo
+  /// exchange. Device memory is written on the Context's stream.
+  void gather(const IndexMap& map, std::span<T> out, MemorySpace space = MemorySpace::host) const;
+
+  /// Collective. The same for once: each rank gets the entries that it names.
+  std::vector<T> gather(IndexSpan indices) const;
 
   // These change this rank's entries only, and send no messages. Below, v is this vector.
   void fill(T value);                                             ///< v = value

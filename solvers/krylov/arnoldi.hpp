@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "basis_kernels.hpp"
+#include "exec/event_log.hpp"
 #include "exec/loop.hpp"
 #include "linalg/linear_map.hpp"
 
@@ -89,6 +90,7 @@ class Arnoldi {
         projection_(exec, rows, steps + 1) {}
 
   const BasisView<T>& basis() const { return basis_; }
+  int steps_taken() const { return steps_taken_; }
   ArnoldiScalars<T>* scalars() const { return scalars_.data(); }
 
   // Modified Gram-Schmidt launches a kernel for each column, so its steps differ.
@@ -116,6 +118,7 @@ class Arnoldi {
   template <class Then>
   void extend(const T* w, Then then) {
     ArnoldiScalars<T>* s = scalars();
+    const Event event(exec_, "Orthogonalize", passes<T>(passes_to_extend(++steps_taken_), basis_.rows));
     const auto finish = KRAIT_LAMBDA(R square) { then(s->finish_column(square)); };
     if (kind_ == Orthogonalization::modified) return extend_modified(w, finish);
 
@@ -143,7 +146,7 @@ class Arnoldi {
   template <class Finish>
   void extend_modified(const T* w, Finish finish) {
     ArnoldiScalars<T>* s = scalars();
-    const int last = steps_taken_++;
+    const int last = steps_taken_ - 1;
     const BasisView<T> V = basis_;
     T* u = V.column(last + 1);
     exec_.sum<T>(
@@ -193,6 +196,12 @@ class Arnoldi {
   };
 
  private:
+  // A second pass that only the back end decides on is left out.
+  int passes_to_extend(int columns) const {
+    if (kind_ == Orthogonalization::modified) return 4 * columns + 2;
+    return (2 * columns + (feed_.factors ? 5 : 4)) * (kind_ == Orthogonalization::classical_twice ? 2 : 1);
+  }
+
   template <class Entry, class Then>
   void subtract_basis(Entry entry, Then then) {
     const CombinationRows<T> combination{basis_.rows, basis_, weights_.data()};

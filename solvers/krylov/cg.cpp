@@ -92,6 +92,7 @@ class Cg final : public KrylovMethod<T> {
     T *x = x_.data(), *p = p_.data();
     const Pointwise<T> M = system_.M.pointwise().value_or(Pointwise<T>{});
     const T* r_or_z = system_.M.pointwise() ? system_.rhs : z_.data();
+    const Event event(exec_, "CGDirection", passes<T>(M.factors ? 6 : 5, n_));
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) {
           const T old_p = p[i], new_p = M(i, r_or_z[i]) + s->beta * old_p;
@@ -120,8 +121,10 @@ class Cg final : public KrylovMethod<T> {
     T *r = system_.rhs, *w = system_.work, *z = z_.data();
     const bool monitors_z = system_.variant.norm == NormType::preconditioned;
     const auto finish = KRAIT_LAMBDA(Sums<R, 2> sums) { s->set_beta(sums[0], sums[1]); };
+    const Event event(exec_, "CGResidual");
     if (const auto pointwise = system_.M.pointwise()) {
       const Pointwise<T> M = *pointwise;
+      note_bytes(exec_, passes<T>(M.factors ? 4 : 3, n_));
       exec_.sum<Sums<R, 2>>(
           n_,
           KRAIT_LAMBDA(Local i) {
@@ -134,6 +137,7 @@ class Cg final : public KrylovMethod<T> {
       exec_.for_each(
           n_, KRAIT_LAMBDA(Local i) { r[i] -= s->alpha * w[i]; });
       system_.M.apply(r, z);
+      note_bytes(exec_, passes<T>(5, n_));
       exec_.sum<Sums<R, 2>>(
           n_, KRAIT_LAMBDA(Local i) { return terms(r[i], z[i], monitors_z); }, finish);
     }

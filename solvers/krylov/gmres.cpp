@@ -149,6 +149,7 @@ class Gmres final : public KrylovMethod<T> {
   void add_correction(T* out) const {
     Cycle<T>* cycle = cycle_.data();
     T *x = x_.data(), *y = weights_.data(), *z = z_.data(), *w = system_.work;
+    const Event event(exec_, "GMRESCorrection", passes<T>(arnoldi_.steps_taken() + 2, n_));
     exec_.once(KRAIT_LAMBDA() { cycle->solve(y); });
     CombinationRows<T> Vy{n_, arnoldi_.basis(), y};
     Vy.V.count = &cycle->solved_columns;

@@ -12,21 +12,23 @@ namespace {
 template <class T>
 class Jacobi final : public LinearMap<T> {
  public:
-  using LinearMap<T>::LinearMap;
+  explicit Jacobi(const LinearMap<T>& A)
+      : LinearMap<T>(A.columns(), A.rows()), inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
 
-  void build(const Matrix<T>& A) {
-    inverse_ = Buffer<T>(A.device(), A.local_rows(), "the Jacobi preconditioner");
+  bool refresh(const LinearMap<T>& A) override {
     T* d = inverse_.data();
-    A.ops().diagonal(A, d);
+    as_matrix(A)->ops().diagonal(*as_matrix(A), d);
     executor(A.device())
         .for_each(
             A.local_rows(), KRAIT_LAMBDA(Local i) { d[i] = d[i] == T{} ? T{1} : T{1} / d[i]; });
+    return true;
   }
 
   std::string type() const override { return "jacobi"; }
 
   void apply(const T* x, T* y) const override {
     const T* d = inverse_.data();
+    note_bytes(this->device(), passes<T>(3, inverse_.size()));
     executor(this->device())
         .for_each(
             this->local_rows(), KRAIT_LAMBDA(Local i) { y[i] = d[i] * x[i]; });
@@ -40,10 +42,10 @@ class Jacobi final : public LinearMap<T> {
 
 template <class T>
 std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*options*/) {
-  const Matrix<T>* matrix = as_matrix(A);
-  if (!matrix) throw Error("-pc_type jacobi needs the entries of a matrix, and this operator is " + A.type());
-  auto jacobi = std::make_shared<Jacobi<T>>(A.columns(), A.rows());
-  A.device().comm().agree([&] { jacobi->build(*matrix); });
+  if (!as_matrix(A)) throw Error("-pc_type jacobi needs the entries of a matrix, and this operator is " + A.type());
+  std::shared_ptr<LinearMap<T>> jacobi;
+  A.device().comm().agree([&] { jacobi = std::make_shared<Jacobi<T>>(A); });
+  jacobi->refresh(A);
   return jacobi;
 }
 
@@ -51,7 +53,7 @@ std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*
 
 template <class T>
 PreconditionerType<T> jacobi() {
-  return {"jacobi", {}, make<T>};
+  return {.name = "jacobi", .make = make<T>, .keeps_definiteness = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> jacobi();

@@ -10,6 +10,7 @@ class Identity final : public LinearMap<T> {
   using LinearMap<T>::LinearMap;
 
   std::string type() const override { return "none"; }
+  bool refresh(const LinearMap<T>& /*A*/) override { return true; }
   void apply(const T* x, T* y) const override { this->device().copy(y, x, this->local_rows() * sizeof(T)); }
   std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{}; }
 };
@@ -23,7 +24,7 @@ std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*
 
 template <class T>
 PreconditionerType<T> none() {
-  return {"none", {}, make<T>};
+  return {.name = "none", .make = make<T>, .keeps_definiteness = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> none();

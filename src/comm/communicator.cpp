@@ -2,6 +2,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <krait/error.hpp>
 #include <new>
 #include <optional>
@@ -62,6 +63,12 @@ class ItemType {
   MPI_Datatype type_{};
 };
 
+template <class Item, std::size_t extent>
+void reduce(std::span<Item, extent> values, MPI_Datatype type, MPI_Op op, MPI_Comm comm, Traffic& traffic) {
+  MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type, op, comm);
+  ++traffic.reductions;
+}
+
 std::optional<Error> error_of(const std::function<void()>& work) {
   try {
     work();
@@ -84,11 +91,6 @@ struct Communicator::Handles {
   MPI_Comm comm = MPI_COMM_NULL;
   std::vector<MPI_Request> exchange;
   unsigned deliveries = 0;
-
-  template <class Number>
-  void sum(std::span<Number> values, MPI_Datatype type) const {
-    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), type, MPI_SUM, comm);
-  }
 };
 
 std::unique_ptr<Communicator> Communicator::world() {
@@ -110,6 +112,8 @@ int Communicator::world_rank() {
   if (mpi_is_running()) MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   return rank;
 }
+
+bool Communicator::can_send() { return mpi_is_running(); }
 
 Communicator::Communicator(std::unique_ptr<Handles> handles) : handles_(std::move(handles)) {
   // The ranks cannot agree on an error of MPI's own, so it ends the job, and no call here checks a status.
@@ -133,7 +137,7 @@ void Communicator::barrier() const { MPI_Barrier(handles_->comm); }
 void Communicator::agree(const std::function<void()>& local_work) const {
   const std::optional<Error> error = error_of(local_work);
   int culprit = error ? rank_ : size_;
-  if (size_ > 1) MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->comm);
+  if (size_ > 1) reduce(std::span(&culprit, 1), MPI_INT, MPI_MIN, handles_->comm, traffic_);
   if (culprit == size_) return;
 
   const Error mine = error.value_or(Error(""));
@@ -145,15 +149,15 @@ void Communicator::agree(const std::function<void()>& local_work) const {
 }
 
 void Communicator::sum(std::span<float> values) const {
-  if (size_ > 1) handles_->sum(values, MPI_FLOAT);
+  if (size_ > 1) reduce(values, MPI_FLOAT, MPI_SUM, handles_->comm, traffic_);
 }
 
 void Communicator::sum(std::span<double> values) const {
-  if (size_ > 1) handles_->sum(values, MPI_DOUBLE);
+  if (size_ > 1) reduce(values, MPI_DOUBLE, MPI_SUM, handles_->comm, traffic_);
 }
 
 void Communicator::sum(std::span<std::int64_t> values) const {
-  if (size_ > 1) handles_->sum(values, MPI_INT64_T);
+  if (size_ > 1) reduce(values, MPI_INT64_T, MPI_SUM, handles_->comm, traffic_);
 }
 
 void Communicator::combine_bytes(void* value, std::size_t bytes, Adder add) const {
@@ -163,7 +167,7 @@ void Communicator::combine_bytes(void* value, std::size_t bytes, Adder add) cons
   MPI_Op op{};
   MPI_Op_create([](void* left, void* right, int* /*count*/, MPI_Datatype* /*type*/) { current(left, right); },
                 /*commute=*/0, &op);
-  MPI_Allreduce(MPI_IN_PLACE, value, 1, ItemType(bytes), op, handles_->comm);
+  reduce(std::span(static_cast<std::byte*>(value), 1), ItemType(bytes), op, handles_->comm, traffic_);
   MPI_Op_free(&op);
 }
 
@@ -188,6 +192,7 @@ void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t
   for (std::size_t at = 0; at < parcels.size(); ++at) {
     MPI_Issend(parcels[at].items, static_cast<int>(parcels[at].count), item, parcels[at].rank, tag, comm, &sends[at]);
   }
+  traffic_.messages += std::ssize(parcels) - std::ranges::count(parcels, rank_, &Parcel::rank);
   MPI_Request everyone_sent = MPI_REQUEST_NULL;
   for (int all_taken = 0, finished = 0; finished == 0;) {
     int arrived = 0;
@@ -210,6 +215,7 @@ void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t
 void Communicator::start_exchange(std::span<const Route> sends, const void* outgoing, std::span<const Route> receives,
                                   void* incoming, std::size_t item_bytes) const {
   const ItemType item(item_bytes);
+  traffic_.messages += std::ssize(sends);
   for (const Route& route : receives) {
     MPI_Irecv(static_cast<std::byte*>(incoming) + route.first * item_bytes, route.count, item, route.rank, exchange_tag,
               handles_->comm, &handles_->exchange.emplace_back());

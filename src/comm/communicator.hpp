@@ -24,6 +24,12 @@ struct Route {
   int count;
 };
 
+// What one rank has sent.
+struct Traffic {
+  std::int64_t messages = 0;
+  std::int64_t reductions = 0;
+};
+
 // A group of ranks, on a private duplicate of an MPI communicator. Every function that sends is collective.
 // Values and items travel as their bytes.
 class Communicator {
@@ -39,6 +45,10 @@ class Communicator {
 
   int rank() const { return rank_; }
   int size() const { return size_; }
+  const Traffic& traffic() const { return traffic_; }
+
+  // False once the program has ended MPI.
+  static bool can_send();
 
   // The ranks that share this one's machine.
   std::unique_ptr<Communicator> node() const;
@@ -124,6 +134,7 @@ class Communicator {
   std::unique_ptr<Handles> handles_;
   int rank_ = 0;
   int size_ = 1;
+  mutable Traffic traffic_;
 };
 
 }  // namespace krait::detail

@@ -64,7 +64,10 @@ const Table& table([[maybe_unused]] Backend backend) {
   return cpu::table<Table>();
 }
 
+template const PatternOps& table(Backend);
+
 #define KRAIT_INSTANTIATE(T)                   \
+  template const EditOps<T>& table(Backend);   \
   template const VectorOps<T>& table(Backend); \
   template const MatrixOps<T>& table(Backend); \
   template const Methods<T>& table(Backend);

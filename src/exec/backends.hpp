@@ -10,11 +10,14 @@
 
 namespace krait::detail {
 
-// Each back end has one table of each kind for each scalar type. Their layers define them.
+// Each back end has one table of each kind, for each scalar type where it takes one. Their layers define them.
+class PatternOps;
 template <class T>
 class VectorOps;
 template <class T>
 class MatrixOps;
+template <class T>
+class EditOps;
 template <class T>
 struct Methods;
 

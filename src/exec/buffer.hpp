@@ -9,18 +9,26 @@
 
 namespace krait::detail {
 
-// An owned array, uninitialised at first. Its Device must outlive it.
+// An array, uninitialised at first. Its Device must outlive it.
 template <class Item>
 class Buffer {
  public:
   Buffer() = default;
 
   Buffer(Device& device, std::size_t size, const char* purpose, Memory where = Memory::backend)
-      : items_(static_cast<Item*>(device.allocate(size * sizeof(Item), where, purpose)), {&device, size, where}) {}
+      : items_(static_cast<Item*>(device.allocate(size * sizeof(Item), where, purpose)), {&device, size, where, true}) {
+  }
 
   // A copy on the back end.
-  Buffer(Device& device, std::span<const Item> on_host, const char* purpose) : Buffer(device, on_host.size(), purpose) {
-    device.copy(data(), on_host.data(), bytes());
+  Buffer(Device& device, std::span<const Item> items, const char* purpose) : Buffer(device, items.size(), purpose) {
+    device.copy(data(), items.data(), bytes());
+  }
+
+  // Stands for a user's array in back-end memory, which must not be written to.
+  static Buffer borrow(Device& device, const Item* items, std::size_t size) {
+    Buffer borrowed;
+    borrowed.items_ = {const_cast<Item*>(items), Release{&device, size, Memory::backend, false}};
+    return borrowed;
   }
 
   Item* data() const { return items_.get(); }
@@ -31,10 +39,14 @@ class Buffer {
     if (items_) device().zero(data(), bytes());
   }
 
-  std::vector<Item> download() const {
-    std::vector<Item> on_host(size());
-    if (!items_) return on_host;
-    device().copy(on_host.data(), data(), bytes());
+  Buffer clone(const char* purpose) const { return items_ ? Buffer(device(), {data(), size()}, purpose) : Buffer(); }
+
+  std::vector<Item> download() const { return download(0, size()); }
+
+  std::vector<Item> download(std::size_t first, std::size_t count) const {
+    std::vector<Item> on_host(count);
+    if (count == 0) return on_host;
+    device().copy(on_host.data(), data() + first, count * sizeof(Item));
     device().wait();
     return on_host;
   }
@@ -51,8 +63,11 @@ class Buffer {
     Device* device;
     std::size_t size;
     Memory where;
+    bool owns;
 
-    void operator()(Item* items) const noexcept { device->deallocate(items, size * sizeof(Item), where); }
+    void operator()(Item* items) const noexcept {
+      if (owns) device->deallocate(items, size * sizeof(Item), where);
+    }
   };
 
   Device& device() const { return *items_.get_deleter().device; }

@@ -36,6 +36,9 @@ OptionTable context_options() {
       {"options_file", text, "", "Read more options from a file, in which '#' starts a comment."},
       {"options_left", flag, "true", "At exit, warn of solver options that nothing used."},
       {"show_progress", flag, "false", "Show the progress of long work on standard error."},
+      {"log_view", flag, "false",
+       "At the end, print the time, bytes, messages and memory of each event. Iterations then wait for each kernel."},
+      {"log_nvtx", flag, "false", "Mark each event as an NVTX range, for NVIDIA's profilers."},
       {"help", flag, "false", "List the options."},
   });
   return table;
@@ -45,11 +48,13 @@ Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const cha
                  const GpuResources& gpu)
     : comm(std::move(communicator)), options(defaults) {
   std::string backend;
+  EventLog::Wishes wishes;
   comm->agree([&] {
     if (const char* text = std::getenv("KRAIT_OPTIONS")) store(options).add_text(text, "KRAIT_OPTIONS");
     store(options).add_command_line(argc, argv);
     const OptionReader reader(store(options));
     backend = reader.choice(context_options(), "backend");
+    wishes = {reader.get(context_options(), "log_view").flag(), reader.get(context_options(), "log_nvtx").flag()};
     wants_help = reader.get(context_options(), "help").flag();
     warns_of_unused_options = reader.get(context_options(), "options_left").flag();
     if (reader.get(context_options(), "show_progress").flag() && comm->rank() == 0) {
@@ -57,11 +62,20 @@ Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const cha
     }
   });
   device = open_device(*comm, backend, gpu);
+  wishes.view = comm->broadcast(wishes.view, 0);  // The view is collective.
+  if (wishes.view || wishes.ranges) log = std::make_unique<EventLog>(*device, wishes);
 }
 
 Runtime::~Runtime() {
-  // After an error, options are unused because the work was cut short.
-  if (warns_of_unused_options && comm->rank() == 0 && std::uncaught_exceptions() == 0) warn_of_unused(store(options));
+  // After an error the work was cut short, and other ranks may not be here.
+  if (std::uncaught_exceptions() > 0) return;
+  try {
+    const std::string view = log ? log_view(*log) : "";
+    if (comm->rank() == 0) print_now(view);
+    if (comm->rank() == 0 && warns_of_unused_options) warn_of_unused(store(options));
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "krait: warning: no report at the end: %s\n", error.what());
+  }
 }
 
 Context join(long fortran_communicator, int argc, const char* const* argv, const Options& defaults,
@@ -92,6 +106,8 @@ CUstream_st* Context::stream() const { return impl_->device->stream(); }
 const Options& Context::options() const { return impl_->options; }
 
 std::size_t Context::peak_memory() const { return impl_->device->peak_bytes(); }
+
+std::string Context::log_view() const { return impl_->log ? detail::log_view(*impl_->log) : ""; }
 
 void Context::synchronize() const {
   agree([this] { impl_->device->wait(); });

@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <krait/error.hpp>
 
+#include "exec/event_log.hpp"
+
 namespace krait::detail {
 
 void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
@@ -19,6 +21,8 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
   }
   if (counts(where)) bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, bytes_);
+  ++allocations_;
+  if (log_) log_->note_memory(bytes_);
   return block;
 }
 
@@ -26,6 +30,12 @@ void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
   if (!block) return;
   release(block, bytes, where);
   if (counts(where)) bytes_ -= bytes;
+}
+
+void Device::copy(void* to, const void* from, std::size_t bytes) {
+  if (bytes == 0) return;
+  if (log_) log_->note_copy(to, from, bytes);
+  queue_copy(to, from, bytes);
 }
 
 std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const {

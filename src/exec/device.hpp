@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "comm/communicator.hpp"
+#include "exec/portable.hpp"
 
 namespace krait::detail {
 
@@ -20,6 +21,11 @@ enum class Memory {
   staging,  // On the host, where kernels can reach it too: for messages.
   host,
 };
+
+class EventLog;
+
+template <class Item>
+class Buffer;
 
 // Kernels that were recorded once, to run many times.
 class Recording {
@@ -59,10 +65,12 @@ class Device {
   void* allocate(std::size_t bytes, Memory where, const char* purpose);
   void deallocate(void* block, std::size_t bytes, Memory where) noexcept;
   bool computes_in_host_memory() const { return backend_ == Backend::cpu; }
+  std::size_t held_bytes() const { return bytes_; }
   std::size_t peak_bytes() const { return peak_bytes_; }
+  long allocations() const { return allocations_; }
 
   // Both are queued, and ignore the gate. A source in Memory::host, or on the stack, may be reused at once.
-  virtual void copy(void* to, const void* from, std::size_t bytes) = 0;
+  void copy(void* to, const void* from, std::size_t bytes);
   virtual void zero(void* block, std::size_t bytes) = 0;
 
   virtual void wait() = 0;
@@ -74,6 +82,22 @@ class Device {
     wait();
     return value;
   }
+
+  // For set-up; both wait. The defaults, in primitives.cpp, work on the host.
+
+  // Turns `n` counts into offsets, which take one place more. Returns the total, which must fit.
+  virtual Offset counts_to_offsets(Offset* counts, Local n);
+
+  // Sorts the keys, and returns where each stood. Equal keys keep their order. Each key >> low_bits is below `groups`.
+  virtual Buffer<Offset> sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups);
+
+  // Null unless -log_view or -log_nvtx is given.
+  EventLog* log() const { return log_; }
+  void set_log(EventLog* log) { log_ = log; }
+
+  // Named ranges for a profiler.
+  virtual void begin_range(const char* /*name*/) {}
+  virtual void end_range() {}
 
   // Records the kernels that `body` launches, which are under a gate. Null if this back end only runs them at once.
   virtual std::unique_ptr<Recording> record(const std::function<void()>& /*body*/) { return nullptr; }
@@ -95,6 +119,8 @@ class Device {
   const int* gate() const { return gate_; }
 
  protected:
+  virtual void queue_copy(void* to, const void* from, std::size_t bytes) = 0;
+
   // Null if there is no room.
   virtual void* acquire(std::size_t bytes, Memory where);
   virtual void release(void* block, std::size_t bytes, Memory where) noexcept;
@@ -108,6 +134,8 @@ class Device {
   const int* gate_ = nullptr;
   std::size_t bytes_ = 0;
   std::size_t peak_bytes_ = 0;
+  long allocations_ = 0;
+  EventLog* log_ = nullptr;
 };
 
 }  // namespace krait::detail

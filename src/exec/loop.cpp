@@ -1,5 +1,7 @@
 #include "exec/loop.hpp"
 
+#include "exec/event_log.hpp"
+
 namespace krait::detail {
 namespace {
 
@@ -13,8 +15,9 @@ Loop::Loop(Device& device, const int* stop, Local rows)
     : device_(device), stop_(stop), batch_(rows < rows_of_a_long_pass ? largest_batch : 2) {}
 
 void Loop::run(Mode mode, int count, const std::function<void()>& body, const std::function<void()>& between) {
-  // Messages pass through the host, which a recording cannot do.
-  const bool replays = mode == Mode::recorded && device_.comm().size() == 1;
+  // Messages pass through the host, and events are timed there. A recording can do neither.
+  const bool replays =
+      mode == Mode::recorded && device_.comm().size() == 1 && !(device_.log() && device_.log()->measures());
   if (replays && !recording_) {
     const Device::Gate gate(device_, stop_);
     recording_ = device_.record([&] {

@@ -10,6 +10,7 @@
 #include "core/option_table.hpp"
 #include "core/status_line.hpp"
 #include "exec/device.hpp"
+#include "exec/event_log.hpp"
 
 namespace krait::detail {
 
@@ -24,6 +25,7 @@ struct Runtime {
   std::unique_ptr<Communicator> comm;
   Options options;
   std::unique_ptr<Device> device;
+  std::unique_ptr<EventLog> log;
   StatusLine::Mode status_line = StatusLine::Mode::hidden;
   bool wants_help = false;
   bool warns_of_unused_options = true;

@@ -6,9 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "exec/complex.hpp"
 #include "io/line_reader.hpp"
-#include "linalg/assembly.hpp"
+#include "linalg/host_csr.hpp"
 
 namespace krait::detail {
 

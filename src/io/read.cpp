@@ -6,6 +6,7 @@
 #include "exec/runtime.hpp"
 #include "exec/scalar_list.hpp"
 #include "io/matrix_market.hpp"
+#include "linalg/assembly/input.hpp"
 #include "linalg/public_values.hpp"
 
 namespace krait {
@@ -64,7 +65,7 @@ class SharedFile {
   // The even split, with the file's name in any complaint about its size.
   Layout layout(const Context& context, Index size) const {
     try {
-      return {context, size};
+      return {context, size, requested_block_size(context)};
     } catch (const Error& error) {
       fail("{}: the matrix is {} x {}: {}", path_, rows_, columns_, error.what());
     }
@@ -86,6 +87,7 @@ bool holds_complex_numbers(const Context& context, const std::string& path) {
 
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path) {
+  const Event event(device_of(context), "MatLoad");
   SharedFile file(context, path);
   const Layout rows = file.layout(context, file.rows());
   const Layout columns = file.columns() == file.rows() ? rows : file.layout(context, file.columns());
@@ -95,7 +97,9 @@ CsrMatrix<T> read_matrix(const Context& context, const std::string& path) {
       [&](std::vector<Entry<Value<T>>> batch) { batches.push_back(std::move(batch)); });
   HostCsr<Value<T>> csr;
   context.agree([&] { csr = group_by_row(rows, std::exchange(batches, {})); });
-  return CsrMatrix<T>(rows, columns, csr.template arrays<T>());
+  CsrMatrix<T> A(rows, columns);
+  matrix_of(A).replace(store(rows, columns, std::move(csr)));
+  return A;
 }
 
 template <class T>

@@ -2,38 +2,48 @@
 
 #include <cstddef>
 
-#include "exec/buffer.hpp"
 #include "exec/portable.hpp"
 
 namespace krait::detail {
 
-// The place of `wanted` among the rising numbers from `low` up to `high`, or -1.
-KRAIT_INLINE Offset find(const Local* sorted, Offset low, Offset high, Local wanted) {
+// The first place from `low` up to `high` whose number is at least `wanted`, or `high`. The numbers rise.
+template <class Numbers, class Number>
+KRAIT_INLINE Offset first_at_least(const Numbers& sorted, Offset low, Offset high, Number wanted) {
   while (low < high) {
     const Offset middle = low + (high - low) / 2;
-    if (sorted[middle] == wanted) return middle;
     if (sorted[middle] < wanted) {
       low = middle + 1;
     } else {
       high = middle;
     }
   }
-  return -1;
+  return low;
 }
 
-// A block of a matrix, as kernels see it. Within a row, the columns rise strictly.
-template <class T>
-struct CsrView {
+// The place of `wanted` among them, or -1.
+template <class Number>
+KRAIT_INLINE Offset find(const Number* sorted, Offset low, Offset high, Number wanted) {
+  const Offset at = first_at_least(sorted, low, high, wanted);
+  return at < high && sorted[at] == wanted ? at : -1;
+}
+
+// Where a block of a matrix has entries, as kernels see it. Within a row, the columns rise strictly.
+struct BlockView {
   Local rows;
   Local cols;
   Offset entries;
+  Local longest_row;
   const Offset* offsets;
   const Local* columns;
+
+  KRAIT_INLINE Local length(Local row) const { return offsets[row + 1] - offsets[row]; }
+};
+
+template <class T>
+struct CsrView : BlockView {
   const T* values;
 
   std::size_t bytes() const { return (rows + 1) * sizeof(Offset) + entries * (sizeof(Local) + sizeof(T)); }
-
-  KRAIT_INLINE Local length(Local row) const { return offsets[row + 1] - offsets[row]; }
 
   // Zero where nothing is stored.
   KRAIT_INLINE T at(Local row, Local column) const {
@@ -46,19 +56,6 @@ struct CsrView {
     const Offset end = offsets[row + 1];
     for (Offset k = offsets[row]; k < end; ++k) sum += values[k] * x[columns[k]];
     return sum;
-  }
-};
-
-template <class T>
-struct CsrBlock {
-  Local rows = 0;
-  Local cols = 0;
-  Buffer<Offset> offsets;
-  Buffer<Local> columns;
-  Buffer<T> values;
-
-  CsrView<T> view() const {
-    return {rows, cols, static_cast<Offset>(values.size()), offsets.data(), columns.data(), values.data()};
   }
 };
 

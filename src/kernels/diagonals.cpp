@@ -1,29 +1,39 @@
 #include "kernels/diagonals.hpp"
 
 #include "exec/scalar_list.hpp"
+#include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
+
 namespace {
 
-template <class T>
-void scatter(Executor& exec, const CsrView<T>& A, Local longest_row, const DiagonalsView<T>& D) {
-  const EntryWalk walk(A.rows, A.entries, longest_row);
-  const Buffer<Local> listed(exec, std::span<const Local>(D.steps, D.count), "a matrix's diagonals");
-  const Local* steps = listed.data();
+// Returns false if it was to check that the matrix is Hermitian, and it is not.
+template <bool checks, class T>
+bool scatter(Executor& exec, const CsrView<T>& A, const DiagonalsView<T>& D, const Local* steps) {
+  const EntryWalk walk(A);
   T* values = D.values;
   const std::size_t stride = D.stride;
   const bool mirrored = D.mirrored;
-  exec.for_each(
-      walk.items(), KRAIT_LAMBDA(Local item) {
-        const Local row = walk.row(item);
-        int d = 0;
-        walk.each(A, item, [&](Local column, T value) {
-          if (mirrored && column < row) return;
-          while (steps[d] != column - row) ++d;
-          values[d * stride + row] = value;
-        });
-      });
+  const auto store = KRAIT_LAMBDA(Local item) {
+    const Local row = walk.row(item);
+    std::uint64_t sum = 0;
+    int d = 0;
+    walk.each(A.offsets, item, [&](Offset k) {
+      const Local column = A.columns[k];
+      if (checks) sum += asymmetry(row, column, A.values[k]);
+      if (mirrored && column < row) return;
+      while (steps[d] != column - row) ++d;
+      values[d * stride + row] = A.values[k];
+    });
+    return sum;
+  };
+  if constexpr (checks) {
+    return exec.reduce<std::uint64_t>(walk.items(), store) == 0;
+  } else {
+    exec.for_each(walk.items(), store);
+    return true;
+  }
 }
 
 }  // namespace
@@ -39,7 +49,13 @@ Diagonals<T>::Diagonals(Executor& exec, const CsrView<T>& A, const Structure& st
   values_ = Buffer<T>(exec, view_.stride * view_.count, "a matrix's diagonals");
   values_.zero();
   view_.values = values_.data();
-  scatter(exec, A, structure.longest_row, view_);
+  steps_ = Buffer<Local>(exec, std::span<const Local>(view_.steps, view_.count), "a matrix's diagonals");
+  scatter<false>(exec, A, view_, steps_.data());
+}
+
+template <class T>
+bool Diagonals<T>::refresh(Executor& exec, const CsrView<T>& A) {
+  return view_.mirrored ? scatter<true>(exec, A, view_, steps_.data()) : scatter<false>(exec, A, view_, steps_.data());
 }
 
 #define KRAIT_INSTANTIATE(T) template class Diagonals<T>;

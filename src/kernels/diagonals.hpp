@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <string>
 
+#include "exec/buffer.hpp"
 #include "executor.hpp"
 #include "kernels/csr.hpp"
 #include "kernels/structure.hpp"
@@ -35,6 +36,9 @@ class Diagonals {
 
   Diagonals(Executor& exec, const CsrView<T>& A, const Structure& structure);
 
+  // Takes new values on the same pattern. Returns false if they have lost the symmetry that this copy rests on.
+  bool refresh(Executor& exec, const CsrView<T>& A);
+
   const DiagonalsView<T>& view() const { return view_; }
   std::size_t bytes() const { return values_.bytes(); }
   std::string name() const {
@@ -43,6 +47,7 @@ class Diagonals {
 
  private:
   Buffer<T> values_;
+  Buffer<Local> steps_;
   DiagonalsView<T> view_;
 };
 

@@ -15,10 +15,9 @@ constexpr int most_diagonals = 128;
 
 // What the choice of a format rests on.
 struct Structure {
-  Local longest_row = 0;
   Local reach = 0;                 // The largest |column - row|.
   std::int64_t slice_entries = 0;  // The entries that there would be if each slice's rows were as long as its longest.
-  bool hermitian = false;          // Bit for bit.
+  bool hermitian = false;          // Bit for bit; only looked at if there are diagonals.
   std::vector<Local> diagonals;    // Each column - row that occurs, rising; empty if there are too many.
 };
 

@@ -1,45 +1,29 @@
 #pragma once
 
-#include <algorithm>
-
+#include "exec/hash.hpp"
+#include "exec/scalar.hpp"
 #include "executor.hpp"
 #include "kernels/csr.hpp"
 #include "kernels/structure.hpp"
-#include "row_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
 template <class T>
 Structure survey(Executor& exec, const CsrView<T>& A);
 
-// Shares a matrix's entries out among the items of a loop: a few items for each row, which take its entries in turn.
-class EntryWalk {
- public:
-  EntryWalk(Local rows, Offset entries, Local longest_row) : rows_(rows) {
-    // A few entries for each item; but a row of millions must not fall to one.
-    const std::int64_t wanted = std::max(entries / std::max(rows, 1) / 3, longest_row / 4096);
-    while (2 * items_per_row() <= std::min<std::int64_t>(wanted, most_items_per_row) &&
-           2 * std::int64_t{items()} <= most_local_items) {
-      ++shift_;
-    }
-  }
+// Bit for bit. Unlike a survey, this allocates nothing.
+template <class T>
+bool is_exactly_hermitian(Executor& exec, const CsrView<T>& A);
 
-  Local items() const { return rows_ << shift_; }
-  KRAIT_INLINE Local items_per_row() const { return 1 << shift_; }
-  KRAIT_INLINE Local row(Local item) const { return item >> shift_; }
-
-  // Calls visit(column, value) for the item's entries.
-  template <class T, class Visit>
-  KRAIT_KERNEL_INLINE void each(const CsrView<T>& A, Local item, Visit visit) const {
-    const Offset end = A.offsets[row(item) + 1];
-    for (Offset k = A.offsets[row(item)] + (item & (items_per_row() - 1)); k < end; k += items_per_row()) {
-      visit(A.columns[k], A.values[k]);
-    }
-  }
-
- private:
-  Local rows_;
-  int shift_ = 0;
-};
+// An entry's hash less the hash of its mirror image. Over a Hermitian matrix these add up to 0, and over any other
+// with a chance of 2^-64. That takes one pass in storage order, where looking each partner up takes a search.
+template <class T>
+KRAIT_INLINE std::uint64_t asymmetry(Local row, Local column, T value) {
+  if (value == T{} || (row == column && value == conj(value))) return 0;
+  const T upper_value = (row <= column ? value : conj(value)) + T{};  // The sum turns a part that is -0 into 0.
+  const std::uint64_t hash =
+      mix_in(mix_bits(std::uint64_t(smaller(row, column)) << 32 | std::uint64_t(larger(row, column))), upper_value);
+  return row <= column ? hash : -hash;
+}
 
 }  // namespace krait::detail::KRAIT_BACKEND

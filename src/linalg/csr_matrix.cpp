@@ -1,9 +1,15 @@
+// CsrMatrix's members check their arguments, and hand the work on.
 #include <krait/csr_matrix.hpp>
 
 #include "exec/scalar_list.hpp"
+#include "linalg/assembly/input.hpp"
+#include "linalg/edit_ops.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/matrix_analysis.hpp"
+#include "linalg/matrix_edits.hpp"
 #include "linalg/public_values.hpp"
+#include "linalg/read_rows.hpp"
+#include "linalg/transpose.hpp"
 #include "linalg/vector_data.hpp"
 
 namespace krait {
@@ -11,36 +17,231 @@ namespace {
 
 using namespace detail;
 
+// These two are collective.
 template <class T>
-std::shared_ptr<Matrix<Value<T>>> make_matrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
-  require_same_context("CsrMatrix", "its rows", rows, "its columns", columns);
-  Assembled<Value<T>> assembled;
-  rows.context().agree([&] {
-    assembled = assemble<Value<T>>(rows, columns, {arrays.offsets, arrays.columns, inward(arrays.values)});
-  });
-  return std::make_shared<Matrix<Value<T>>>(rows, columns, std::move(assembled));
+Matrix<Value<T>>& assembled(const CsrMatrix<T>& A, std::string_view call) {
+  A.context().agree([&] { matrix_of(A).require_assembled(call); });
+  return matrix_of(A);
 }
 
 template <class T>
-Matrix<Value<T>>& matrix_of(const CsrMatrix<T>& A) {
-  return dynamic_cast<Matrix<Value<T>>&>(*map_of(A));
+Matrix<Value<T>>& writable(const CsrMatrix<T>& A, std::string_view call) {
+  matrix_of(A).require_writable(call);
+  return assembled(A, call);
+}
+
+template <class T>
+void require_equal_layouts(const CsrMatrix<T>& A, std::string_view call) {
+  require_same_layout(call, "the rows", A.row_layout(), "the columns", A.column_layout());
+}
+
+// Collective.
+template <class T>
+const Value<T>* factors_of(const Vector<T>& factors, std::string_view call, const Layout& layout) {
+  require_same_layout(call, "the factors", factors.layout(), "the matrix", layout);
+  layout.context().agree([&] { require_assembled(call, factors); });
+  return array_of(factors).data;
+}
+
+template <class T>
+void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> block) {
+  auto& noted = matrix_of(A).noted();
+  if (!noted) noted = std::make_unique<BlockLog<Value<T>>>("CsrMatrix", A.row_layout(), A.columns());
+  noted->note(how, rows, columns, inward(block));
+}
+
+template <class T>
+void take_arrays(const CsrMatrix<T>& A, const CsrArrays<T>& arrays, Ownership ownership) {
+  const auto& [offsets, columns, values, space, base] = arrays;
+  set_csr(matrix_of(A), {offsets, columns, values.size(), space, base}, inward(values), ownership);
+}
+
+enum class Zeroed { rows, rows_and_columns };
+
+template <class T>
+void impose(const CsrMatrix<T>& A, Zeroed what, IndexSpan rows, T diagonal, const Vector<T>* x = nullptr,
+            Vector<T>* b = nullptr) {
+  const char* call = what == Zeroed::rows ? "CsrMatrix::zero_rows" : "CsrMatrix::zero_rows_and_columns";
+  RowsToZero<Value<T>> request{rows, inward(diagonal), what == Zeroed::rows_and_columns, b != nullptr};
+  if (diagonal != T{} || request.with_columns || b) require_equal_layouts(A, call);
+  if (b) {
+    require_same_layout(call, "x", x->layout(), "the matrix", A.row_layout());
+    require_same_layout(call, "b", b->layout(), "the matrix", A.row_layout());
+    A.context().agree([&] { require_apart(call, "x and b", *x, *b); });
+    request.x = array_of(*x).data;
+    request.b = array_of(*b).data;
+  }
+  zero_rows(writable(A, call), call, request);
+  if (b) changed(*b);
 }
 
 }  // namespace
 
 template <class T>
+CsrMatrix<T>::CsrMatrix(const Layout& rows, const Layout& columns)
+    : Operator<T>(std::make_shared<Matrix<Value<T>>>(rows, columns)) {
+  require_same_context("CsrMatrix", "its rows", rows, "its columns", columns);
+}
+
+template <class T>
 CsrMatrix<T>::CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays)
-    : Operator<T>(make_matrix(rows, columns, arrays)) {}
+    : CsrMatrix(rows, columns) {
+  set_csr(arrays);
+}
+
+template <class T>
+CsrMatrix<T> CsrMatrix<T>::borrow(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
+  CsrMatrix A(rows, columns);
+  take_arrays(A, arrays, Ownership::borrow);
+  return A;
+}
+
+template <class T>
+CsrMatrix<T> CsrMatrix<T>::clone() const {
+  Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::clone");
+  A.notice_changes();
+  CsrMatrix copy(A.rows(), A.columns());
+  matrix_of(copy).replace(copy_of_entries(A));
+  matrix_of(copy).set_null_space(A.null_space());
+  matrix_of(copy).set_near_null_space(A.near_null_space());
+  return copy;
+}
+
+template <class T>
+void CsrMatrix<T>::set(IndexSpan rows, IndexSpan columns, std::span<const T> block) {
+  note(*this, Insertion::set, rows, columns, block);
+}
+
+template <class T>
+void CsrMatrix<T>::add(IndexSpan rows, IndexSpan columns, std::span<const T> block) {
+  note(*this, Insertion::add, rows, columns, block);
+}
+
+template <class T>
+void CsrMatrix<T>::assemble() {
+  assemble_blocks(matrix_of(*this));
+}
+
+template <class T>
+void CsrMatrix<T>::set_coo_pattern(const CooPattern& pattern) {
+  Matrix<Value<T>>& A = matrix_of(*this);
+  A.require_idle("CsrMatrix::set_coo_pattern");
+  const Event event(A.device(), "MatSetCOOPattern");
+  set_plan(A, plan_coo(A.rows(), A.columns(), pattern));
+}
+
+template <class T>
+void CsrMatrix<T>::set_csr(const CsrArrays<T>& arrays) {
+  take_arrays(*this, arrays, Ownership::copy);
+}
+
+template <class T>
+void CsrMatrix<T>::set_values(std::span<const T> values, MemorySpace space) {
+  take_values(matrix_of(*this), inward(values), space, Insertion::set);
+}
+
+template <class T>
+void CsrMatrix<T>::add_values(std::span<const T> values, MemorySpace space) {
+  take_values(matrix_of(*this), inward(values), space, Insertion::add);
+}
+
+template <class T>
+void CsrMatrix<T>::values_changed() {
+  read_borrowed_values(matrix_of(*this));
+}
+
+template <class T>
+void CsrMatrix<T>::zero() {
+  Matrix<Value<T>>& A = matrix_of(*this);
+  A.require_writable("CsrMatrix::zero");
+  A.noted().reset();
+  if (!A.is_assembled()) return;
+  A.device().zero(A.values().data(), A.values().bytes());
+  A.values_changed();
+}
+
+template <class T>
+void CsrMatrix<T>::clear() {
+  matrix_of(*this).require_idle("CsrMatrix::clear");
+  matrix_of(*this).replace({});
+}
+
+template <class T>
+void CsrMatrix<T>::scale(T alpha) {
+  Matrix<Value<T>>& A = writable(*this, "CsrMatrix::scale");
+  vector_ops<Value<T>>(A.device()).scale(A.device(), array_of(A.values()), inward(alpha));
+  A.values_changed();
+}
+
+template <class T>
+void CsrMatrix<T>::shift(T alpha) {
+  require_equal_layouts(*this, "CsrMatrix::shift");
+  detail::shift(writable(*this, "CsrMatrix::shift"), inward(alpha));
+}
+
+template <class T>
+void CsrMatrix<T>::axpy(T alpha, const CsrMatrix& B) {
+  constexpr const char* call = "CsrMatrix::axpy";
+  require_same_layout(call, "the matrix's rows", this->row_layout(), "its operand's", B.row_layout());
+  require_same_layout(call, "the matrix's columns", this->column_layout(), "its operand's", B.column_layout());
+  Matrix<Value<T>>& A = writable(*this, call);
+  assembled(B, call).notice_changes();
+  merge(A, inward(alpha), matrix_of(B).entries(), Insertion::add);
+}
+
+template <class T>
+void CsrMatrix<T>::scale_rows(const Vector<T>& factors) {
+  constexpr const char* call = "CsrMatrix::scale_rows";
+  Matrix<Value<T>>& A = writable(*this, call);
+  edit_ops<Value<T>>(A.device()).scale_rows(A.device(), A.view(), factors_of(factors, call, A.rows()));
+  A.values_changed();
+}
+
+template <class T>
+void CsrMatrix<T>::scale_columns(const Vector<T>& factors) {
+  constexpr const char* call = "CsrMatrix::scale_columns";
+  Matrix<Value<T>>& A = writable(*this, call);
+  const Value<T>* own = factors_of(factors, call, A.columns());
+  this->context().agree([&] { A.halo().reserve(sizeof(T)); });
+  edit_ops<Value<T>>(A.device()).scale_columns(A.device(), A.view(), {own, A.halo().run(own)});
+  A.values_changed();
+}
+
+template <class T>
+void CsrMatrix<T>::zero_rows(IndexSpan rows, T diagonal) {
+  impose(*this, Zeroed::rows, rows, diagonal);
+}
+
+template <class T>
+void CsrMatrix<T>::zero_rows(IndexSpan rows, T diagonal, const Vector<T>& x, Vector<T>& b) {
+  impose(*this, Zeroed::rows, rows, diagonal, &x, &b);
+}
+
+template <class T>
+void CsrMatrix<T>::zero_rows_and_columns(IndexSpan rows, T diagonal) {
+  impose(*this, Zeroed::rows_and_columns, rows, diagonal);
+}
+
+template <class T>
+void CsrMatrix<T>::zero_rows_and_columns(IndexSpan rows, T diagonal, const Vector<T>& x, Vector<T>& b) {
+  impose(*this, Zeroed::rows_and_columns, rows, diagonal, &x, &b);
+}
 
 template <class T>
 Index CsrMatrix<T>::nonzeros() const {
-  return matrix_of(*this).nonzeros();
+  return matrix_of(*this).is_assembled() ? matrix_of(*this).pattern().nonzeros : 0;
+}
+
+template <class T>
+HostRows<T> CsrMatrix<T>::read_rows(Index first, Index count) const {
+  matrix_of(*this).require_assembled("CsrMatrix::read_rows");
+  return detail::read_rows<T>(matrix_of(*this), first, count);
 }
 
 template <class T>
 Vector<T> CsrMatrix<T>::diagonal() const {
-  const Matrix<Value<T>>& A = matrix_of(*this);
-  require_same_layout("CsrMatrix::diagonal", "the rows", A.rows(), "the columns", A.columns());
+  require_equal_layouts(*this, "CsrMatrix::diagonal");
+  const Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::diagonal");
   Vector<T> result(A.rows());
   A.ops().diagonal(A, array_of(result).data);
   return result;
@@ -48,16 +249,30 @@ Vector<T> CsrMatrix<T>::diagonal() const {
 
 template <class T>
 Real<T> CsrMatrix<T>::norm(MatrixNorm type) const {
-  return norm_of(matrix_of(*this), type);
+  return norm_of(assembled(*this, "CsrMatrix::norm"), type);
 }
 
 template <class T>
 MatrixProperties CsrMatrix<T>::properties() const {
-  return matrix_of(*this).properties();
+  return assembled(*this, "CsrMatrix::properties").properties();
+}
+
+template <class T>
+CsrMatrix<T> CsrMatrix<T>::transpose() const {
+  return CsrMatrix(transpose_of(assembled(*this, "CsrMatrix::transpose")));
+}
+
+template <class T>
+void CsrMatrix<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
+  constexpr const char* call = "CsrMatrix::apply_transpose";
+  require_same_layout(call, "x", x.layout(), "the matrix's rows", this->row_layout());
+  require_same_layout(call, "y", y.layout(), "the matrix's columns", this->column_layout());
+  CsrMatrix(kept_transpose(assembled(*this, call)).shared_from_this()).apply(x, y);
 }
 
 template <class T>
 void CsrMatrix<T>::drop_caches() const {
+  matrix_of(*this).require_idle("CsrMatrix::drop_caches");
   matrix_of(*this).drop_caches();
 }
 

@@ -7,7 +7,7 @@
 #include "core/text.hpp"
 #include "exec/runtime.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/assembly.hpp"
+#include "linalg/assembly/input.hpp"
 #include "linalg/model_problems.hpp"
 #include "linalg/public_values.hpp"
 
@@ -70,8 +70,8 @@ void generate(const Layout& layout, const RowGenerator& generator, const std::st
 template <class T>
 LinearSystem<T> gallery(const Context& context, const std::string& problem) {
   const Request request = parse(problem);
-  const Layout points(context, request.n * request.n * request.n);
-  const Layout layout = Layout::from_local_size(context, points.local_size() * request.problem.unknowns_per_point);
+  const int block_size = request.problem.unknowns_per_point;
+  const Layout layout(context, block_size * request.n * request.n * request.n, block_size);
 
   HostCsr<Value<T>> csr;
   std::vector<T> rhs;
@@ -93,7 +93,9 @@ LinearSystem<T> gallery(const Context& context, const std::string& problem) {
       }
     });
   });
-  return {CsrMatrix<T>(layout, csr.template arrays<T>()), Vector<T>(layout, rhs)};
+  CsrMatrix<T> A(layout);
+  matrix_of(A).replace(store(layout, layout, std::move(csr)));
+  return {A, Vector<T>(layout, rhs)};
 }
 
 #define KRAIT_INSTANTIATE(T) template LinearSystem<T> gallery(const Context&, const std::string&);

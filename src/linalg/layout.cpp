@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <krait/layout.hpp>
 #include <numeric>
+#include <span>
 
 #include "core/fail.hpp"
 #include "exec/portable.hpp"
@@ -22,25 +23,46 @@ std::vector<Index> starts_of(const std::vector<Index>& sizes) {
   return starts;
 }
 
-std::vector<Index> even_sizes(const Context& context, Index size) {
-  std::vector<Index> sizes = detail::runtime(context).comm->allgather(size);
-  const auto [least, most] = std::ranges::minmax(sizes);
-  if (least != most) detail::fail("Layout: the ranks disagree on the size, which runs from {} to {}", least, most);
+template <class Number>
+void require_agreement(const Context& context, const char* what, Number number) {
+  const auto [least, most] = std::ranges::minmax(detail::runtime(context).comm->allgather(number));
+  if (least != most) detail::fail("Layout: the ranks disagree on the {}, which runs from {} to {}", what, least, most);
+}
+
+void require_whole_blocks(const Context& context, std::span<const Index> sizes, int block_size) {
+  require_agreement(context, "block size", block_size);
+  if (block_size < 1) detail::fail("Layout: the block size must be at least 1, not {}", block_size);
+  for (const Index size : sizes) {
+    if (size % block_size != 0) detail::fail("Layout: {} rows are no multiple of the block size, {}", size, block_size);
+  }
+}
+
+std::vector<Index> even_sizes(const Context& context, Index size, int block_size) {
+  require_agreement(context, "size", size);
   if (size < 0) detail::fail("Layout: the size is negative, {}", size);
+  require_whole_blocks(context, {&size, 1}, block_size);
   const int ranks = context.ranks();
-  for (int rank = 0; rank < ranks; ++rank) sizes[rank] = size / ranks + (rank < size % ranks ? 1 : 0);
+  const Index blocks = size / block_size;
+  std::vector<Index> sizes(ranks);
+  for (int rank = 0; rank < ranks; ++rank)
+    sizes[rank] = block_size * (blocks / ranks + (rank < blocks % ranks ? 1 : 0));
   return sizes;
 }
 
 }  // namespace
 
-Layout::Layout(Context context, std::vector<Index> starts)
-    : context_(std::move(context)), starts_(std::make_shared<const std::vector<Index>>(std::move(starts))) {}
+Layout::Layout(Context context, std::vector<Index> starts, int block_size)
+    : context_(std::move(context)),
+      starts_(std::make_shared<const std::vector<Index>>(std::move(starts))),
+      block_size_(block_size) {}
 
-Layout::Layout(const Context& context, Index size) : Layout(context, starts_of(even_sizes(context, size))) {}
+Layout::Layout(const Context& context, Index size, int block_size)
+    : Layout(context, starts_of(even_sizes(context, size, block_size)), block_size) {}
 
-Layout Layout::from_local_size(const Context& context, Index local_size) {
-  return {context, starts_of(detail::runtime(context).comm->allgather(local_size))};
+Layout Layout::from_local_size(const Context& context, Index local_size, int block_size) {
+  const std::vector<Index> sizes = detail::runtime(context).comm->allgather(local_size);
+  require_whole_blocks(context, sizes, block_size);
+  return {context, starts_of(sizes), block_size};
 }
 
 Index Layout::first() const { return (*starts_)[context_.rank()]; }

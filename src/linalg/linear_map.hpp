@@ -1,9 +1,12 @@
 #pragma once
 
+#include <atomic>
+#include <cstdint>
 #include <krait/operator.hpp>
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "exec/portable.hpp"
@@ -26,6 +29,14 @@ struct Subspace {
   std::shared_ptr<const void> owner;  // What a NullSpace holds.
 };
 
+// A moment in the life of the process: later ones are larger.
+using Stamp = std::uint64_t;
+
+inline Stamp new_stamp() {
+  static std::atomic<Stamp> latest;
+  return ++latest;
+}
+
 // What an Operator refers to: a map between arrays in back-end memory.
 template <class T>
 class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
@@ -46,11 +57,30 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   // A line for -ksp_view, if there is more to say than the type.
   virtual std::string describe() const { return {}; }
 
+  // Not collective. Throws if the map, or what it is built from, is not assembled on this rank.
+  virtual void require_assembled(std::string_view /*call*/) const {}
+
+  // Collective. Looks for changes that the user has made to borrowed values without saying so.
+  virtual void notice_changes() {}
+
+  // Collective. A preconditioner catches up with the matrix that it was built from.
+  virtual void follow_matrix() {}
+
+  // Collective, for a method's preconditioner. Takes new values of that matrix, on the same pattern, without changing
+  // what apply() launches. Returns false, on all ranks, if it must be made anew instead.
+  virtual bool refresh(const LinearMap& /*A*/) { return false; }
+
   // Collective. Comes before apply(), and does all that allocates or can fail.
   virtual void prepare() {}
 
-  // Changes whenever a solver that was set up for this map is stale, as when apply() would launch other kernels.
-  virtual int version() const { return version_; }
+  // Rises whenever a solver that was set up for this map is stale, as when apply() would launch other kernels.
+  virtual Stamp version() const { return version_; }
+
+  // Rises with any change of a matrix's values.
+  virtual Stamp values_version() const { return 0; }
+
+  // Collective. Whether it is known to be Hermitian, and shows no sign of being indefinite.
+  virtual bool looks_positive_definite() const { return false; }
 
   // Whether apply() keeps the rules of a recorded Loop.
   virtual bool can_be_recorded() const { return true; }
@@ -73,15 +103,30 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
     advance_version();
   }
 
+  // While a Hold lives, a solve rests on the map, and callbacks must not change it.
+  class Hold {
+   public:
+    explicit Hold(LinearMap& map) : map_(map) { ++map.holds_; }
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() { --map_.holds_; }
+
+   private:
+    LinearMap& map_;
+  };
+
+  bool is_held() const { return holds_ > 0; }
+
  protected:
-  void advance_version() { ++version_; }
+  void advance_version() { version_ = new_stamp(); }
 
  private:
   Layout rows_;
   Layout columns_;
   Subspace<T> null_space_;
   Subspace<T> near_null_space_;
-  int version_ = 0;
+  Stamp version_ = 0;
+  int holds_ = 0;
 };
 
 template <class T>

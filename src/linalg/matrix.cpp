@@ -4,7 +4,9 @@
 
 #include <array>
 
+#include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
+#include "linalg/assembly/input.hpp"
 #include "linalg/matrix_analysis.hpp"
 
 namespace krait::detail {
@@ -24,21 +26,72 @@ OptionTable matrix_options() {
       {"mat_spmv_format", OptionSpec::Type::choice, "auto",
        "The private copy that products read, where the matrix and the back end allow it; csr makes none.",
        "auto|diagonals|sliced|csr"},
+      {"mat_block_size", OptionSpec::Type::integer, "1", "The unknowns of one node, in a matrix from a file.", {}, 1},
   });
   return table;
 }
 
-template <class T>
-Matrix<T>::Matrix(const Layout& rows, const Layout& columns, Assembled<T> assembled)
-    : LinearMap<T>(rows, columns),
-      blocks_(std::move(assembled.blocks)),
-      halo_(columns, std::move(assembled.ghosts)),
-      nonzeros_(this->device().comm().combine(Index(blocks_.local.values.size() + blocks_.remote.values.size()))) {}
+int requested_block_size(const Context& context) {
+  return static_cast<int>(OptionReader(store(context.options())).get(matrix_options(), "mat_block_size").integer());
+}
 
 template <class T>
-const Structure& Matrix<T>::structure() const {
-  if (!structure_) structure_ = ops().survey(*this);
-  return *structure_;
+const Entries<T>& Matrix<T>::entries() const {
+  if (!is_assembled()) fail("the matrix is not assembled: call assemble(), set_coo_pattern() or set_csr() first");
+  return entries_;
+}
+
+template <class T>
+void Matrix<T>::require_assembled(std::string_view call) const {
+  if (noted_) fail("{}: the matrix has values that were set or added, but not assembled", call);
+  entries();
+}
+
+template <class T>
+void Matrix<T>::require_idle(std::string_view call) const {
+  if (this->is_held()) fail("{}: the matrix cannot change during a solve that uses it", call);
+}
+
+template <class T>
+void Matrix<T>::require_writable(std::string_view call) const {
+  require_idle(call);
+  if (source_ && source_->borrowed)
+    fail("{}: the matrix borrows its values, which Krait never overwrites; change a clone()", call);
+}
+
+template <class T>
+std::vector<Entry<T>> Matrix<T>::remote_entries() const {
+  const auto& [rows, offsets, ghosts] = pattern().on_host;
+  const std::vector<Local> columns = pattern().remote.columns.download();
+  const std::vector<T> remote_values = values().download(local().entries, columns.size());
+  std::vector<Entry<T>> listed;
+  listed.reserve(columns.size());
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) {
+      listed.push_back({this->rows().first() + rows[row], ghosts[columns[k]], remote_values[k]});
+    }
+  }
+  return listed;
+}
+
+template <class T>
+void Matrix<T>::replace(Entries<T> entries, std::optional<ValueSource<T>> source) {
+  drop_caches();
+  entries_ = std::move(entries);
+  source_ = std::move(source);
+  noted_.reset();
+  values_changed();
+}
+
+template <class T>
+void Matrix<T>::values_changed() {
+  properties_.reset();
+  values_version_ = new_stamp();
+}
+
+template <class T>
+void Matrix<T>::notice_changes() {
+  if (borrowed_values_have_changed(*this)) read_borrowed_values(*this);
 }
 
 template <class T>
@@ -48,43 +101,54 @@ const MatrixProperties& Matrix<T>::properties() const {
 }
 
 template <class T>
-std::vector<Entry<T>> Matrix<T>::remote_entries() const {
-  const std::vector<Local> rows = blocks_.boundary_rows.download();
-  const std::vector<Offset> offsets = blocks_.remote.offsets.download();
-  const std::vector<Local> columns = blocks_.remote.columns.download();
-  const std::vector<T> values = blocks_.remote.values.download();
-  std::vector<Entry<T>> entries;
-  entries.reserve(values.size());
-  for (std::size_t row = 0; row < rows.size(); ++row) {
-    for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) {
-      entries.push_back({this->rows().first() + rows[row], halo_.ghosts()[columns[k]], values[k]});
-    }
-  }
-  return entries;
+bool Matrix<T>::has_exactly_hermitian_block() const {
+  return (product_ && product_of_values_ == values_version_ && product_->is_mirrored()) ||
+         ops().is_exactly_hermitian(*this);
+}
+
+template <class T>
+bool Matrix<T>::looks_positive_definite() const {
+  return properties().hermitian && properties().positive_diagonals == this->rows().size();
 }
 
 template <class T>
 void Matrix<T>::drop_caches() {
   product_.reset();
-  structure_.reset();
   properties_.reset();
+  row_scratch_ = {};
+  transposed_ = {};
   this->advance_version();
 }
 
 template <class T>
 std::string Matrix<T>::describe() const {
-  const char* whose = this->device().comm().size() > 1 ? "on this rank, " : "";
-  return fmt::format("rows={}, cols={}, nonzeros={}; {}products read {}", this->rows().size(), this->columns().size(),
-                     nonzeros_, whose, product_ ? product_->format() : "a format that is not chosen yet");
+  const int block_size = this->rows().block_size();
+  return fmt::format("rows={}, cols={}, {}nonzeros={}; {}products read {}", this->rows().size(), this->columns().size(),
+                     block_size > 1 ? fmt::format("bs={}, ", block_size) : "", pattern().nonzeros,
+                     this->device().comm().size() > 1 ? "on this rank, " : "",
+                     product_ ? product_->format() : "a format that is not chosen yet");
 }
 
 template <class T>
 void Matrix<T>::prepare() {
-  if (product_) return;
-  const Context& context = this->rows().context();
-  std::unique_ptr<Product<T>> product;  // Kept only if every rank has one.
-  context.agree([&] { product = ops().make_product(*this, requested_format(context)); });
-  product_ = std::move(product);
+  if (product_ && product_of_values_ == values_version_) return;
+  const Communicator& comm = this->device().comm();
+  if (product_) {
+    const Event event(this->device(), "MatRefresh", double(local().bytes() + remote().bytes() + product_->bytes()));
+    bool holds_values = false;
+    comm.agree([&] { holds_values = product_->refresh(); });
+    if (comm.combine(holds_values ? 0 : 1) > 0) {
+      product_.reset();
+      this->advance_version();
+    }
+  }
+  if (!product_) {
+    const Event event(this->device(), "MatConvert");
+    std::unique_ptr<Product<T>> product;  // Kept only if every rank has one.
+    comm.agree([&] { product = ops().make_product(*this, requested_format(this->rows().context())); });
+    product_ = std::move(product);
+  }
+  product_of_values_ = values_version_;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Matrix<T>;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <krait/csr_matrix.hpp>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,20 +10,26 @@
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
 #include "kernels/structure.hpp"
-#include "linalg/assembly.hpp"
-#include "linalg/halo.hpp"
+#include "linalg/assembly/block_log.hpp"
 #include "linalg/linear_map.hpp"
+#include "linalg/pattern.hpp"
 
 namespace krait::detail {
 
 template <class T>
 class Matrix;
 
-// A matrix made ready for products: its private copy, and room for its halo.
+// A matrix made ready for products: its private copy.
 template <class T>
 class Product {
  public:
   virtual ~Product() = default;
+
+  // Takes the matrix's new values. Returns false if the format cannot hold them.
+  virtual bool refresh() = 0;
+
+  // Whether the format rests on the local block being Hermitian bit for bit.
+  virtual bool is_mirrored() const = 0;
 
   // Both are collective.
   virtual void multiply(const T* x, T* y) const = 0;
@@ -59,10 +66,9 @@ class MatrixOps {
 
   virtual ~MatrixOps() = default;
 
-  virtual Structure survey(const Matrix<T>& A) const = 0;
+  virtual bool is_exactly_hermitian(const Matrix<T>& A) const = 0;  // Of the local block.
   virtual std::unique_ptr<Product<T>> make_product(const Matrix<T>& A, Format format) const = 0;
 
-  // These two see the diagonal of the local block only, which is all of it if the layouts are equal.
   virtual void diagonal(const Matrix<T>& A, T* diagonal) const = 0;
   virtual RowCensus census(const Matrix<T>& A) const = 0;
 
@@ -74,45 +80,102 @@ class MatrixOps {
   virtual bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const = 0;
 };
 
-// What a CsrMatrix refers to.
+template <class T>
+struct Entries {
+  std::shared_ptr<const Pattern> pattern;
+  Buffer<T> values = {};
+
+  MatrixView<T> view() const { return {pattern->view(), values.data()}; }
+};
+
+// The COO pattern or CSR arrays in whose order a matrix takes new values.
+template <class T>
+struct ValueSource {
+  struct Borrowed {
+    std::span<const T> values;
+    MemorySpace space;
+    std::uint64_t checksum;
+  };
+
+  Gathering plan;
+  Buffer<std::byte> upload = {};  // Of host values, on a GPU.
+  std::optional<Borrowed> borrowed = {};
+};
+
+// What a CsrMatrix refers to: its entries, and all that is derived from them. Only properties() and the overrides are
+// collective, but all ranks must make the same changes.
 template <class T>
 class Matrix final : public LinearMap<T> {
  public:
-  // Collective.
-  Matrix(const Layout& rows, const Layout& columns, Assembled<T> assembled);
+  using LinearMap<T>::LinearMap;
 
-  const Blocks<T>& blocks() const { return blocks_; }
-  const Halo& halo() const { return halo_; }
-  Index nonzeros() const { return nonzeros_; }
+  bool is_assembled() const { return entries_.pattern != nullptr; }
   const MatrixOps<T>& ops() const { return table<MatrixOps<T>>(this->device().backend()); }
 
-  // Of the local block; found on first use. Not collective.
-  const Structure& structure() const;
+  // These throw unless it is assembled.
+  const Entries<T>& entries() const;
+  const Pattern& pattern() const { return *entries().pattern; }
+  const Buffer<T>& values() const { return entries().values; }
+  const Exchange& halo() const { return pattern().halo; }
+  MatrixView<T> view() const { return entries().view(); }
+  CsrView<T> local() const { return {pattern().local.view(), values().data()}; }
+  CsrView<T> remote() const { return {pattern().remote.view(), values().data() + pattern().local.columns.size()}; }
 
-  // Collective on first use.
+  // A host copy of the remote block, with global indices, sorted by row and column.
+  std::vector<Entry<T>> remote_entries() const;
+
+  // Throws while a solve rests on the matrix; the second also if its values are borrowed.
+  void require_idle(std::string_view call) const;
+  void require_writable(std::string_view call) const;
+
+  // Drops all that it held, and takes these entries, or none.
+  void replace(Entries<T> entries, std::optional<ValueSource<T>> source = {});
+
+  // Call it after writing to values().
+  void values_changed();
+
+  std::optional<ValueSource<T>>& source() { return source_; }
+  std::unique_ptr<BlockLog<T>>& noted() { return noted_; }  // Null unless blocks wait for assembly.
+
+  // The rest is derived on first use.
+
   const MatrixProperties& properties() const;
+  bool has_exactly_hermitian_block() const;
+
+  // A number for each row, kept so that analysing new values allocates nothing.
+  Buffer<Real<T>>& row_scratch() const { return row_scratch_; }
 
   // After prepare().
   const Product<T>& product() const { return *product_; }
 
-  // A host copy of the remote block, with global indices, sorted by row and column.
-  std::vector<Entry<T>> remote_entries() const;
+  struct Transposed {
+    std::shared_ptr<Matrix> matrix;
+    Stamp of_values = 0;
+  };
+  Transposed& transposed() { return transposed_; }
 
   void drop_caches();
 
   std::string type() const override { return "csr"; }
   std::string describe() const override;
+  void require_assembled(std::string_view call) const override;
+  void notice_changes() override;
   void prepare() override;
+  Stamp values_version() const override { return values_version_; }
+  bool looks_positive_definite() const override;
 
   void apply(const T* x, T* y) const override { product_->multiply(x, y); }
 
  private:
-  Blocks<T> blocks_;
-  Halo halo_;
-  Index nonzeros_;
-  mutable std::optional<Structure> structure_;
+  Entries<T> entries_;
+  Stamp values_version_ = 0;
+  std::optional<ValueSource<T>> source_;
+  std::unique_ptr<BlockLog<T>> noted_;
   mutable std::optional<MatrixProperties> properties_;
+  mutable Buffer<Real<T>> row_scratch_;
   std::unique_ptr<Product<T>> product_;
+  Stamp product_of_values_ = 0;
+  Transposed transposed_;
 };
 
 // Null if the map is no matrix.
@@ -121,6 +184,12 @@ const Matrix<T>* as_matrix(const LinearMap<T>& map) {
   return dynamic_cast<const Matrix<T>*>(&map);
 }
 
+template <class T>
+Matrix<Value<T>>& matrix_of(const CsrMatrix<T>& A) {
+  return dynamic_cast<Matrix<Value<T>>&>(*map_of(A));
+}
+
 OptionTable matrix_options();
+int requested_block_size(const Context& context);
 
 }  // namespace krait::detail

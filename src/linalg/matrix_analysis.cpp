@@ -11,9 +11,9 @@ namespace {
 // On the host, because column sums on a GPU would take atomic additions, whose order changes from run to run.
 template <class T>
 Real<T> largest_column_sum(const Matrix<T>& A) {
-  const auto column_sums = [](const CsrBlock<T>& block) {
+  const auto column_sums = [&](const BlockPattern& block, std::size_t first) {
     const std::vector<Local> columns = block.columns.download();
-    const std::vector<T> values = block.values.download();
+    const std::vector<T> values = A.values().download(first, columns.size());
     std::vector<Real<T>> sums(block.cols);
     for (std::size_t k = 0; k < values.size(); ++k) sums[columns[k]] += abs(values[k]);
     return sums;
@@ -21,8 +21,8 @@ Real<T> largest_column_sum(const Matrix<T>& A) {
   std::vector<Real<T>> owned;
   std::vector<Real<T>> of_ghosts;
   A.device().comm().agree([&] {
-    owned = column_sums(A.blocks().local);
-    of_ghosts = column_sums(A.blocks().remote);
+    owned = column_sums(A.pattern().local, 0);
+    of_ghosts = column_sums(A.pattern().remote, A.local().entries);
   });
   A.halo().add_to_owners(of_ghosts, owned);
   Largest<Real<T>> largest{0};
@@ -43,7 +43,7 @@ bool has_remote_asymmetry(const Matrix<T>& A, Symmetry kind, const Buffer<Real<T
   Mail<Query> queries;
   A.device().comm().agree([&] {
     mine = A.remote_entries();
-    scales = row_scales.download();
+    if (!A.halo().empty()) scales = row_scales.download();
     for (const auto& entry : mine) queries[A.rows().owner(entry.column)].push_back({entry, scales[entry.row - first]});
   });
   const auto place = [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); };
@@ -62,12 +62,12 @@ template <class T>
 bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
   if (A.rows() != A.columns()) return false;
   const Communicator& comm = A.device().comm();
-  Buffer<Real<T>> scales;
+  Buffer<Real<T>>& scales = A.row_scratch();
   bool differs = false;
   comm.agree([&] {
-    const bool block_is_exact = kind == Symmetry::hermitian && A.structure().hermitian;
+    const bool block_is_exact = kind == Symmetry::hermitian && A.has_exactly_hermitian_block();
     if (block_is_exact && A.halo().empty()) return;
-    scales = Buffer<Real<T>>(A.device(), A.local_rows(), "a matrix's analysis");
+    if (scales.size() == 0) scales = Buffer<Real<T>>(A.device(), A.local_rows(), "a matrix's analysis");
     A.ops().row_scales(A, scales.data());
     differs = !block_is_exact && A.ops().has_local_asymmetry(A, kind, scales.data());
   });
@@ -80,9 +80,7 @@ bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
 template <class T>
 Real<T> norm_of(const Matrix<T>& A, MatrixNorm type) {
   if (type == MatrixNorm::one) return largest_column_sum(A);
-  if (type == MatrixNorm::frobenius) {
-    return two_norm(A.device(), {array_of(A.blocks().local.values), array_of(A.blocks().remote.values)});
-  }
+  if (type == MatrixNorm::frobenius) return two_norm(A.device(), {array_of(A.values())});
   Largest<Real<T>> largest{0};
   largest += A.ops().largest_row_sum(A);
   return A.device().comm().combine(largest).value;
@@ -90,13 +88,8 @@ Real<T> norm_of(const Matrix<T>& A, MatrixNorm type) {
 
 template <class T>
 MatrixProperties properties_of(const Matrix<T>& A) {
-  RowCensus census = A.ops().census(A);
-  if (A.rows() != A.columns()) {
-    for (const auto& [row, column, value] : A.remote_entries()) {
-      if (row == column) census += {{}, {}, real(value) > 0 ? 1 : 0, value != T{} ? 1 : 0};
-    }
-  }
-  census = A.device().comm().combine(census);
+  const Event event(A.device(), "MatAnalyse");
+  const RowCensus census = A.device().comm().combine(A.ops().census(A));
   const bool has_rows = A.rows().size() > 0;
   const bool hermitian = has_symmetry(A, Symmetry::hermitian);
   return {is_complex<T> ? has_symmetry(A, Symmetry::plain) : hermitian,
@@ -110,10 +103,9 @@ MatrixProperties properties_of(const Matrix<T>& A) {
 template <class T>
 std::optional<Index> first_row_not_finite(const Matrix<T>& A) {
   Smallest<Index> first;
-  const CsrBlock<T>& local = A.blocks().local;
-  const Array<T> values = array_of(local.values);
+  const Array<T> values{A.values().data(), A.local().entries};
   if (const Offset k = vector_ops<T>(A.device()).first_not_finite(A.device(), values); k < values.size) {
-    const std::vector<Offset> offsets = local.offsets.download();
+    const std::vector<Offset> offsets = A.pattern().local.offsets.download();
     first += {A.rows().first() + (std::ranges::upper_bound(offsets, k) - offsets.begin()) - 1};
   }
   for (const Entry<T>& entry : A.remote_entries()) {

@@ -78,6 +78,12 @@ NullSpace<T> NullSpace<T>::rigid_body_modes(const Vector<T>& coordinates, int di
 }
 
 template <class T>
+const std::vector<Vector<T>>& NullSpace<T>::basis() const {
+  if (!impl_) detail::fail("this NullSpace was moved from");
+  return *impl_;
+}
+
+template <class T>
 void NullSpace<T>::remove_from(Vector<T>& v) const {
   remove_span(basis(), v);
 }

@@ -25,6 +25,7 @@ class Callback final : public LinearMap<Value<T>> {
   bool can_be_recorded() const override { return false; }
 
   void apply(const Value<T>* x, Value<T>* y) const override {
+    const Event event(this->device(), "UserOperator");
     const Device::Gate open(this->device(), nullptr);  // The user's calls, an inner solve among them, must all run.
     this->device().comm().agree([&] {
       Vector<T> output = lend<T>(this->rows(), y);
@@ -73,7 +74,11 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
   constexpr const char* call = "Operator::apply";
   require_same_layout(call, "x", x.layout(), "the operator's columns", column_layout());
   require_same_layout(call, "y", y.layout(), "the operator's rows", row_layout());
-  require_apart(call, "x and y", x, y);
+  context().agree([&] {
+    impl_->require_assembled(call);
+    require_apart(call, "x and y", x, y);
+  });
+  impl_->follow_matrix();
   impl_->prepare();
   impl_->apply(array_of(x).data, data_of(y).entries);
   changed(y);

@@ -31,53 +31,40 @@ void deposit(Executor& exec, const StoredRows<T>& source, Deposit<T> to) {
   if (source.values != to.y) for_each_row(exec, source, to);
 }
 
-template <class T>
-void gather(Executor& exec, const Buffer<Local>& indices, const T* from, T* to) {
-  const Local* index = indices.data();
-  exec.for_each(
-      static_cast<Local>(indices.size()), KRAIT_LAMBDA(Local k) { to[k] = from[index[k]]; });
-}
-
 }  // namespace
 
 template <class T>
 MatrixProduct<T>::MatrixProduct(const Matrix<T>& A, Format format)
     : exec_(executor(A.device())),
       A_(A),
-      local_(exec_, A.blocks().local.view(), A.structure(), format),
-      outgoing_(exec_, A.halo().sent().size(), "a halo", Memory::staging),
-      incoming_(exec_, A.halo().ghosts().size(), "a halo", Memory::staging),
-      ghosts_(exec_, A.halo().ghosts().size(), "a halo"),
-      remote_scratch_(exec_, A.blocks().remote.rows, "a halo") {
-  outgoing_.zero();  // It is sent even when a closed gate has kept it from being filled.
-  const CsrView<T> remote = A.blocks().remote.view();
+      local_(exec_, A.local(), survey(exec_, A.local()), format),
+      remote_scratch_(exec_, A.remote().rows, "a halo") {
+  A.halo().reserve(sizeof(T));
+  const CsrView<T> remote = A.remote();
   if (remote.rows > 0) remote_.emplace(exec_, remote, survey(exec_, remote), format);
 }
 
 template <class T>
 template <class WithRows>
 void MatrixProduct<T>::multiply_blocks(const T* x, T* y, const WithRows& with_rows) const {
-  const Halo& halo = A_.halo();
-  if (!halo.empty()) {
-    gather(exec_, halo.sent(), x, outgoing_.data());
-    exec_.wait();
-    halo.start(outgoing_.data(), incoming_.data());
-  }
+  const Exchange& halo = A_.halo();
+  halo.start(x);
   with_rows(local_, x, y, [&](const auto& source) { deposit(exec_, source, Deposit<T>{y}); });  // As messages travel.
-  if (!halo.empty()) halo.finish();
+  const T* ghosts = halo.finish<T>();
   if (!remote_) return;
-  exec_.copy(ghosts_.data(), incoming_.data(), ghosts_.bytes());
-  const Deposit<T> add{y, A_.blocks().boundary_rows.data()};
-  with_rows(*remote_, ghosts_.data(), remote_scratch_.data(), [&](const auto& source) { deposit(exec_, source, add); });
+  const Deposit<T> add{y, A_.pattern().boundary_rows.data()};
+  with_rows(*remote_, ghosts, remote_scratch_.data(), [&](const auto& source) { deposit(exec_, source, add); });
 }
 
 template <class T>
 void MatrixProduct<T>::multiply(const T* x, T* y) const {
+  const Event event(exec_, "MatMult", product_bytes(A_, bytes()));
   multiply_blocks(x, y, [](const LocalProduct<T>& block, const auto&... rest) { block.with_rows(rest...); });
 }
 
 template <class T>
 void MatrixProduct<T>::multiply_from_csr(const T* x, T* y) const {
+  const Event event(exec_, "MatMultCSR", product_bytes(A_, A_.local().bytes() + A_.remote().bytes()));
   multiply_blocks(x, y, [](const LocalProduct<T>& block, const auto&... rest) { block.with_csr_rows(rest...); });
 }
 

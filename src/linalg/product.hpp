@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "exec/event_log.hpp"
 #include "linalg/matrix.hpp"
 #include "product_kernels.hpp"
 
@@ -13,6 +14,8 @@ class MatrixProduct final : public Product<T> {
  public:
   MatrixProduct(const Matrix<T>& A, Format format);
 
+  bool refresh() override { return local_.refresh(exec_) && (!remote_ || remote_->refresh(exec_)); }
+  bool is_mirrored() const override { return local_.is_mirrored(); }
   void multiply(const T* x, T* y) const override;
   void multiply_from_csr(const T* x, T* y) const override;
   std::string format() const override { return local_.name(); }
@@ -28,11 +31,14 @@ class MatrixProduct final : public Product<T> {
   const Matrix<T>& A_;
   LocalProduct<T> local_;
   std::optional<LocalProduct<T>> remote_;
-  Buffer<T> outgoing_;
-  Buffer<T> incoming_;
-  Buffer<T> ghosts_;
   Buffer<T> remote_scratch_;
 };
+
+// The bytes of the matrix, and of x and y.
+template <class T>
+double product_bytes(const Matrix<T>& A, std::size_t matrix_bytes) {
+  return double(matrix_bytes) + passes<T>(1, A.local().rows) + passes<T>(1, A.local().cols);
+}
 
 // Calls use(source) with the source of the rows of A x. Where they come from one kernel, that is the source.
 // Otherwise they are computed into `scratch`.
@@ -40,6 +46,7 @@ template <class T, class Use>
 void with_product_rows(const LinearMap<T>& A, const T* x, T* scratch, const Use& use) {
   const Matrix<T>* matrix = as_matrix(A);
   if (matrix && matrix->halo().empty()) {
+    const Event event(A.device(), "MatMult", product_bytes(*matrix, matrix->product().bytes()));
     return static_cast<const MatrixProduct<T>&>(matrix->product()).local().with_rows(x, scratch, use);
   }
   A.apply(x, scratch);

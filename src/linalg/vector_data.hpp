@@ -7,6 +7,8 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "exec/runtime.hpp"
+#include "linalg/assembly/block_log.hpp"
+#include "linalg/users_array.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait::detail {
@@ -18,11 +20,12 @@ struct VectorData {
   T* entries = nullptr;  // In back-end memory: `owned`, or someone else's.
   Buffer<T> owned = {};
   T* users_array = nullptr;  // If it is borrowed.
-  bool is_borrowed = false;  // The same on every rank.
   bool is_open_for_writing = false;
+  std::unique_ptr<BlockLog<T>> noted = nullptr;  // From the first set or add until assemble().
 
   // A host array that the back end cannot reach is copied in before each use, and out after each change.
   bool is_mirrored() const { return users_array != nullptr && users_array != entries; }
+  const T* home() const { return users_array ? users_array : entries; }
   std::size_t bytes() const { return layout.local_size() * sizeof(T); }
   Device& device() const { return device_of(layout.context()); }
 };
@@ -64,24 +67,24 @@ Vector<T> lend(const Layout& layout, const Value<T>* entries) {
 template <class T>
 void take_back(const Vector<T>& lent, const Layout& layout, Value<T>* entries) {
   if (!(lent.layout() == layout)) fail("a callback replaced its output with a vector of another layout");
+  if (data_of(lent).noted) fail("a callback set or added values of its output, but did not assemble them");
   const auto [now, size] = array_of(lent);
   if (now != entries) device_of(layout.context()).copy(entries, now, size * sizeof(T));
 }
 
-// Collective. Borrowed arrays can overlap on some ranks only.
+// These two can throw on some ranks only, and so belong inside agree().
+
+template <class T>
+const VectorData<Value<T>>& require_assembled(std::string_view call, const Vector<T>& vector) {
+  if (data_of(vector).noted) fail("{}: a Vector has values that were set or added, but not assembled", call);
+  return data_of(vector);
+}
+
 template <class T>
 void require_apart(std::string_view call, std::string_view names, const Vector<T>& a, const Vector<T>& b) {
   if (&a == &b) fail("{}: {} are the same vector", call, names);
-  if (!data_of(a).is_borrowed && !data_of(b).is_borrowed) return;
-  a.layout().context().agree([&] {
-    const auto begin = [](const auto& data) {
-      return reinterpret_cast<std::uintptr_t>(data.is_borrowed ? data.users_array : data.entries);
-    };
-    const auto &left = data_of(a), &right = data_of(b);
-    if (std::max(begin(left), begin(right)) < std::min(begin(left) + left.bytes(), begin(right) + right.bytes())) {
-      fail("{}: {} share memory", call, names);
-    }
-  });
+  const auto &left = require_assembled(call, a), &right = require_assembled(call, b);
+  if (overlap(left.home(), left.bytes(), right.home(), right.bytes())) fail("{}: {} share memory", call, names);
 }
 
 }  // namespace krait::detail

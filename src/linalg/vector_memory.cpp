@@ -4,6 +4,7 @@
 
 #include "exec/scalar_list.hpp"
 #include "linalg/public_values.hpp"
+#include "linalg/users_array.hpp"
 #include "linalg/vector_data.hpp"
 
 namespace krait {
@@ -77,13 +78,13 @@ Vector<T>::Vector(const Layout& layout, std::span<const T> local_values) : Vecto
 template <class T>
 Vector<T> Vector<T>::borrow(const Layout& layout, T* local_values, MemorySpace space) {
   const auto data = std::make_shared<VectorData<Value<T>>>(VectorData<Value<T>>{layout});
-  data->is_borrowed = true;
   layout.context().agree([&] {
     if (layout.local_size() == 0) return;
-    if (!local_values) fail("Vector::borrow: the pointer is null, but this rank owns {} rows", layout.local_size());
     Device& device = data->device();
-    if (const std::string fault = device.why_not_in(space, local_values); !fault.empty())
-      fail("Vector::borrow: {}", fault);
+    check_users_array(device, "Vector::borrow", space, local_values);
+    if (space == MemorySpace::device && !is_aligned_for_libraries(local_values)) {
+      fail("Vector::borrow: a device array must be aligned to the {} bytes of an entry", sizeof(T));
+    }
     data->entries = data->users_array = inward(local_values);
     if (space == MemorySpace::device || device.computes_in_host_memory()) return;
     data->owned = Buffer<Value<T>>(device, layout.local_size(), "a copy of a host array");
@@ -122,13 +123,14 @@ std::vector<T> Vector<T>::local_values() const {
 
 template <class T>
 void Vector<T>::set_local_values(std::span<const T> local_values) {
-  const auto& data = data_of(*this);
   layout().context().agree([&] {
+    data_of(*this);
     if (std::ssize(local_values) != layout().local_size()) {
       fail("{} values were given for the {} rows of a Vector that this rank owns", local_values.size(),
            layout().local_size());
     }
   });
+  const auto& data = data_of(*this);
   data.device().copy(data.entries, local_values.data(), data.bytes());
   data.device().wait();  // The caller's array may be pinned, and then the copy is still reading it.
   changed(*this);

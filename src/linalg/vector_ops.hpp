@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstdint>
 #include <initializer_list>
-
 #include <span>
 
 #include "exec/backends.hpp"
@@ -23,7 +23,19 @@ Array<T> array_of(const Buffer<T>& buffer) {
   return {buffer.data(), static_cast<Local>(buffer.size())};
 }
 
-// A back end's kernels on one rank's part of a vector. Every pointer is to an array as long as v.
+enum class Insertion { set, add };
+
+// Entry k of a result is the sum of sources order[j], for j from starts[u] up to starts[u + 1], where u = places[k].
+// A list that is null holds 0, 1, 2, ...; a negative place or source stands for zero. Sources count the `given` items
+// of this rank, and then those that it has received.
+struct GatherView {
+  const Offset* places = nullptr;
+  const Offset* starts = nullptr;
+  const Offset* order = nullptr;
+  Offset given = most_local_items;
+};
+
+// A back end's kernels on one rank's part of a vector. Every pointer is to an array as long as v, but for gather's.
 template <class T>
 class VectorOps {
  public:
@@ -38,6 +50,9 @@ class VectorOps {
   virtual void multi_axpy(Device& device, Array<T> v, std::span<const T> alphas, std::span<T* const> xs) const = 0;
   virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
+
+  virtual void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
+                      const T* received) const = 0;
 
   // Collective, and fit for a recorded loop. v -= (q.v) q, through a scalar in back-end memory.
   virtual void remove_component(Device& device, Array<T> v, const T* q, T* coefficient) const = 0;
@@ -54,6 +69,7 @@ class VectorOps {
   virtual Largest<R> largest(Device& device, Array<T> v) const = 0;
   virtual Smallest<R> smallest(Device& device, Array<T> v) const = 0;
   virtual Local first_not_finite(Device& device, Array<T> v) const = 0;  // v.size if there is none.
+  virtual std::uint64_t checksum(Device& device, Array<T> v) const = 0;
 };
 
 template <class T>

@@ -23,9 +23,22 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-cg " + data_file("plate.mtx"), ranks) < 1e-8);
   CHECK(last_number("krait-example-gmres " + data_file("channel.mtx"), ranks) <= 1e-10);
   CHECK(last_number("krait-example-poisson -n 40", ranks) < 1e-9);
+  CHECK(last_number("krait-example-finite_elements -n 20", ranks) < 1e-9);
+  CHECK(last_number("krait-example-heat -n 30", ranks) < 1e-8);
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
   if (krait::has_scalar<std::complex<double>>) CHECK(last_number("krait-example-helmholtz -n 60", ranks) < 1e-7);
+}
+
+TEST_CASE("The CUDA example finds its known answer", "[cuda-examples]") {
+  CHECK(last_number("krait-example-heat-cuda -n 30", GENERATE(1, 2)) < 1e-8);
+}
+
+TEST_CASE("-log_view prints its table once, at the end", "[examples]") {
+  const Finished logged = run("krait-example-heat -n 10 -steps 7 -log_view -log_nvtx", GENERATE(1, 2));
+  CHECK(logged.status == 0);
+  check_mentions(logged.out, {"relative error", "The copy bandwidth is", "KSPSolve                 7"});
+  CHECK(logged.out.find("KSPSolve") == logged.out.rfind("KSPSolve"));
 }
 
 TEST_CASE("A solver option that nothing used draws a warning at exit", "[examples]") {

@@ -52,7 +52,7 @@ TEST_CASE("Bad borrowed arrays are refused on every rank, and stay untouched") {
                  {"null"});
   check_mentions(
       error_of([&] { Vector::borrow(layout, array.data(), MemorySpace::device); }),
-      {context().backend() == "cuda" ? "a host pointer was given as a device pointer" : "computes on the CPU"});
+      {context().backend() != "cpu" ? "a host pointer was given as a device pointer" : "computes on the CPU"});
 
   const Matrix A = distribute(tridiagonal(layout.size()), layout, layout);
   const Vector b = Vector::borrow(layout, array.data(), MemorySpace::host);

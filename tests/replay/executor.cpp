@@ -42,9 +42,9 @@ void ReplayQueue::submit(long Counts::*counter, std::function<void()> work) {
   }
 }
 
-void ReplayQueue::copy(void* to, const void* from, std::size_t bytes) {
+void ReplayQueue::queue_copy(void* to, const void* from, std::size_t bytes) {
   const Gate open(*this, nullptr);
-  if (bytes > 0) submit(&Counts::kernels, [=] { std::memcpy(to, from, bytes); });
+  submit(&Counts::kernels, [=] { std::memcpy(to, from, bytes); });
 }
 
 void ReplayQueue::zero(void* block, std::size_t bytes) {
@@ -59,9 +59,23 @@ void ReplayQueue::wait() {
 
 void* ReplayQueue::acquire(std::size_t bytes, Memory where) {
   refuse_while_recording("allocated");
-  ++counts_.allocations;
+
   void* block = Device::acquire(bytes, where);
+  if (block && where == Memory::backend) blocks_.emplace(static_cast<const std::byte*>(block), bytes);
   return block ? std::memset(block, 0xff, bytes) : nullptr;
+}
+
+void ReplayQueue::release(void* block, std::size_t bytes, Memory where) noexcept {
+  blocks_.erase(static_cast<const std::byte*>(block));
+  Device::release(block, bytes, where);
+}
+
+std::string ReplayQueue::why_not_in(MemorySpace space, const void* pointer) const {
+  const auto* address = static_cast<const std::byte*>(pointer);
+  const auto after = blocks_.upper_bound(address);
+  const bool on_device = after != blocks_.begin() && address < std::prev(after)->first + std::prev(after)->second;
+  if (on_device == (space == MemorySpace::device)) return "";
+  return on_device ? "a device pointer was given as a host pointer" : "a host pointer was given as a device pointer";
 }
 
 void ReplayQueue::refuse_while_recording(const char* action) const {
@@ -77,7 +91,11 @@ std::unique_ptr<Recording> ReplayQueue::record(const std::function<void()>& body
   return tape;
 }
 
-Counts counts(const Device& device) { return dynamic_cast<const Executor&>(device).counts(); }
+Counts counts(const Device& device) {
+  Counts so_far = dynamic_cast<const Executor&>(device).counts();
+  so_far.allocations = device.allocations();
+  return so_far;
+}
 
 std::unique_ptr<Device> open(const Communicator& comm, const Placement& /*placement*/,
                              const GpuResources& /*resources*/) {

@@ -1,10 +1,11 @@
 // A back end for tests, which holds portable code to a GPU's rules without one. It records a loop's body once and
 // replays it in batches, learns late that a loop has stopped, runs loops backward in small pieces, fills new memory
-// with NaN, and refuses to allocate or wait while it records.
+// with NaN, and refuses to allocate or wait while it records. The blocks that it has allocated count as device memory.
 #pragma once
 
 #include <algorithm>
 #include <functional>
+#include <map>
 #include <vector>
 
 #include "counts.hpp"
@@ -17,9 +18,10 @@ class ReplayQueue : public Device {
   explicit ReplayQueue(const Communicator& comm) : Device(Backend::replay, comm) {}
 
   std::string hardware() const override { return "a test's stand-in for a GPU"; }
-  void copy(void* to, const void* from, std::size_t bytes) override;
+
   void zero(void* block, std::size_t bytes) override;
   void wait() override;
+  std::string why_not_in(MemorySpace space, const void* pointer) const override;
   std::unique_ptr<Recording> record(const std::function<void()>& body) override;
 
   static int chunks(Local n) { return std::clamp(n / 2, 1, 37); }
@@ -40,13 +42,16 @@ class ReplayQueue : public Device {
   const Counts& counts() const { return counts_; }
 
  protected:
+  void queue_copy(void* to, const void* from, std::size_t bytes) override;
   void* acquire(std::size_t bytes, Memory where) override;
+  void release(void* block, std::size_t bytes, Memory where) noexcept override;
 
  private:
   void submit(long Counts::*counter, std::function<void()> work);
   void refuse_while_recording(const char* action) const;
 
   Counts counts_;
+  std::map<const std::byte*, std::size_t> blocks_;
   std::vector<std::function<void()>>* tape_ = nullptr;
 };
 

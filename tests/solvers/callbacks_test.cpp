@@ -139,7 +139,8 @@ TEST_CASE("Registered methods are chosen by name, and get guesses, limits and mo
   CHECK(near(solved.result.residual_history().back(), solved.result.residual_norm(), 1e-8));
   CHECK(std::ssize(solved.result.residual_history()) == solved.result.iterations() + 1);
   CHECK(solve(f.sparse, f.rhs, options + " -ksp_max_it 3").result.reason() == Reason::diverged_its);
-  CHECK(distance(solve(f.sparse, f.rhs, "-pc_type my_diagonal").x, solve(f.sparse, f.rhs, "").x) < 1e-14);
+  CHECK(distance(solve(f.sparse, f.rhs, "-ksp_type cg -pc_type my_diagonal").x,
+                 solve(f.sparse, f.rhs, "-ksp_type cg").x) < 1e-14);
 
   const Matrix A = distribute(f.sparse, new_context("-short_steps 2"));
   Vector x = A.right_vector();

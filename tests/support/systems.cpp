@@ -94,18 +94,21 @@ krait::Layout lopsided(Index size, const krait::Context& where) {
   return krait::Layout::from_local_size(where, mine);
 }
 
-Matrix distribute(const Sparse& A, const krait::Layout& rows, const krait::Layout& columns) {
-  std::vector<int> offsets{0};
-  std::vector<Index> indices;
-  Values values;
+krait::HostRows<double> own_rows(const Sparse& A, const krait::Layout& rows) {
+  krait::HostRows<double> own{{0}};
   for (Index row = rows.first(); row < rows.first() + rows.local_size(); ++row) {
     for (auto at = A.entries.lower_bound({row, 0}); at != A.entries.end() && at->first.first == row; ++at) {
-      indices.push_back(at->first.second);
-      values.push_back(at->second);
+      own.columns.push_back(at->first.second);
+      own.values.push_back(at->second);
     }
-    offsets.push_back(static_cast<int>(values.size()));
+    own.offsets.push_back(std::ssize(own.values));
   }
-  return {rows, columns, {offsets, indices, values}};
+  return own;
+}
+
+Matrix distribute(const Sparse& A, const krait::Layout& rows, const krait::Layout& columns) {
+  const krait::HostRows<double> own = own_rows(A, rows);
+  return {rows, columns, {own.offsets, own.columns, own.values}};
 }
 
 Matrix distribute(const Sparse& A, const krait::Context& where) {
@@ -123,6 +126,16 @@ Values gather(const Vector& x) {
   Values whole;
   for (const auto& [rank, part] : comm.deliver(to_all)) whole.insert(whole.end(), part.begin(), part.end());
   return whole;
+}
+
+bool holds(const Matrix& matrix, const Sparse& expected) {
+  const Values x = random_values(expected.columns), y = times(expected, x);
+  Vector product = matrix.left_vector();
+  matrix.apply(distribute(x, matrix.column_layout()), product);
+  const bool multiplies = distance(gather(product), y) <= 1e-13 * norm(y);
+  const krait::HostRows<double> stored = matrix.read_rows(), wanted = own_rows(expected, matrix.row_layout());
+  return multiplies && matrix.nonzeros() == std::ssize(expected.entries) && stored.offsets == wanted.offsets &&
+         stored.columns == wanted.columns && distance(stored.values, wanted.values) <= 1e-14 * norm(wanted.values);
 }
 
 std::vector<Values> to_dense(const Matrix& A) {

@@ -46,10 +46,18 @@ double distance(const Values& x, const Values& y);
 // Rank 0 owns more than its share and, on three or more ranks, rank 1 owns nothing.
 krait::Layout lopsided(Index size, const krait::Context& where = context());
 
+inline bool is_last_rank() { return context().rank() == context().ranks() - 1; }
+
+// This rank's rows, counted from 0.
+krait::HostRows<double> own_rows(const Sparse& A, const krait::Layout& rows);
+
 Matrix distribute(const Sparse& A, const krait::Layout& rows, const krait::Layout& columns);
 Matrix distribute(const Sparse& A, const krait::Context& where = context());
 Vector distribute(const Values& x, const krait::Layout& layout);
 Values gather(const Vector& x);
+
+// Whether the matrix stores just these entries, zeros too, and multiplies as they do.
+bool holds(const Matrix& matrix, const Sparse& expected);
 
 // A matrix's entries, found by products with unit vectors.
 std::vector<Values> to_dense(const Matrix& A);

@@ -23,7 +23,7 @@ void for_pieces(std::size_t bytes, int threads, const F& f) {
 
 std::string ThreadedQueue::hardware() const { return fmt::format("{} thread{}", threads(), threads() == 1 ? "" : "s"); }
 
-void ThreadedQueue::copy(void* to, const void* from, std::size_t bytes) {
+void ThreadedQueue::queue_copy(void* to, const void* from, std::size_t bytes) {
   for_pieces(bytes, threads(), [=](std::size_t first, std::size_t count) {
     std::memcpy(static_cast<std::byte*>(to) + first, static_cast<const std::byte*>(from) + first, count);
   });

@@ -14,7 +14,7 @@ class ThreadedQueue : public Device {
   explicit ThreadedQueue(const Communicator& comm) : Device(Backend::cpu, comm) {}
 
   std::string hardware() const override;
-  void copy(void* to, const void* from, std::size_t bytes) override;
+
   void zero(void* block, std::size_t bytes) override;
   void wait() override {}
 
@@ -35,6 +35,9 @@ class ThreadedQueue : public Device {
   void once(const F& f) {
     if (!gate_is_closed()) f();
   }
+
+ protected:
+  void queue_copy(void* to, const void* from, std::size_t bytes) override;
 
  private:
   // About the work that waking the threads costs.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <vector>
 
 #include "exec/buffer.hpp"
 #include "exec/cuda/gpu.hpp"
@@ -120,6 +121,9 @@ class Executor final : public Gpu {
   static int blocks_for(Local n) { return std::max(1, (n + block_size - 1) / block_size); }
   unsigned* arrivals() const { return arrivals_.data(); }
 
+  // Blocks that a library's calls use in turn, kept so that no later call allocates.
+  std::vector<Buffer<char>>& library_scratch() { return library_scratch_; }
+
   static constexpr int most_blocks = 2048;
 
  private:
@@ -134,6 +138,7 @@ class Executor final : public Gpu {
   Buffer<std::byte> partials_;
   Buffer<unsigned> arrivals_;
   Buffer<std::byte> total_;
+  std::vector<Buffer<char>> library_scratch_;
 };
 
 inline Executor& executor(Device& device) { return static_cast<Executor&>(device); }

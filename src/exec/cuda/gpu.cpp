@@ -3,6 +3,7 @@
 #include <cublas_v2.h>
 #include <cusparse.h>
 #include <fmt/core.h>
+#include <nvtx3/nvToolsExt.h>
 
 #include <cstdint>
 #include <krait/error.hpp>
@@ -92,9 +93,9 @@ std::string Gpu::hardware() const {
   return fmt::format("{}, device {}", properties.name, ordinal_);
 }
 
-void Gpu::copy(void* to, const void* from, std::size_t bytes) {
+void Gpu::queue_copy(void* to, const void* from, std::size_t bytes) {
   const Current current = make_current();
-  if (bytes > 0) check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "a copy");
+  check(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "a copy");
 }
 
 void Gpu::zero(void* block, std::size_t bytes) {
@@ -106,6 +107,10 @@ void Gpu::wait() {
   const Current current = make_current();
   check(cudaStreamSynchronize(stream()), "a kernel");
 }
+
+void Gpu::begin_range(const char* name) { nvtxRangePushA(name); }
+
+void Gpu::end_range() { nvtxRangePop(); }
 
 std::unique_ptr<Recording> Gpu::record(const std::function<void()>& body) {
   const Current current = make_current();

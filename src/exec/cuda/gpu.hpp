@@ -38,9 +38,13 @@ class Gpu : public Device {
   std::string hardware() const override;
   std::optional<int> ordinal() const override { return ordinal_; }
   std::string why_not_in(MemorySpace space, const void* pointer) const override;
-  void copy(void* to, const void* from, std::size_t bytes) override;
+
   void zero(void* block, std::size_t bytes) override;
   void wait() override;
+  Offset counts_to_offsets(Offset* counts, Local n) override;
+  Buffer<Offset> sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) override;
+  void begin_range(const char* name) override;
+  void end_range() override;
   std::unique_ptr<Recording> record(const std::function<void()>& body) override;
 
   // A graph is captured on Krait's own stream, since the user's may be the default one, which cannot capture.
@@ -58,6 +62,7 @@ class Gpu : public Device {
   cusparseContext* cusparse();
 
  protected:
+  void queue_copy(void* to, const void* from, std::size_t bytes) override;
   void* acquire(std::size_t bytes, Memory where) override;
   void release(void* block, std::size_t bytes, Memory where) noexcept override;
 

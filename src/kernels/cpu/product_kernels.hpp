@@ -31,6 +31,10 @@ class LocalProduct {
     bands_ = bands_of(diagonals_->view());
   }
 
+  // Takes new values on the same pattern. Returns false if the format cannot hold them.
+  bool refresh(Executor& exec) { return !diagonals_ || diagonals_->refresh(exec, A_); }
+  bool is_mirrored() const { return diagonals_ && diagonals_->view().mirrored; }
+
   // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {

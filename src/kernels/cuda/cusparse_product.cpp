@@ -2,7 +2,6 @@
 
 #include <cusparse.h>
 
-#include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
 
 namespace krait::detail::cuda {
@@ -11,9 +10,6 @@ namespace krait::detail::cuda {
 template <class T>
 template <class Call>
 void CusparseProduct<T>::call(const char* name, const T* x, T* y, const Call& function) const {
-  if ((reinterpret_cast<std::uintptr_t>(x) | reinterpret_cast<std::uintptr_t>(y)) % sizeof(T) != 0) {
-    fail("cuSPARSE, which multiplies this matrix, needs a borrowed complex array to be aligned to {} bytes", sizeof(T));
-  }
   const Current current = gpu_.make_current();
   cusparseConstDnVecDescr_t input = nullptr;
   check_library(cusparseCreateConstDnVec(&input, cols_, x, data_type<T>), name);

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <memory>
 
+#include "exec/buffer.hpp"
 #include "exec/cuda/gpu.hpp"
 #include "kernels/csr.hpp"
 
@@ -11,6 +12,7 @@ struct cusparseSpMatDescr;
 namespace krait::detail::cuda {
 
 // y = A x by cuSPARSE, with its algorithm that gives the same bits in every run. It knows no gate.
+// Its analysis is of the pattern only, so the values may change.
 template <class T>
 class CusparseProduct {
  public:

@@ -35,12 +35,20 @@ class LocalProduct {
     }
   }
 
+  // Takes new values on the same pattern. Returns false if the format cannot hold them.
+  bool refresh(Executor& exec) {
+    if (sliced_) sliced_->refresh(exec, A_);
+    return !diagonals_ || diagonals_->refresh(exec, A_);
+  }
+
+  bool is_mirrored() const { return diagonals_ && diagonals_->view().mirrored; }
+
   // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {
     if (sliced_) return sliced_->with_rows(x, use);
     if (cusparse_) return with_cusparse_rows(x, scratch, use);
-    if (diagonals_->view().mirrored) return use(DiagonalRows<T, true>{A_.rows, x, diagonals_->view()});
+    if (is_mirrored()) return use(DiagonalRows<T, true>{A_.rows, x, diagonals_->view()});
     use(DiagonalRows<T, false>{A_.rows, x, diagonals_->view()});
   }
 
@@ -61,7 +69,7 @@ class LocalProduct {
   // The benchmark's "formats" table measures where cuSPARSE overtakes.
   static Format choose(const CsrView<T>& A, const Structure& structure) {
     if (Diagonals<T>::pays(A, structure)) return Format::diagonals;
-    const bool has_long_row = structure.longest_row > 100 + A.entries / 60000;
+    const bool has_long_row = A.longest_row > 100 + A.entries / 60000;
     const bool is_uneven = structure.slice_entries > 7 * std::int64_t{A.entries} + 1000000;
     return has_long_row || is_uneven ? Format::csr : Format::sliced;
   }

@@ -10,9 +10,7 @@ constexpr const char* purpose = "a matrix's slices";
 constexpr int batch = 8;
 
 template <class Step, class T>
-Buffer<Step> interleave(Executor& exec, const CsrView<T>& A, T* values) {
-  Buffer<Step> buffer(exec, A.entries, purpose);
-  Step* steps = buffer.data();
+void interleave(Executor& exec, const CsrView<T>& A, Step* steps, T* values) {
   exec.for_each(
       in_whole_warps(A.rows), KRAIT_LAMBDA(Local row) {
         Offset from = A.offsets[min(row, A.rows)];
@@ -32,7 +30,6 @@ Buffer<Step> interleave(Executor& exec, const CsrView<T>& A, T* values) {
           }
         }
       });
-  return buffer;
 }
 
 }  // namespace
@@ -41,10 +38,17 @@ template <class T>
 Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure)
     : rows_(A.rows), offsets_(A.offsets), values_(exec, A.entries, purpose) {
   if (structure.reach <= std::numeric_limits<std::int16_t>::max()) {
-    short_steps_ = interleave<std::int16_t>(exec, A, values_.data());
+    short_steps_ = Buffer<std::int16_t>(exec, A.entries, purpose);
   } else {
-    long_steps_ = interleave<Local>(exec, A, values_.data());
+    long_steps_ = Buffer<Local>(exec, A.entries, purpose);
   }
+  refresh(exec, A);
+}
+
+template <class T>
+void Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
+  if (short_steps_.size() > 0) return interleave(exec, A, short_steps_.data(), values_.data());
+  interleave(exec, A, long_steps_.data(), values_.data());
 }
 
 #define KRAIT_INSTANTIATE(T) template class Sliced<T>;

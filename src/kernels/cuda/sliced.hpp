@@ -77,6 +77,9 @@ class Sliced {
  public:
   Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure);
 
+  // Takes new values on the same pattern.
+  void refresh(Executor& exec, const CsrView<T>& A);
+
   template <class Use>
   void with_rows(const T* x, const Use& use) const {
     if (short_steps_.size() > 0) {

@@ -14,10 +14,17 @@ namespace krait::detail::cuda {
 
 struct ThrustAllocator {
   using value_type = char;
-  Device& device;
+  Executor& exec;
+  std::size_t taken = 0;
 
-  char* allocate(std::ptrdiff_t bytes) { return static_cast<char*>(device.allocate(bytes, Memory::backend, "Thrust")); }
-  void deallocate(char* block, std::size_t bytes) { device.deallocate(block, bytes, Memory::backend); }
+  char* allocate(std::ptrdiff_t bytes) {
+    std::vector<Buffer<char>>& blocks = exec.library_scratch();
+    if (taken == blocks.size()) blocks.emplace_back();
+    if (blocks[taken].size() < std::size_t(bytes)) blocks[taken] = Buffer<char>(exec, bytes, "Thrust");
+    return blocks[taken++].data();
+  }
+
+  void deallocate(char* /*block*/, std::size_t /*bytes*/) {}
 };
 
 // Host code cannot ask a device lambda for its type, as Thrust would.
@@ -46,11 +53,6 @@ Terms reduce_vector(Executor& exec, Local n, F f) {
 
 template <class T>
 void axpy_vector(Executor& exec, Local n, T alpha, const T* x, T* y) {
-  const auto address = [](const T* array) { return reinterpret_cast<std::uintptr_t>(array); };
-  // cuBLAS's complex types are aligned to their size, and a borrowed array need not be.
-  if ((address(x) | address(y)) % sizeof(T) != 0)
-    return exec.for_each(
-        n, KRAIT_LAMBDA(Local i) { y[i] += alpha * x[i]; });
   const Current current = exec.make_current();
   constexpr cudaDataType type = data_type<T>;
   alignas(sizeof(T)) const T factor = alpha;

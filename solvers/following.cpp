@@ -1,0 +1,79 @@
+#include "solvers/following.hpp"
+
+#include "exec/scalar_list.hpp"
+#include "linalg/matrix.hpp"
+#include "solvers/methods.hpp"
+
+namespace krait::detail {
+namespace {
+
+template <class T>
+class Following final : public LinearMap<T> {
+ public:
+  Following(std::shared_ptr<LinearMap<T>> matrix, PreconditionerType<T> type, OptionReader options)
+      : LinearMap<T>(matrix->columns(), matrix->rows()),
+        matrix_(std::move(matrix)),
+        type_(std::move(type)),
+        options_(std::move(options)) {}
+
+  std::string type() const override { return std::string(type_.name); }
+  std::string describe() const override { return built_->describe(); }
+  void require_assembled(std::string_view call) const override { matrix_->require_assembled(call); }
+  void notice_changes() override { matrix_->notice_changes(); }
+
+  void follow_matrix() override {
+    const bool pattern_holds = built_ && of_pattern_ == matrix_->version();
+    if (this->is_held() || (pattern_holds && of_values_ == matrix_->values_version())) return;
+    const Event event(this->device(), "PCSetUp");
+    if (!pattern_holds || !built_->refresh(*matrix_)) build();
+    of_pattern_ = matrix_->version();
+    of_values_ = matrix_->values_version();
+  }
+
+  void prepare() override {
+    if (!built_) follow_matrix();
+    built_->prepare();
+  }
+
+  Stamp version() const override { return std::max(LinearMap<T>::version(), built_->version()); }
+  bool looks_positive_definite() const override {
+    return type_.keeps_definiteness && matrix_->looks_positive_definite();
+  }
+  bool can_be_recorded() const override { return built_->can_be_recorded(); }
+  std::optional<Pointwise<T>> pointwise() const override { return built_->pointwise(); }
+
+  void apply(const T* x, T* y) const override {
+    const Event event(this->device(), "PCApply");
+    built_->apply(x, y);
+  }
+
+ private:
+  // A solver that calls back into the user's code holds nothing of the old one, and can stay as it is.
+  void build() {
+    const std::shared_ptr<LinearMap<T>> old = std::exchange(built_, type_.make(*matrix_, options_));
+    if (!old || old->can_be_recorded() || built_->can_be_recorded()) this->advance_version();
+  }
+
+  std::shared_ptr<LinearMap<T>> matrix_;
+  PreconditionerType<T> type_;
+  OptionReader options_;
+  std::shared_ptr<LinearMap<T>> built_;
+  Stamp of_pattern_ = 0;
+  Stamp of_values_ = 0;
+};
+
+}  // namespace
+
+template <class T>
+std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>> matrix, const OptionReader& options) {
+  std::string pc_type = options.choice(request_options(), "pc_type");
+  if (pc_type.empty()) pc_type = as_matrix(*matrix) ? "jacobi" : "none";
+  const PreconditionerType<T>& type = find_preconditioner<T>(matrix->device().backend(), pc_type);
+  return std::make_shared<Following<T>>(std::move(matrix), type, options);
+}
+
+#define KRAIT_INSTANTIATE(T) \
+  template std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>>, const OptionReader&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

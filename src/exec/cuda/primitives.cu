@@ -1,0 +1,53 @@
+// The GPU's set-up primitives. They call CUB, since Thrust cannot be told how few of a key's bits matter.
+#include <bit>
+#include <cub/device/device_radix_sort.cuh>
+#include <cub/device/device_scan.cuh>
+
+#include "exec/cuda/executor.hpp"
+
+namespace krait::detail::cuda {
+namespace {
+
+// CUB's functions are called twice: with no workspace, they tell how much they need.
+template <class Call>
+void with_workspace(Gpu& gpu, const char* action, const Call& call) {
+  const Current current = gpu.make_current();
+  std::size_t bytes = 0;
+  check(call(nullptr, bytes), action);
+  const Buffer<std::byte> workspace(gpu, bytes, action);
+  check(call(workspace.data(), bytes), action);
+}
+
+void number(Executor& exec, Offset* order, Offset count) {
+  exec.for_each(
+      count, KRAIT_LAMBDA(Offset at) { order[at] = at; });
+}
+
+}  // namespace
+
+Offset Gpu::counts_to_offsets(Offset* counts, Local n) {
+  zero(counts + n, sizeof(Offset));
+  with_workspace(*this, "a scan", [&](void* workspace, std::size_t& bytes) {
+    return cub::DeviceScan::ExclusiveSum(workspace, bytes, counts, counts, n + 1, stream());
+  });
+  return read(counts + n);
+}
+
+Buffer<Offset> Gpu::sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) {
+  const auto count = static_cast<Offset>(keys.size());
+  if (count == 0) return {};
+  Buffer<std::uint64_t> other_keys(*this, count, "a sort");
+  Buffer<Offset> order(*this, count, "a sort"), other_order(*this, count, "a sort");
+  number(executor(*this), order.data(), count);
+  cub::DoubleBuffer<std::uint64_t> both_keys(keys.data(), other_keys.data());
+  cub::DoubleBuffer<Offset> both_orders(order.data(), other_order.data());
+  const int bits = std::max(1, low_bits + int(std::bit_width(std::uint64_t(groups - 1))));
+  with_workspace(*this, "a sort", [&](void* workspace, std::size_t& bytes) {
+    return cub::DeviceRadixSort::SortPairs(workspace, bytes, both_keys, both_orders, count, 0, bits, stream());
+  });
+  wait();
+  if (both_keys.Current() != keys.data()) keys = std::move(other_keys);
+  return std::move(both_orders.Current() == order.data() ? order : other_order);
+}
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,133 @@
+#pragma once
+
+#include <cstdint>
+
+#include "exec/backends.hpp"
+#include "exec/terms.hpp"
+#include "linalg/pattern.hpp"
+
+namespace krait::detail {
+
+// 32-bit or 64-bit integers in back-end memory, read less their base.
+struct Indices {
+  const void* data;
+  bool is_wide;
+  Index base;
+
+  KRAIT_INLINE Index operator[](Offset k) const {
+    return (is_wide ? static_cast<const std::int64_t*>(data)[k] : static_cast<const std::int32_t*>(data)[k]) - base;
+  }
+};
+
+template <class Integer>
+Indices indices_of(const Buffer<Integer>& buffer, Index base = 0) {
+  return {buffer.data(), sizeof(Integer) == sizeof(std::int64_t), base};
+}
+
+// A rank's part of a Layout.
+struct Range {
+  Index first;
+  Local count;
+  Index whole;
+
+  explicit Range(const Layout& layout)
+      : first(layout.first()), count(static_cast<Local>(layout.local_size())), whole(layout.size()) {}
+
+  KRAIT_INLINE bool owns(Index index) const { return index >= first && index < first + count; }
+};
+
+// A rank's rows with global columns.
+struct GlobalRows {
+  Local rows;
+  Offset entries;
+  Local longest_row;
+  const Offset* offsets;
+  Indices columns;
+};
+
+// Entries by global row and column.
+struct Coordinates {
+  Offset count;
+  Indices rows;
+  Indices columns;
+};
+
+struct PlacedEntry {
+  Offset place;
+  Index row;
+  Index column;
+};
+
+// Keys sort entries by row, and then by column.
+KRAIT_INLINE std::uint64_t key_of(Index local_row, Index column, int column_bits) {
+  return std::uint64_t(local_row) << column_bits | std::uint64_t(column);
+}
+
+// What one pass over entries finds.
+struct EntryCensus {
+  Smallest<Offset> first_out_of_range;
+  Offset foreign = 0;   // In other ranks' columns for CSR, and in their rows for COO.
+  Offset ignored = 0;   // COO only.
+  Offset unsorted = 0;  // CSR only: not beyond the entry before.
+
+  KRAIT_INLINE void operator+=(const EntryCensus& other) {
+    first_out_of_range += other.first_out_of_range;
+    foreign += other.foreign;
+    ignored += other.ignored;
+    unsorted += other.unsorted;
+  }
+};
+
+// Entries of a rank's rows, sorted, with each run of repeats as one.
+struct Distinct {
+  Buffer<Offset> offsets;
+  Buffer<Index> columns;
+  Buffer<Offset> starts;  // Of each run, and then their end.
+};
+
+// Sorted rows, split by who owns the column.
+struct Split {
+  Buffer<Offset> offsets;       // Of the local block.
+  Buffer<Local> columns;        // Of the local block.
+  Buffer<PlacedEntry> foreign;  // In the order of the rows.
+  Buffer<Offset> places;        // Where each of the local and then of the foreign entries stood.
+};
+
+// A back end's kernels on patterns. None is collective.
+class PatternOps {
+ public:
+  virtual ~PatternOps() = default;
+
+  virtual Buffer<Local> narrow(Device& device, Indices indices, Offset count) const = 0;
+
+  // CSR arrays.
+  virtual Local first_falling_row(Device& device, Indices offsets, Local rows) const = 0;  // `rows` if there is none.
+  virtual Local longest_row(Device& device, const Offset* offsets, Local rows) const = 0;
+  virtual EntryCensus census(Device& device, const GlobalRows& A, Range columns) const = 0;
+  virtual Buffer<Local> row_of_each_entry(Device& device, const GlobalRows& A) const = 0;
+  virtual Split split(Device& device, const GlobalRows& A, Range columns) const = 0;
+
+  // Coordinates. Entries that are ignored or foreign get the key of the row past the last.
+  virtual EntryCensus census(Device& device, const Coordinates& A, Range rows, Range columns) const = 0;
+  virtual Buffer<PlacedEntry> foreign_entries(Device& device, const Coordinates& A, Range rows, Offset count) const = 0;
+  virtual void make_keys(Device& device, const Coordinates& A, Range rows, int column_bits,
+                         std::uint64_t* keys) const = 0;
+  virtual Distinct distinct(Device& device, const std::uint64_t* sorted_keys, Offset count, Local rows,
+                            int column_bits) const = 0;
+
+  // Finished patterns.
+  virtual void list_entries(Device& device, const PatternView& A, Index* rows, Index* columns) const = 0;
+  virtual bool covers(Device& device, const PatternView& A, const PatternView& B) const = 0;
+
+  // In the listed rows, or with no list, in all.
+  virtual bool has_diagonal(Device& device, const PatternView& A, Array<const Local> rows) const = 0;
+
+  // For each entry of A, which covers B: the item of the list that stands at its place in B, or -1. With no list, that
+  // place itself.
+  virtual Buffer<Offset> relocate(Device& device, const PatternView& A, const PatternView& B,
+                                  const Offset* list) const = 0;
+};
+
+inline const PatternOps& pattern_ops(const Device& device) { return table<PatternOps>(device.backend()); }
+
+}  // namespace krait::detail

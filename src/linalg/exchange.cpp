@@ -1,0 +1,55 @@
+#include "linalg/exchange.hpp"
+
+#include "exec/runtime.hpp"
+
+namespace krait::detail {
+
+Exchange::Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> receives)
+    : device_(&device), sends_(routes_of(sent)), receives_(std::move(receives)) {
+  std::vector<Local> places;
+  for (const auto& [rank, some] : sent) places.insert(places.end(), some.begin(), some.end());
+  sent_ = Buffer<Local>(device, places, "a halo");
+}
+
+void Exchange::reserve(std::size_t item_bytes) const {
+  if (empty() || item_bytes <= reserved_item_bytes_) return;
+  outgoing_ = Buffer<std::byte>(*device_, sent_.size() * item_bytes, "a halo", Memory::staging);
+  incoming_ = Buffer<std::byte>(*device_, received_count() * item_bytes, "a halo", Memory::staging);
+  if (!device_->computes_in_host_memory()) received_ = Buffer<std::byte>(*device_, incoming_.size(), "a halo");
+  outgoing_.zero();  // It is sent even when a closed gate has kept it from being filled.
+  reserved_item_bytes_ = item_bytes;
+}
+
+void Exchange::send(std::size_t item_bytes) const {
+  device_->wait();
+  if (EventLog* log = device_->log()) log->note_copy(outgoing_.data(), sent_.data(), sent_.size() * item_bytes);
+  device_->comm().start_exchange(sends_, outgoing_.data(), receives_, incoming_.data(), item_bytes);
+}
+
+const std::byte* Exchange::receive(std::size_t item_bytes) const {
+  const Event event(*device_, "ExchangeEnd");
+  device_->comm().finish_exchange();
+  if (device_->computes_in_host_memory()) return incoming_.data();
+  device_->copy(received_.data(), incoming_.data(), received_count() * item_bytes);
+  return received_.data();
+}
+
+Exchange halo_for(const Layout& layout, const std::vector<Index>& ghosts) {
+  Device& device = device_of(layout.context());
+  Mail<Index> wanted;
+  device.comm().agree([&] {
+    for (const Index ghost : ghosts) wanted[layout.owner(ghost)].push_back(ghost);
+  });
+  const Mail<Index> asked_for = device.comm().deliver(wanted);
+  Exchange halo;
+  device.comm().agree([&] {
+    Mail<Local> sent;
+    for (const auto& [rank, indices] : asked_for) {
+      for (const Index index : indices) sent[rank].push_back(static_cast<Local>(index - layout.first()));
+    }
+    halo = Exchange(device, sent, routes_of(wanted));
+  });
+  return halo;
+}
+
+}  // namespace krait::detail

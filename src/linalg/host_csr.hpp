@@ -1,0 +1,34 @@
+// A rank's rows on the host, with global columns, on their way into a matrix.
+#pragma once
+
+#include <krait/layout.hpp>
+#include <vector>
+
+#include "exec/buffer.hpp"
+
+namespace krait::detail {
+
+template <class T>
+struct Entry {
+  Index row;
+  Index column;
+  T value;
+};
+
+void check_entry_count(Index entries);
+
+template <class T>
+struct HostCsr {
+  std::vector<Index> offsets;
+  Buffer<Index> columns;
+  Buffer<T> values;
+
+  // Turns `offsets`, which holds each row's length one place late, into offsets, and makes room for the entries.
+  void allocate(Device& device);
+};
+
+// Groups entries of this rank's rows by row, keeping their order within each.
+template <class T>
+HostCsr<T> group_by_row(const Layout& rows, const std::vector<std::vector<Entry<T>>>& batches);
+
+}  // namespace krait::detail
