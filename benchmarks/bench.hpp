@@ -44,11 +44,16 @@ inline double median_seconds(const krait::Context& context, const std::function<
 // Numbers in [0, 1): zeros can be faster to move than data.
 Vector random_vector(const krait::Layout& layout);
 
+// Throws unless the two matrices agree on a random vector.
+void require_same_product(const char* what, const Matrix& A, const Matrix& expected);
+
 // Each table prints itself. `bandwidth` is in bytes a second, read plus written.
 double measure_bandwidth(const krait::Context& context);
 void vector_table(const krait::Context& context, double bandwidth);
 void step_table(const krait::Context& context, double bandwidth, const std::vector<std::string>& problems);
 void format_table(const krait::Context& context);
+void refresh_table(const krait::Context& context);
+void element_table(const krait::Context& context);
 
 // The baselines. They run on one GPU; elsewhere there is no time.
 

@@ -1,4 +1,4 @@
-// krait-bench [vectors] [formats] [NAME:N ...]
+// krait-bench [vectors] [formats] [refresh] [elements] [NAME:N ...]
 //
 // With no arguments it prints every table, for the standard problems. docs/performance.md explains the columns.
 #include <cstdio>
@@ -12,16 +12,18 @@ void run(const krait::Context& context) {
   krait::check_options(context.options());
   std::vector<std::string> words = context.options().arguments();
   if (words.empty() && context.backend() == "cuda") {
-    words = {"vectors",   "formats",       "jumps:32",       "jumps:64",     "poisson:256",
-             "jumps:200", "irregular:160", "convection:200", "elasticity:80"};
+    words = {"vectors",     "formats",   "refresh",       "jumps:32",       "jumps:64",
+             "poisson:256", "jumps:200", "irregular:160", "convection:200", "elasticity:80"};
   } else if (words.empty()) {
-    words = {"vectors", "jumps:100", "irregular:80", "convection:100", "elasticity:40"};
+    words = {"vectors", "refresh", "elements", "jumps:100", "irregular:80", "convection:100", "elasticity:40"};
   }
   const double bandwidth = bench::measure_bandwidth(context);
   bench::print("{} ({}), {} rank(s). Copy bandwidth: {:.1f} GB/s. Times are in microseconds.\n", context.backend(),
                context.hardware(), context.ranks(), bandwidth / 1e9);
   if (std::erase(words, "vectors") > 0) bench::vector_table(context, bandwidth);
   if (std::erase(words, "formats") > 0) bench::format_table(context);
+  if (std::erase(words, "refresh") > 0) bench::refresh_table(context);
+  if (std::erase(words, "elements") > 0) bench::element_table(context);
   if (!words.empty()) bench::step_table(context, bandwidth, words);
 }
 

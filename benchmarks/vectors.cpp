@@ -15,6 +15,15 @@ Vector random_vector(const krait::Layout& layout) {
   return {layout, values};
 }
 
+void require_same_product(const char* what, const Matrix& A, const Matrix& expected) {
+  const Vector x = random_vector(A.column_layout());
+  Vector y = A.left_vector(), expected_y = A.left_vector();
+  A.apply(x, y);
+  expected.apply(x, expected_y);
+  y.axpy(-1, expected_y);
+  if (!(y.norm() <= 1e-12 * expected_y.norm())) throw krait::Error(std::string(what) + " gave another matrix");
+}
+
 double measure_bandwidth(const krait::Context& context) {
   const Vector from = random_vector({context, 2 * length});
   Vector to(from.layout());

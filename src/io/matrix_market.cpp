@@ -5,6 +5,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "exec/scalar.hpp"
 
 namespace krait::detail {
 namespace {

@@ -167,21 +167,31 @@ double unit_stiffness(int a, int i, int b, int j) {
   return integral;
 }
 
+constexpr int element_size = 3 * corner_count;
+
+std::array<std::array<double, element_size>, element_size> unit_element() {
+  std::array<std::array<double, element_size>, element_size> unit{};
+  for (int r = 0; r < element_size; ++r) {
+    for (int c = 0; c < element_size; ++c) unit[r][c] = unit_stiffness(r / 3, r % 3, c / 3, c % 3);
+  }
+  return unit;
+}
+
+// Zero where there is no element.
+double youngs_modulus(const Cube& cube, const Point& element) {
+  const bool exists = cube.holds(element) && cube.holds(element + Point{0, 1, 1});
+  return exists ? 0.5 + uniform(element_stiffness, cube.number(element)) : 0;
+}
+
 // Trilinear elements of random stiffness, three unknowns a node. One more layer of elements ties the face x = 0 to a
 // clamped plane, so element e lies between the nodes e - (1, 0, 0) and e + (0, 1, 1).
 RowGenerator elasticity(Int n, Int /*first*/, Int /*end*/) {
-  constexpr int size = 3 * corner_count;
-  std::array<std::array<double, size>, size> unit{};
-  for (int r = 0; r < size; ++r) {
-    for (int c = 0; c < size; ++c) unit[r][c] = unit_stiffness(r / 3, r % 3, c / 3, c % 3);
-  }
-  return [cube = Cube{n}, unit](Int row, ModelRow& out) {
+  return [cube = Cube{n}, unit = unit_element()](Int row, ModelRow& out) {
     const Point node = cube.locate(row / 3);
     std::array<std::array<double, 3>, move_count> forces{};
     for (int a = 0; a < corner_count; ++a) {
-      const Point element = node - corner(a) + Point{1, 0, 0};
-      if (!cube.holds(element) || !cube.holds(element + Point{0, 1, 1})) continue;
-      const double modulus = 0.5 + uniform(element_stiffness, cube.number(element));
+      const double modulus = youngs_modulus(cube, node - corner(a) + Point{1, 0, 0});
+      if (modulus == 0) continue;
       const auto& stiffness = unit[Int{3} * a + row % 3];
       for (int b = 0; b < corner_count; ++b) {
         auto& force = forces[Cube{3}.number(corner(b) - corner(a) + Point{1, 1, 1})];
@@ -207,6 +217,24 @@ std::span<const ModelProblem> model_problems() {
       {"elasticity", 3, 1, elasticity},
   });
   return problems;
+}
+
+void for_elastic_elements(Int n, Int first, Int end, const ElementVisitor& visit) {
+  const Cube cube{n};
+  const auto unit = unit_element();
+  std::array<int, element_size> unknowns{};
+  std::array<double, std::size_t{element_size} * element_size> stiffness{};
+  for (Int number = first / 3; number < end / 3; ++number) {
+    const Point element = cube.locate(number);
+    const double modulus = youngs_modulus(cube, element);
+    if (modulus == 0) continue;
+    for (int r = 0; r < element_size; ++r) {
+      const Point node = element + corner(r / 3) - Point{1, 0, 0};
+      unknowns[r] = cube.holds(node) ? static_cast<int>(3 * cube.number(node) + r % 3) : -1;
+      for (int c = 0; c < element_size; ++c) stiffness[r * element_size + c] = modulus * unit[r][c];
+    }
+    visit(unknowns, stiffness);
+  }
 }
 
 // One step of SplitMix64, whose top 53 bits make the fraction.

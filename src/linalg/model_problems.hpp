@@ -39,6 +39,11 @@ struct ModelProblem {
 
 std::span<const ModelProblem> model_problems();
 
+// The elasticity problem element by element: those that go with the rows from `first` up to `end`. A clamped unknown is
+// -1, and the stiffness is row-major.
+using ElementVisitor = std::function<void(std::span<const int> unknowns, std::span<const double> stiffness)>;
+void for_elastic_elements(std::int64_t n, std::int64_t first, std::int64_t end, const ElementVisitor& visit);
+
 // A number in [0, 1) that depends on its arguments alone. Stream 0 is every problem's right-hand side.
 double uniform(std::uint64_t stream, std::uint64_t index);
 

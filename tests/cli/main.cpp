@@ -27,4 +27,11 @@ std::string data_file(const std::string& name) { return environment("KRAIT_TEST_
 
 }  // namespace test
 
-int main(int argc, char** argv) { return test::run_catch(argc, argv); }
+int main(int argc, char** argv) {
+  if (test::environment("KRAIT_TEST_BACKEND") == "cuda" &&
+      test::run("krait info gallery:poisson:2 -backend cuda").errors.find("needs a GPU") != std::string::npos) {
+    fmt::print("Skipped: there is no GPU.\n");
+    return test::skipped;
+  }
+  return test::run_catch(argc, argv);
+}

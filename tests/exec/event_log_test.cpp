@@ -49,8 +49,7 @@ TEST_CASE("-log_view counts calls, bytes, messages, copies and memory, and chang
   CHECK((at_end.find("KSPSolve") != std::string::npos) == (context().rank() == 0));
 }
 
-TEST_CASE("Device arrays do not pass through the host") {
-  if (context().backend() == "cpu") return;
+TEST_CASE("Device arrays do not pass through the host", "[device]") {
   printed_by([] {
     const krait::Context logged = new_context("-log_view");
     const krait::Layout layout(logged, 9000);

@@ -149,6 +149,36 @@ TEST_CASE("Registered methods are chosen by name, and get guesses, limits and mo
   CHECK(cut_short.iterations() == 2);
 }
 
+TEST_CASE("A registered method's x gains no part in the null space") {
+  register_once();
+  Sparse free_ends = tridiagonal(8);
+  free_ends(0, 0) = free_ends(7, 7) = 1;
+  Matrix A = distribute(free_ends);
+  const auto constants = krait::NullSpace<double>::constant(A.row_layout());
+  A.set_null_space(constants);
+  Vector b = distribute(random_values(8), A.row_layout()), x = A.right_vector();
+  constants.remove_from(b);
+  Solver solver(A, "-ksp_type my_richardson");
+  const Vector damping = distribute(Values{0.3, 0.4, 0.3, 0.4, 0.2, 0.4, 0.4, 0.3}, A.row_layout());
+  solver.set_preconditioner(
+      Operator(A.row_layout(), [&](const Vector& r, Vector& z) { z.pointwise_multiply(r, damping); }));
+  CHECK(solver.solve(b, x).converged());
+  CHECK(std::abs(x.sum()) < 1e-12 * x.norm());
+}
+
+TEST_CASE("A stopping test that the monitored norm misleads draws an explanation") {
+  Sparse lopsided_rows = tridiagonal(30);
+  for (Index column = 14; column <= 16; ++column) lopsided_rows(15, column) *= 1e9;
+  const Matrix A = distribute(lopsided_rows);
+  Vector x = A.right_vector();
+  Solver solver(A, "-ksp_type gmres");
+  solver.set_stopping_test(
+      [](int step, double /*norm*/) { return step < 5 ? Reason::iterating : Reason::converged_user; });
+  const krait::Result result = solver.solve(distribute(random_values(30), A.row_layout()), x);
+  CHECK(result.relative_residual() > 100);
+  check_mentions(result.explanation(), {"The program's stopping test saw", "recomputed"});
+}
+
 TEST_CASE("Bad registrations and operators are refused") {
   register_once();
   check_mentions(error_of([] { krait::register_krylov_method<double>("cg", richardson); }), {"taken"});

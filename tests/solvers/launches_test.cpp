@@ -50,3 +50,17 @@ TEST_CASE("A second solve allocates and records nothing", "[launches]") {
   CHECK(counts.allocations == 0);
   CHECK(counts.recordings == 0);
 }
+
+TEST_CASE("New values are solved with the same recording", "[launches]") {
+  Matrix A = distribute(grid(6, GENERATE(0.0, 0.5)));
+  const Vector b = distribute(random_values(36), A.row_layout());
+  Vector x = A.right_vector();
+  krait::Solver solver(A);
+  CHECK(solver.solve(b, x).converged());
+  const auto count = [] { return krait::detail::replay::counts(krait::detail::device_of(context())); };
+  const Counts before = count();
+  A.scale(3);
+  CHECK(solver.solve(b, x).converged());
+  CHECK(count().recordings == before.recordings);
+  CHECK(count().allocations == before.allocations);
+}

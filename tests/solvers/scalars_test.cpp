@@ -1,6 +1,7 @@
 // Each scalar type, paired with each vector operation, format, solver and file operation.
 #include <complex>
 
+#include "support/arrays.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/systems.hpp"
@@ -237,4 +238,17 @@ TEST_CASE("Files in every scalar type") {
     A.apply(spread<T>({1, 10}, y.layout()), y);
     CHECK(collect(y) == WideValues{{13, 20}, {1, -2}});
   });
+}
+
+TEST_CASE("A complex device array that libraries could not read is refused", "[device]") {
+  if constexpr (krait::has_scalar<std::complex<double>>) {
+    const UsersArray<double> parts(Values(5, 0), krait::MemorySpace::device);
+    const auto borrow_from = [&](int part) {
+      auto* entries = reinterpret_cast<std::complex<double>*>(&parts.span()[part]);
+      krait::Vector<std::complex<double>>::borrow(krait::Layout::from_local_size(context(), 2), entries,
+                                                  krait::MemorySpace::device);
+    };
+    CHECK_NOTHROW(borrow_from(0));
+    check_mentions(error_of([&] { borrow_from(1); }), {"aligned to the 16 bytes"});
+  }
 }

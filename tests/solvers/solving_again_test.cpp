@@ -49,16 +49,16 @@ TEST_CASE("Memory is flat over many steps of refreshing and solving, in every fo
   Stepper s(grid_at(0, wind), own);
   const Matrix mass = distribute(diagonal(Values(36, 1)), own);
   Solver solver(s.A, "-ksp_initial_guess_nonzero -ksp_rtol 1e-10");
-  long allocations = 0;
+  const krait::detail::Device& device = krait::detail::device_of(own);
   for (int step = 0; step < 8; ++step) {
+    const long before = device.allocations();
     s.set(grid_at(step, wind));
     s.A.axpy(2, mass);
     s.A.shift(-2);
     CHECK(solver.solve(s.b, s.x).converged());
+    if (step > 0) CHECK(device.allocations() == before);
     CHECK(distance(times(grid_at(step, wind), gather(s.x)), s.rhs) < 1e-8);
-    if (step == 0) allocations = krait::detail::device_of(own).allocations();
   }
-  CHECK(krait::detail::device_of(own).allocations() == allocations);
 }
 
 TEST_CASE("A Solver follows a matrix that loses its symmetry, regains it, and changes its pattern") {

@@ -1,10 +1,13 @@
-// PETSc's Jacobi-CG iteration on a gallery problem, timed as krait-bench times Krait's. compare-petsc builds this.
+// petsc-steps NAME:N | elements
+//
+// PETSc's Jacobi-CG iteration, or its assembly, timed as krait-bench times Krait's. compare-petsc builds this.
 #include <petscksp.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <string>
+#include <vector>
 
 #include "linalg/model_problems.hpp"
 
@@ -47,14 +50,52 @@ PetscErrorCode time_solve(KSP ksp, Vec b, Vec x, PetscInt iterations, double* se
   return PETSC_SUCCESS;
 }
 
-}  // namespace
-
-int main(int argc, char** argv) {
-  PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
-  const std::string name = argc > 1 ? argv[1] : "";
+const ModelProblem* find_problem(const std::string& name) {
   const auto problems = krait::detail::model_problems();
   const auto problem = std::ranges::find(problems, name.substr(0, name.find(':')), &ModelProblem::name);
-  PetscCheck(problem != problems.end(), PETSC_COMM_WORLD, PETSC_ERR_USER, "usage: petsc-cg NAME:N");
+  return problem == problems.end() ? nullptr : &*problem;
+}
+
+// The exact row lengths are counted outside the clock.
+PetscErrorCode time_elements() {
+  constexpr PetscInt n = 40;
+  PetscInt rows = 3 * n * n * n, own = PETSC_DECIDE, end = 0;
+  PetscCall(PetscSplitOwnershipBlock(PETSC_COMM_WORLD, 3, &own, &rows));
+  MPI_Scan(&own, &end, 1, MPIU_INT, MPI_SUM, PETSC_COMM_WORLD);
+  const PetscInt first = end - own;
+  std::vector<PetscInt> local(own), remote(own);
+  const auto generator = find_problem("elasticity")->generator(n, first, end);
+  for (PetscInt row = first; row < end; ++row) {
+    krait::detail::ModelRow entries;
+    generator(row, entries);
+    for (const auto [column, value] : entries.entries())
+      ++(column >= first && column < end ? local : remote)[row - first];
+  }
+  std::array<std::array<double, 5>, 2> seconds{};
+  for (int sample = 0; sample < 5; ++sample) {
+    Mat A = nullptr;
+    for (int again = 0; again < 2; ++again) {
+      MPI_Barrier(PETSC_COMM_WORLD);
+      const double start = MPI_Wtime();
+      PetscCall(again ? MatZeroEntries(A)
+                      : MatCreateAIJ(PETSC_COMM_WORLD, own, own, rows, rows, 0, local.data(), 0, remote.data(), &A));
+      krait::detail::for_elastic_elements(n, first, end, [&](auto unknowns, auto stiffness) {
+        PetscCallVoid(MatSetValues(A, 24, unknowns.data(), 24, unknowns.data(), stiffness.data(), ADD_VALUES));
+      });
+      PetscCall(MatAssemblyBegin(A, MAT_FINAL_ASSEMBLY));
+      PetscCall(MatAssemblyEnd(A, MAT_FINAL_ASSEMBLY));
+      MPI_Barrier(PETSC_COMM_WORLD);
+      seconds[again][sample] = MPI_Wtime() - start;
+    }
+    PetscCall(MatDestroy(&A));
+  }
+  for (auto& samples : seconds) std::ranges::sort(samples);
+  return PetscPrintf(PETSC_COMM_WORLD, "%.1f %.1f\n", seconds[0][2] * 1e6, seconds[1][2] * 1e6);
+}
+
+PetscErrorCode time_iteration(const std::string& name) {
+  const ModelProblem* problem = find_problem(name);
+  PetscCheck(problem, PETSC_COMM_WORLD, PETSC_ERR_USER, "usage: petsc-steps NAME:N | elements");
 
   Mat A = nullptr;
   Vec b = nullptr;
@@ -81,6 +122,14 @@ int main(int argc, char** argv) {
   PetscCall(KSPDestroy(&ksp));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&b));
-  PetscCall(MatDestroy(&A));
+  return MatDestroy(&A);
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
+  const std::string name = argc > 1 ? argv[1] : "";
+  PetscCall(name == "elements" ? time_elements() : time_iteration(name));
   return PetscFinalize();
 }
