@@ -45,8 +45,12 @@ const Value<T>* factors_of(const Vector<T>& factors, std::string_view call, cons
 
 template <class T>
 void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> block) {
-  auto& noted = matrix_of(A).noted();
-  if (!noted) noted = std::make_unique<BlockLog<Value<T>>>("CsrMatrix", A.row_layout(), A.columns());
+  Matrix<Value<T>>& matrix = matrix_of(A);
+  auto& noted = matrix.noted();
+  if (!noted) {
+    noted = std::make_unique<BlockLog<Value<T>>>("CsrMatrix", A.row_layout(), Range(A.column_layout()));
+    if (matrix.is_assembled()) noted->build_on(matrix.local());
+  }
   noted->note(how, rows, columns, inward(block));
 }
 

@@ -18,7 +18,7 @@ template <class T>
 BlockLog<Value<T>>& log_of(Vector<T>& v) {
   const Layout& layout = v.layout();
   auto& noted = Access::impl(v)->noted;
-  if (!noted) noted = std::make_unique<BlockLog<Value<T>>>("Vector", layout, 1);
+  if (!noted) noted = std::make_unique<BlockLog<Value<T>>>("Vector", layout, Range(0, 1, 1));
   return *noted;
 }
 
@@ -43,7 +43,7 @@ void Vector<T>::assemble() {
   if (!patch.how) return;
   layout().context().agree([&] { data_of(*this); });
   const HostView<T> view = write_on_host();
-  const std::vector<Index>& offsets = patch.rows.offsets;
+  const std::vector<Offset>& offsets = patch.rows.offsets;
   for (std::size_t row = 0; row < view.size(); ++row) {
     if (offsets[row + 1] == offsets[row]) continue;
     const T value = outward<T>(patch.rows.values.data()[offsets[row]]);

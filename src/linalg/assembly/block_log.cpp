@@ -9,7 +9,7 @@
 namespace krait::detail {
 
 template <class T>
-BlockLog<T>::BlockLog(const char* owner, Layout rows, Index columns)
+BlockLog<T>::BlockLog(const char* owner, Layout rows, Range columns)
     : owner_(owner),
       rows_(std::move(rows)),
       first_(rows_.first()),
@@ -39,7 +39,7 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
 
   kept_columns_.clear();
   for (std::size_t j = 0; j < columns.size(); ++j) {
-    if (columns[j] >= columns_) fail_out_of_range(call(), "column", columns[j], columns_);
+    if (columns[j] >= columns_.whole) fail_out_of_range(call(), "column", columns[j], columns_.whole);
     if (columns[j] >= 0) kept_columns_.push_back(j);
   }
   own_rows_.clear();
@@ -56,6 +56,7 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
     }
   }
   if (own_rows_.empty() || kept_columns_.empty()) return;
+  if (local_block_) return put_in_place(how, rows, columns, values.data());
 
   auto [index, value, row_count, column_count] = own_.append(Local(own_rows_.size()), Local(kept_columns_.size()));
   for (const std::size_t i : own_rows_) *index++ = rows[i] - first_;
@@ -63,6 +64,29 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
   for (const std::size_t i : own_rows_) {
     const T* given = values.data() + i * columns.size();
     for (const std::size_t j : kept_columns_) *value++ = given[j];
+  }
+}
+
+template <class T>
+void BlockLog<T>::put_in_place(Insertion how, IndexSpan rows, IndexSpan columns, const T* values) {
+  StandingEntries<T>& standing =
+      standing_ ? *standing_ : standing_.emplace(device_of(rows_.context()), local_block_.value());
+  local_columns_.resize(columns.size());
+  for (std::size_t j = 0; j < columns.size(); ++j) {
+    local_columns_[j] = columns_.owns(columns[j]) ? static_cast<Local>(columns[j] - columns_.first) : -1;
+  }
+  for (const std::size_t i : own_rows_) {
+    const T* given = values + i * columns.size();
+    missing_.clear();
+    standing.put(how, static_cast<Local>(rows[i] - first_), local_columns_, given, missing_);
+    std::erase_if(missing_, [&](Local j) { return columns[j] < 0; });
+    if (missing_.empty()) continue;
+    auto [index, value, row_count, column_count] = own_.append(1, static_cast<Local>(missing_.size()));
+    *index++ = rows[i] - first_;
+    for (const Local j : missing_) {
+      *index++ = columns[j];
+      *value++ = given[j];
+    }
   }
 }
 
@@ -95,8 +119,9 @@ Patch<T> BlockLog<T>::finish() && {
   Mail<Entry<T>> received = comm.deliver(std::exchange(foreign_, {}));
   comm.agree([&] {
     for (auto& [rank, entries] : received) keep_received(std::exchange(entries, {}));
-    patch.rows = own_.merge(static_cast<Local>(end_ - first_), patch.how.value_or(Insertion::set));
+    patch.rows = own_.merge(static_cast<Local>(end_ - first_), columns_, patch.how.value_or(Insertion::set));
   });
+  if (standing_) patch.standing = std::move(*standing_).values();
   return patch;
 }
 

@@ -53,14 +53,24 @@ class RowShape {
     }
   }
 
-  void sort() {
-    std::ranges::sort(columns_, {}, &Found::column);
+  void count(Range own_columns) {
+    own_ = static_cast<Local>(
+        std::ranges::count_if(columns_, [&](const Found& found) { return own_columns.owns(found.column); }));
+  }
+
+  // The rank's own columns come first.
+  void sort(Range own_columns) {
+    count(own_columns);
+    std::ranges::sort(columns_, {}, [&](const Found& found) {
+      return own_columns.owns(found.column) ? found.column - own_columns.whole : found.column;
+    });
     ranks_.resize(columns_.size());
     for (Local rank = 0; rank < size(); ++rank) ranks_[columns_[rank].slot] = rank;
     for (Local& slot : slots_) slot = ranks_[slot];
   }
 
   Local size() const { return static_cast<Local>(columns_.size()); }
+  Local own() const { return own_; }
   Index column(Local slot) const { return columns_[slot].column; }
   const Local* slots() const { return slots_.data(); }
 
@@ -74,6 +84,7 @@ class RowShape {
   std::vector<Found> columns_;
   std::vector<Local> slots_;
   std::vector<Local> ranks_;
+  Local own_ = 0;
 };
 
 // The blocks' pieces by row, each row's in the order of the blocks.
@@ -153,28 +164,49 @@ typename Blocks<T>::Block Blocks<T>::append(Local rows, Local columns) {
 }
 
 template <class T>
-HostCsr<T> Blocks<T>::merge(Local rows, Insertion how) const {
+MergedRows<T> Blocks<T>::merge(Local rows, Range own_columns, Insertion how) const {
   PiecesByRow<Block> pieces(*device_, blocks_, rows);
-  HostCsr<T> csr{std::vector<Index>(std::size_t(rows) + 1), {}, {}};
-  pieces.for_each_shape([](RowShape& /*shape*/) {},
-                        [&](Local row, const RowShape& shape) { csr.offsets[row + 1] = shape.size(); });
-  csr.allocate(*device_);
+  MergedRows<T> merged;
+  std::vector<Offset>& offsets = merged.offsets;
+  std::vector<Offset> foreign_offsets(std::size_t(rows) + 1);
+  offsets.resize(foreign_offsets.size());
+  pieces.for_each_shape([&](RowShape& shape) { shape.count(own_columns); },
+                        [&](Local row, const RowShape& shape) {
+                          offsets[row + 1] = shape.own();
+                          foreign_offsets[row + 1] = shape.size() - shape.own();
+                        });
+  check_entry_count(std::accumulate(offsets.begin(), offsets.end(), Index{0}) +
+                    std::accumulate(foreign_offsets.begin(), foreign_offsets.end(), Index{0}));
+  merged.longest_row = std::ranges::max(offsets);
+  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
+  std::partial_sum(foreign_offsets.begin(), foreign_offsets.end(), foreign_offsets.begin());
+  merged.columns = Buffer<Local>(*device_, offsets.back(), "a matrix", Memory::host);
+  merged.foreign.resize(foreign_offsets.back());
+  merged.values = Buffer<T>(*device_, offsets.back() + foreign_offsets.back(), "a matrix", Memory::host);
   pieces.for_each_shape(
-      [](RowShape& shape) { shape.sort(); },
+      [&](RowShape& shape) { shape.sort(own_columns); },
       [&](Local row, const RowShape& shape) {
-        Index* columns = csr.columns.data() + csr.offsets[row];
-        T* values = csr.values.data() + csr.offsets[row];
-        for (Local slot = 0; slot < shape.size(); ++slot) columns[slot] = shape.column(slot);
-        std::fill_n(values, shape.size(), T{});
+        const Local own = shape.own();
+        const Offset first_own = offsets[row], first_foreign = offsets.back() + foreign_offsets[row];
+        const auto entry = [=, values = merged.values.data()](Local slot) -> T& {
+          return values[slot < own ? first_own + slot : first_foreign + (slot - own)];
+        };
+        for (Local slot = 0; slot < own; ++slot) {
+          merged.columns.data()[first_own + slot] = static_cast<Local>(shape.column(slot) - own_columns.first);
+        }
+        for (Local slot = own; slot < shape.size(); ++slot) {
+          merged.foreign[foreign_offsets[row] + (slot - own)] = {0, row, shape.column(slot)};
+        }
+        for (Local slot = 0; slot < shape.size(); ++slot) entry(slot) = T{};
         const Local* slot = shape.slots();
         for (const auto& [block, row_in_block] : pieces[row]) {
           for (const T value : std::span(block->values + std::size_t(row_in_block) * block->columns, block->columns)) {
-            values[*slot] = how == Insertion::add ? values[*slot] + value : value;
-            ++slot;
+            T& sum = entry(*slot++);
+            sum = how == Insertion::add ? sum + value : value;
           }
         }
       });
-  return csr;
+  return merged;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Blocks<T>;

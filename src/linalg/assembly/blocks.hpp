@@ -3,10 +3,21 @@
 #include <span>
 #include <vector>
 
+#include "linalg/assembly/pattern_ops.hpp"
 #include "linalg/host_csr.hpp"
 #include "linalg/vector_ops.hpp"
 
 namespace krait::detail {
+
+// A rank's rows on the host, as a matrix stores them.
+template <class T>
+struct MergedRows {
+  Local longest_row = 0;
+  std::vector<Offset> offsets;  // Of the local block.
+  Buffer<Local> columns;
+  std::vector<PlacedEntry> foreign;
+  Buffer<T> values;  // Of the local block, and then of the foreign entries.
+};
 
 // Dense blocks of one rank's rows, kept on the host as they come, to be merged into sparse rows in one go.
 // Keeping a block is a copy, whatever is there already, so no order of assembly is slow. Nothing here is collective.
@@ -26,7 +37,7 @@ class Blocks {
   Block append(Local rows, Local columns);
 
   // Each row's columns rise. Repeats are added in the order of the blocks, or the last one counts.
-  HostCsr<T> merge(Local rows, Insertion how) const;
+  MergedRows<T> merge(Local rows, Range own_columns, Insertion how) const;
 
  private:
   Device* device_;

@@ -85,30 +85,41 @@ Index read_given(Device& device, Indices indices, Offset at) {
   return device.read(static_cast<const std::int32_t*>(indices.data) + at);
 }
 
+std::shared_ptr<const Pattern> pattern_of(const Layout& rows, const Layout& columns, BlockPattern local,
+                                          const std::vector<PlacedEntry>& foreign) {
+  Device& device = device_of(rows.context());
+  std::shared_ptr<Pattern> pattern;
+  device.comm().agree([&] {
+    pattern = std::make_shared<Pattern>(Pattern{rows, columns, std::move(local)});
+    if (!foreign.empty()) set_remote_block(device, foreign, *pattern);
+  });
+  pattern->halo = halo_for(columns, pattern->on_host.ghosts);
+  pattern->nonzeros = device.comm().combine(Index{pattern->entries()});
+  return pattern;
+}
+
 Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offsets, const GlobalRows& A, Offset foreign,
                  Ownership ownership) {
   Device& device = device_of(rows.context());
   const Range own(columns);
-  std::shared_ptr<Pattern> pattern;
+  BlockPattern local;
+  std::vector<PlacedEntry> foreign_entries;
   Gathering values{A.entries, A.entries};
   device.comm().agree([&] {
-    pattern = std::make_shared<Pattern>(Pattern{rows, columns});
     if (foreign == 0) {
       const Indices local_columns{A.columns.data, A.columns.is_wide, A.columns.base + own.first};
-      pattern->local = {A.rows, own.count, A.longest_row, std::move(offsets),
-                        narrowed(device, local_columns, A.entries, ownership)};
+      local = {A.rows, own.count, A.longest_row, std::move(offsets),
+               narrowed(device, local_columns, A.entries, ownership)};
     } else {
       Split split = pattern_ops(device).split(device, A, own);
       const Local longest_row = pattern_ops(device).longest_row(device, split.offsets.data(), A.rows);
-      pattern->local = {A.rows, own.count, longest_row, std::move(split.offsets), std::move(split.columns)};
+      local = {A.rows, own.count, longest_row, std::move(split.offsets), std::move(split.columns)};
       values.places = std::move(split.places);
-      set_remote_block(device, split.foreign.download(), *pattern);
+      foreign_entries = split.foreign.download();
     }
     device.wait();  // The user's indices are free again.
   });
-  pattern->halo = halo_for(columns, pattern->on_host.ghosts);
-  pattern->nonzeros = device.comm().combine(Index{A.entries});
-  return {pattern, std::move(values)};
+  return {pattern_of(rows, columns, std::move(local), foreign_entries), std::move(values)};
 }
 
 Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, Ownership ownership) {

@@ -54,6 +54,21 @@ std::shared_ptr<const Pattern> copy_of(const Pattern& pattern) {
   return copy;
 }
 
+// Collective.
+template <class T>
+Entries<T> store_merged(const Layout& rows, const Layout& columns, MergedRows<T> merged) {
+  Device& device = device_of(rows.context());
+  BlockPattern local{
+      static_cast<Local>(rows.local_size()), static_cast<Local>(columns.local_size()), merged.longest_row, {}, {}};
+  Buffer<T> values;
+  device.comm().agree([&] {
+    local.offsets = Buffer<Offset>(device, merged.offsets, purpose);
+    local.columns = std::move(merged.columns).to_backend(purpose);
+    values = std::move(merged.values).to_backend(purpose);
+  });
+  return {pattern_of(rows, columns, std::move(local), merged.foreign), std::move(values)};
+}
+
 }  // namespace
 
 template <class T>
@@ -84,12 +99,13 @@ void assemble_blocks(Matrix<T>& A) {
   const Event event(A.device(), "MatAssembly");
   std::unique_ptr<BlockLog<T>> noted = std::move(A.noted());
   A.require_writable("CsrMatrix::assemble");
-  if (!noted) noted = std::make_unique<BlockLog<T>>("CsrMatrix", A.rows(), A.columns().size());
+  if (!noted) noted = std::make_unique<BlockLog<T>>("CsrMatrix", A.rows(), Range(A.columns()));
   Patch<T> patch = std::move(*noted).finish();
   noted.reset();
   if (A.is_assembled() && !patch.how) return;
-  Entries<T> entries = store(A.rows(), A.columns(), std::move(patch.rows));
+  Entries<T> entries = store_merged(A.rows(), A.columns(), std::move(patch.rows));
   if (!A.is_assembled()) return A.replace(std::move(entries));
+  A.device().copy(A.values().data(), patch.standing.data(), patch.standing.bytes());
   merge(A, T{1}, entries, patch.how.value());
 }
 

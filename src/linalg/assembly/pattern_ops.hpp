@@ -30,6 +30,7 @@ struct Range {
   Local count;
   Index whole;
 
+  Range(Index first_index, Local own_count, Index size) : first(first_index), count(own_count), whole(size) {}
   explicit Range(const Layout& layout)
       : first(layout.first()), count(static_cast<Local>(layout.local_size())), whole(layout.size()) {}
 

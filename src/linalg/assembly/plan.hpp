@@ -38,6 +38,10 @@ Indices reach(Device& device, std::string_view what, IndexSpan indices, MemorySp
 // One of them as the user wrote it, for a message.
 Index read_given(Device& device, Indices indices, Offset at);
 
+// Collective. From the local block, and the entries in other ranks' columns by rising local row and column.
+std::shared_ptr<const Pattern> pattern_of(const Layout& rows, const Layout& columns, BlockPattern local,
+                                          const std::vector<PlacedEntry>& foreign);
+
 // Collective. For rows whose columns rise. The pattern keeps `offsets` if no column is foreign, and so it does with
 // the columns if it may borrow them and they need no change.
 Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offsets, const GlobalRows& A, Offset foreign,
