@@ -158,13 +158,14 @@ void print_memory_over_steps(const krait::Context& context) {
 
 void refresh_table(const krait::Context& context) {
   const std::string problem = context.backend() == "cuda" ? "jumps:200" : "jumps:100";
-  const Matrix A = krait::gallery<double>(context, problem).matrix;
+  Matrix A = krait::gallery<double>(context, problem).matrix;
   print("\n| {} | Entries | Pattern and values | Bytes through the host | New values |\n|---|---|---|---|---|\n",
         problem);
   print_coo("COO, by rows", A, by_rows(A));
   print_coo("COO, by faces", A, by_faces(A));
   print_coo("COO, shuffled", A, shuffled(A));
   print_borrowed(A);
+  A.clear();
   print_memory_over_steps(context);
 }
 

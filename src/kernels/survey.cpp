@@ -40,7 +40,7 @@ std::uint64_t total_asymmetry(Executor& exec, const CsrView<T>& A, bool* occurs,
         std::uint64_t sum = 0;
         walk.each(A.offsets, item, [&](Offset k) {
           sum += asymmetry(row, A.columns[k], A.values[k]);
-          if (occurs) raise_flag(occurs[A.columns[k] - row + reach]);
+          if (occurs != nullptr) raise_flag(occurs[A.columns[k] - row + reach]);
         });
         return sum;
       });
