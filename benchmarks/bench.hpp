@@ -54,6 +54,7 @@ void step_table(const krait::Context& context, double bandwidth, const std::vect
 void format_table(const krait::Context& context);
 void refresh_table(const krait::Context& context);
 void element_table(const krait::Context& context);
+void multigrid_table(const krait::Context& context, const std::vector<std::string>& problems);
 
 // The baselines. They run on one GPU; elsewhere there is no time.
 

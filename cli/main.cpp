@@ -19,6 +19,8 @@ The command
       The right-hand side. Default: the gallery problem's own, else A times a vector of ones.
   -guess FILE
       The initial guess. Default: zero.
+  -coordinates FILE
+      A row of 2 or 3 numbers for each node, with -mat_block_size to match. Gives multigrid the rigid-body modes.
   -o FILE
       Write the solution as a Matrix Market array, compressed if FILE ends in .gz.
   -json FILE

@@ -16,6 +16,7 @@ struct Arguments {
   explicit Arguments(const krait::Context& context)
       : rhs(context.options().text("rhs")),
         guess(context.options().text("guess")),
+        coordinates(context.options().text("coordinates")),
         output(context.options().text("o")),
         repeats(context.options().integer("repeat", 1)),
         scalar(context) {
@@ -24,6 +25,7 @@ struct Arguments {
 
   std::string rhs;
   std::string guess;
+  std::string coordinates;
   std::string output;
   krait::Index repeats;
   ScalarChoice scalar;
@@ -127,13 +129,20 @@ template <class T>
 ExitStatus solve_as(const krait::Context& context, const std::string& matrix, const Arguments& arguments,
                     Report& report) {
   Input<T> input = reading("matrix", [&] { return load<T>(context, matrix); });
-  const CsrMatrix<T>& A = input.matrix;
+  CsrMatrix<T>& A = input.matrix;
   if (A.rows() != A.columns()) {
     throw krait::Error(
         fmt::format("{}: solving needs a square matrix, but this one is {} x {}", matrix, A.rows(), A.columns()));
   }
   const auto read = [&](const std::string& path) { return krait::read_vector<T>(A.row_layout(), path); };
   if (!arguments.rhs.empty()) input.rhs = reading("right-hand side", [&] { return read(arguments.rhs); });
+  if (!arguments.coordinates.empty()) {
+    if (A.block_size() != 2 && A.block_size() != 3)
+      throw krait::Error("option -coordinates needs -mat_block_size 2 or 3");
+    A.set_near_null_space(reading("coordinates", [&] {
+      return krait::NullSpace<T>::rigid_body_modes(read(arguments.coordinates), A.block_size());
+    }));
+  }
   const bool solution_is_ones = !input.rhs;
   const Vector<T> b = input.rhs ? std::move(*input.rhs) : times_ones(A);
   std::optional<Vector<T>> guess;

@@ -18,12 +18,14 @@ set(KRAIT_COMMON_SOURCES
   src/io/output_file.cpp
   src/io/read.cpp
   src/io/write.cpp
+  src/linalg/algebra/sparse_product.cpp
   src/linalg/assembly/block_log.cpp
   src/linalg/assembly/blocks.cpp
   src/linalg/assembly/coo_pattern.cpp
   src/linalg/assembly/csr_pattern.cpp
   src/linalg/assembly/input.cpp
   src/linalg/csr_matrix.cpp
+  src/linalg/dense.cpp
   src/linalg/exchange.cpp
   src/linalg/gallery.cpp
   src/linalg/host_csr.cpp
@@ -39,29 +41,42 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/vector.cpp
   src/linalg/vector_indexing.cpp
   src/linalg/vector_memory.cpp
+  solvers/amg/hierarchy.cpp
+  solvers/amg/parameters.cpp
   solvers/choice.cpp
   solvers/engine.cpp
   solvers/explanation.cpp
   solvers/following.cpp
   solvers/iteration.cpp
+  solvers/nested.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
   solvers/registry.cpp
   solvers/result.cpp
   solvers/settings.cpp
-  solvers/solver.cpp)
+  solvers/solver.cpp
+  solvers/spectrum.cpp)
 
 # Compiled once for each back end.
 file(GLOB KRAIT_METHOD_SOURCES CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)
 set(KRAIT_PORTABLE_SOURCES
   src/kernels/diagonals.cpp
   src/kernels/survey.cpp
+  src/linalg/algebra/joined.cpp
+  src/linalg/algebra/multiply.cpp
   src/linalg/assembly/pattern_ops.cpp
   src/linalg/edit_ops.cpp
   src/linalg/matrix_ops.cpp
   src/linalg/product.cpp
   src/linalg/vector_ops.cpp
+  solvers/amg/aggregation.cpp
+  solvers/amg/classical.cpp
+  solvers/amg/coarsener.cpp
+  solvers/amg/galerkin.cpp
+  solvers/amg/graph.cpp
+  solvers/amg/nodes.cpp
   solvers/builtins.cpp
+  solvers/polynomial.cpp
   ${KRAIT_METHOD_SOURCES})
 
 # The scalars, each put into a pattern, and joined.
@@ -88,7 +103,7 @@ target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
 set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ZLIB::ZLIB)
 
 add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES})
-target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES})
+target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
 
 # Makes a target's sources portable code of one back end, whose executor and kernels are in the given folders.
 function(krait_use_backend target backend executor_folder kernel_folder)

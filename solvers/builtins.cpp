@@ -4,11 +4,16 @@
 
 #define KRAIT_KRYLOV_METHODS(METHOD) \
   METHOD(cg)                         \
-  METHOD(gmres)
+  METHOD(gmres)                      \
+  METHOD(richardson)                 \
+  METHOD(chebyshev)                  \
+  METHOD(preonly)
 
 #define KRAIT_PRECONDITIONERS(METHOD) \
   METHOD(none)                        \
-  METHOD(jacobi)
+  METHOD(jacobi)                      \
+  METHOD(gamg)                        \
+  METHOD(svd)
 
 namespace krait::detail::KRAIT_BACKEND {
 

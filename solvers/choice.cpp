@@ -10,9 +10,10 @@ namespace krait::detail {
 namespace {
 
 std::optional<Variant> variant_for(std::string_view ksp_type, std::optional<Side> side, std::optional<NormType> norm) {
-  for (const Variant variant : find_type(catalogue().krylov, ksp_type).variants) {
-    // The test is off only on request.
-    const bool norm_fits = norm ? variant.norm == *norm : variant.norm != NormType::none;
+  const std::span<const Variant> variants = find_type(catalogue().krylov, ksp_type).variants;
+  for (const Variant variant : variants) {
+    // The test is off only on request, or where the method has none.
+    const bool norm_fits = norm ? variant.norm == *norm : variant.norm != NormType::none || variants.size() == 1;
     if (norm_fits && variant.side == side.value_or(variant.side)) return variant;
   }
   return std::nullopt;
@@ -41,11 +42,17 @@ void check(const Request& request) {
   }
   if (variant_for(request.ksp_type, request.side, request.norm)) return;
   std::vector<std::string> offers;
-  for (const auto [side, norm] : find_type(catalogue().krylov, request.ksp_type).variants) {
+  for (const auto [side, norm, rounding] : find_type(catalogue().krylov, request.ksp_type).variants) {
     offers.push_back(fmt::format("{} with {}", name(side), name(norm)));
   }
   fail("-ksp_type {} does not run with {}; its sides and norms are: {}", request.ksp_type,
        spelled(request.side, request.norm), fmt::join(offers, ", "));
+}
+
+Rounding rounding_for(const Request& request) {
+  if (!request.ksp_type.empty()) return variant_for(request.ksp_type, request.side, request.norm).value().rounding;
+  const auto gmres = automatic("gmres", request);
+  return (gmres ? gmres : automatic("cg", request)).value().variant.rounding;
 }
 
 template <class T>

@@ -19,6 +19,9 @@ struct Choice {
 // Throws if no matrix could be solved in the way that is requested.
 void check(const Request& request);
 
+// What holds for any method that the request may lead to.
+Rounding rounding_for(const Request& request);
+
 // Throws unless the operator is square, with one layout.
 template <class T>
 void require_square(const LinearMap<T>& A, std::string_view who);

@@ -43,6 +43,7 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const Choice& ch
       work_(device_, A.local_rows(), "a solver's vectors"),
       coefficient_(device_, 1, "a null space"),
       iteration_(device_, A.local_rows(),
+                 M.launches_many_kernels() ? Loop::Body::many_kernels : Loop::Body::few_kernels,
                  A.can_be_recorded() && M.can_be_recorded() ? Loop::Mode::recorded : Loop::Mode::eager,
                  runtime(A.rows().context()).status_line),
       method_(find_krylov<T>(device_.backend(), choice.ksp_type)

@@ -58,7 +58,11 @@ class Explainer {
   }
 
   std::string false_convergence() const {
-    if (outcome_.reason == Reason::converged_its) return {};
+    if (outcome_.reason == Reason::converged_its) {
+      if (solve_.choice.ksp_type != "preonly" || outcome_.residual_norm <= far_miss * outcome_.true_target) return {};
+      return fmt::format("{} applies the preconditioner once and tests nothing; {}.", option("ksp_type preonly"),
+                         standing());
+    }
     if (outcome_.residual_norm <= far_miss * outcome_.true_target) {
       const bool default_atol_decided = !solve_.settings.atol_was_given &&
                                         outcome_.relative_residual > far_miss * solve_.settings.rtol &&

@@ -10,11 +10,12 @@ namespace {
 template <class T>
 class Following final : public LinearMap<T> {
  public:
-  Following(std::shared_ptr<LinearMap<T>> matrix, PreconditionerType<T> type, OptionReader options)
+  Following(std::shared_ptr<LinearMap<T>> matrix, PreconditionerType<T> type, OptionReader options, Rounding rounding)
       : LinearMap<T>(matrix->columns(), matrix->rows()),
         matrix_(std::move(matrix)),
         type_(std::move(type)),
-        options_(std::move(options)) {}
+        options_(std::move(options)),
+        rounding_(rounding) {}
 
   std::string type() const override { return std::string(type_.name); }
   std::string describe() const override { return built_->describe(); }
@@ -22,10 +23,11 @@ class Following final : public LinearMap<T> {
   void notice_changes() override { matrix_->notice_changes(); }
 
   void follow_matrix() override {
-    const bool pattern_holds = built_ && of_pattern_ == matrix_->version();
-    if (this->is_held() || (pattern_holds && of_values_ == matrix_->values_version())) return;
+    const bool can_stay = built_ && of_pattern_ == matrix_->version() && !built_->has_decayed();
+    if (this->is_held() || (can_stay && of_values_ == matrix_->values_version())) return;
     const Event event(this->device(), "PCSetUp");
-    if (!pattern_holds || !built_->refresh(*matrix_)) build();
+    const bool is_refreshed = can_stay && refresh_or_drop();
+    if (!is_refreshed) build();
     of_pattern_ = matrix_->version();
     of_values_ = matrix_->values_version();
   }
@@ -40,7 +42,12 @@ class Following final : public LinearMap<T> {
     return type_.keeps_definiteness && matrix_->looks_positive_definite();
   }
   bool can_be_recorded() const override { return built_->can_be_recorded(); }
+  Stamp values_version() const override { return of_values_; }
   std::optional<Pointwise<T>> pointwise() const override { return built_->pointwise(); }
+  std::optional<double> spectral_bound() const override { return built_->spectral_bound(); }
+  bool rounds() const override { return built_->rounds(); }
+  bool launches_many_kernels() const override { return built_->launches_many_kernels(); }
+  void note_solve(int iterations, double reduction) override { built_->note_solve(iterations, reduction); }
 
   void apply(const T* x, T* y) const override {
     const Event event(this->device(), "PCApply");
@@ -48,15 +55,33 @@ class Following final : public LinearMap<T> {
   }
 
  private:
-  // A solver that calls back into the user's code holds nothing of the old one, and can stay as it is.
+  // One that fails half-way is of no use.
+  bool refresh_or_drop() {
+    try {
+      return built_->refresh(*matrix_);
+    } catch (...) {
+      drop();
+      throw;
+    }
+  }
+
+  void drop() {
+    built_.reset();
+    this->advance_version();
+  }
+
+  // A solver that calls back into the user's code holds nothing of the old one, and can stay as it is. Otherwise the
+  // old one goes first, so that two never need room at once.
   void build() {
-    const std::shared_ptr<LinearMap<T>> old = std::exchange(built_, type_.make(*matrix_, options_));
-    if (!old || old->can_be_recorded() || built_->can_be_recorded()) this->advance_version();
+    if (!built_ || built_->can_be_recorded() || built_->launches_many_kernels()) drop();
+    built_ = type_.make({*matrix_, options_, rounding_});
+    if (built_->can_be_recorded()) this->advance_version();
   }
 
   std::shared_ptr<LinearMap<T>> matrix_;
   PreconditionerType<T> type_;
   OptionReader options_;
+  Rounding rounding_;
   std::shared_ptr<LinearMap<T>> built_;
   Stamp of_pattern_ = 0;
   Stamp of_values_ = 0;
@@ -65,15 +90,16 @@ class Following final : public LinearMap<T> {
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>> matrix, const OptionReader& options) {
+std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>> matrix, const OptionReader& options,
+                                        Rounding rounding) {
   std::string pc_type = options.choice(request_options(), "pc_type");
   if (pc_type.empty()) pc_type = as_matrix(*matrix) ? "jacobi" : "none";
   const PreconditionerType<T>& type = find_preconditioner<T>(matrix->device().backend(), pc_type);
-  return std::make_shared<Following<T>>(std::move(matrix), type, options);
+  return std::make_shared<Following<T>>(std::move(matrix), type, options, rounding);
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>>, const OptionReader&);
+  template std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>>, const OptionReader&, Rounding);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -7,11 +7,11 @@
 namespace krait::detail {
 
 template <class R>
-Iteration<R>::Iteration(Device& device, Local rows, Loop::Mode mode, StatusLine::Mode status_line)
+Iteration<R>::Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line)
     : device_(device),
       progress_(device, 1, "a solver"),
       ring_(device, Progress<R>::ring_size, "a solver"),
-      loop_(device, &progress_.data()->stop, rows),
+      loop_(device, &progress_.data()->stop, rows, body),
       mode_(mode),
       status_mode_(status_line) {}
 
@@ -56,11 +56,12 @@ bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, in
 }
 
 template <class R>
-bool Iteration<R>::report(R norm, int iterations) {
+bool Iteration<R>::report(R norm, int iterations, Reason done) {
   latest_ = device_.read(progress());
   if (!latest_.running()) return false;
   latest_.iterations += iterations;
   latest_.judge(norm);
+  if (done != Reason::iterating && is_finite(norm)) latest_.reason = done, latest_.stop = 1;
   device_.copy(latest_.ring_entry(), &norm, sizeof norm);
   device_.copy(progress(), &latest_, sizeof latest_);
   fetch_norms();

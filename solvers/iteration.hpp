@@ -20,7 +20,7 @@ class Iteration {
   using Monitor = std::function<Reason(int iteration, double norm)>;
 
   // With Mode::eager, no method's steps are recorded.
-  Iteration(Device& device, Local rows, Loop::Mode mode, StatusLine::Mode status_line);
+  Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line);
 
   // For a method.
 
@@ -33,8 +33,8 @@ class Iteration {
 
   // For a method that runs on the host, in place of the two above.
 
-  // Tests the norm after so many more iterations. Returns whether to go on.
-  bool report(R norm, int iterations);
+  // Tests the norm after so many more iterations. Returns whether to go on. A method that is done says why.
+  bool report(R norm, int iterations, Reason done = Reason::iterating);
 
   // As Progress::end.
   void end(Reason why);

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "exec/backends.hpp"
-#include "linalg/linear_map.hpp"
+#include "linalg/matrix.hpp"
 #include "solvers/iteration.hpp"
 #include "solvers/settings.hpp"
 
@@ -40,6 +40,35 @@ class KrylovMethod {
   virtual void form_solution() = 0;
 };
 
+// A smoother's x, and an array as long. A step may write its result into the spare one, and swap the two.
+template <class T>
+struct Iterate {
+  T* x;
+  T* spare;
+};
+
+enum class Start { zero, guess };
+
+template <class T>
+struct SmootherSystem {
+  const LinearMap<T>& A;
+  const LinearMap<T>& M;  // Built from A.
+  int steps;
+  bool is_hermitian;
+};
+
+// A fixed number of a method's steps, with no test: linear in b, and fit for a recorded loop. Both are collective.
+template <class T>
+class Smoother {
+ public:
+  virtual ~Smoother() = default;
+
+  // Comes first, and again after new values. It changes no kernel that run() launches.
+  virtual void prepare(Iterate<T> scratch) = 0;
+
+  virtual void run(const T* b, Iterate<T>& iterate, Start start) const = 0;
+};
+
 template <class T>
 struct KrylovType {
   std::string_view name;
@@ -48,6 +77,24 @@ struct KrylovType {
 
   // Not collective.
   std::function<std::unique_ptr<KrylovMethod<T>>(const KrylovSystem<T>& system, const OptionReader& options)> make;
+
+  // Not collective. Null for a method that cannot be one.
+  std::function<std::unique_ptr<Smoother<T>>(const SmootherSystem<T>& system, const OptionReader& options)>
+      make_smoother = nullptr;
+};
+
+template <class T>
+struct PreconditionerRequest {
+  const LinearMap<T>& A;
+  const OptionReader& options;
+  Rounding rounding;
+
+  // For a preconditioner that needs entries.
+  const Matrix<T>& matrix(std::string_view type) const {
+    if (as_matrix(A)) return *as_matrix(A);
+    throw Error(std::string("-pc_type ").append(type) + " needs the entries of a matrix, and this operator is " +
+                A.type());
+  }
 };
 
 template <class T>
@@ -56,10 +103,13 @@ struct PreconditionerType {
   OptionTable options;
 
   // Collective. What it makes should offer refresh().
-  std::function<std::shared_ptr<LinearMap<T>>(const LinearMap<T>& A, const OptionReader& options)> make;
+  std::function<std::shared_ptr<LinearMap<T>>(const PreconditionerRequest<T>& request)> make;
 
   // Whether it is Hermitian and positive definite when its matrix is, as CG needs.
   bool keeps_definiteness = false;
+
+  // Under which the solvers inside it take their options.
+  std::span<const std::string_view> inner_prefixes = {};
 };
 
 template <class T>

@@ -1,6 +1,6 @@
 #include "solvers/option_list.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <krait/solver.hpp>
 
@@ -27,7 +27,11 @@ std::vector<Section> solver_sections() {
     if (!type.options.empty()) sections.push_back({fmt::format("For -ksp_type {}", type.name), type.options});
   }
   for (const auto& type : catalogue().preconditioners) {
-    if (!type.options.empty()) sections.push_back({fmt::format("For -pc_type {}", type.name), type.options});
+    std::string heading = fmt::format("For -pc_type {}", type.name);
+    if (!type.inner_prefixes.empty()) {
+      heading += fmt::format(", whose own solvers take options under -{}", fmt::join(type.inner_prefixes, " and -"));
+    }
+    if (!type.options.empty()) sections.push_back({heading, type.options});
   }
   return sections;
 }
@@ -43,6 +47,14 @@ std::vector<OptionSpec> specs_of(const std::vector<Section>& sections) {
   std::vector<OptionSpec> specs;
   for (const Section& section : sections) specs.insert(specs.end(), section.table.begin(), section.table.end());
   return specs;
+}
+
+std::vector<std::string_view> inner_prefixes() {
+  std::vector<std::string_view> prefixes;
+  for (const auto& type : catalogue().preconditioners) {
+    prefixes.insert(prefixes.end(), type.inner_prefixes.begin(), type.inner_prefixes.end());
+  }
+  return prefixes;
 }
 
 std::string help_text(const std::string& prefix) {
@@ -61,7 +73,7 @@ OptionStore checked_solver_options(const Options& options) {
   copy.add(store(options));
   if (!copy.arguments().empty())
     fail("expected an option, which starts with '-', but found {}", quote(copy.arguments()[0]));
-  check(copy, specs_of(solver_sections()));
+  check(copy, specs_of(solver_sections()), inner_prefixes());
   return copy;
 }
 
@@ -79,7 +91,7 @@ std::string options_help() { return detail::help_text({}); }
 void check_options(const Options& options) {
   using namespace detail;
   const OptionStore copy = store(options);  // Checking an option is not using it.
-  check(copy, specs_of(all_sections()));
+  check(copy, specs_of(all_sections()), inner_prefixes());
   check(Request(OptionReader(copy)));
 }
 

@@ -16,7 +16,8 @@ std::shared_ptr<detail::LinearMap<detail::Value<T>>> build(const Operator<T>& A,
   detail::require_square(*map, "a Preconditioner");
   A.context().agree([&] { map->require_assembled("Preconditioner"); });
   map->notice_changes();
-  auto M = detail::following(map, detail::solver_option_reader(A.context(), defaults, prefix));
+  auto M =
+      detail::following(map, detail::solver_option_reader(A.context(), defaults, prefix), detail::Rounding::refused);
   M->prepare();
   return M;
 }

@@ -26,7 +26,11 @@ class Projected final : public LinearMap<T> {
   std::string type() const override { return M_->type(); }
   std::string describe() const override { return M_->describe(); }
   Stamp version() const override { return M_->version(); }
+  Stamp values_version() const override { return M_->values_version(); }
+  bool looks_positive_definite() const override { return M_->looks_positive_definite(); }
   bool can_be_recorded() const override { return M_->can_be_recorded(); }
+  bool rounds() const override { return M_->rounds(); }
+  bool launches_many_kernels() const override { return M_->launches_many_kernels(); }
 
   void apply(const T* x, T* y) const override {
     M_->apply(x, y);

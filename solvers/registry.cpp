@@ -136,10 +136,10 @@ void register_preconditioner(const std::string& name,
   if (!build) fail("a preconditioner needs a function");
   auto& types = registered<Value<T>>().preconditioners;
   const std::string_view key = claim(name, table<Methods<Value<T>>>(Backend::cpu).preconditioners, types);
-  const auto make = [key, build = std::move(build)](const LinearMap<Value<T>>& A, const OptionReader& options) {
-    if (!as_matrix(A)) fail("-pc_type {} needs the entries of a matrix, and this operator is {}", key, A.type());
+  const auto make = [key, build = std::move(build)](const PreconditionerRequest<Value<T>>& request) {
+    const LinearMap<Value<T>>& A = request.matrix(key);
     std::shared_ptr<LinearMap<Value<T>>> M;
-    A.device().comm().agree([&] { M = map_of(build(handle_to<CsrMatrix<T>>(A), options.prefix())); });
+    A.device().comm().agree([&] { M = map_of(build(handle_to<CsrMatrix<T>>(A), request.options.prefix())); });
     require_same_layout(key, "the preconditioner's rows", M->rows(), "the matrix", A.rows());
     require_same_layout(key, "the preconditioner's columns", M->columns(), "the matrix", A.rows());
     return M;

@@ -15,10 +15,14 @@ enum class NormType { preconditioned, unpreconditioned, natural, none };
 std::string_view name(Side side);
 std::string_view name(NormType norm);
 
+// Whether a preconditioner may compute in a lower precision, and so be linear only up to that.
+enum class Rounding { refused, tolerated };
+
 // One way to run a method: where the preconditioner stands, and which norm is monitored.
 struct Variant {
   Side side;
   NormType norm;
+  Rounding rounding = Rounding::refused;
 
   bool operator==(const Variant&) const = default;
 };

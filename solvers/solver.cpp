@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <krait/solver.hpp>
+#include <sstream>
 
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
@@ -87,7 +88,12 @@ std::string reason_line(const Outcome& outcome, const std::string& prefix) {
                      outcome.iterations);
 }
 
-std::string indented(const std::string& line) { return line.empty() ? line : fmt::format("  {}\n", line); }
+std::string indented(const std::string& lines) {
+  std::string text;
+  std::istringstream stream(lines);
+  for (std::string line; std::getline(stream, line);) text += fmt::format("  {}\n", line);
+  return text;
+}
 
 // Not collective.
 template <class T>
@@ -191,7 +197,7 @@ void Solver<T>::set_up() {
   const Event event(A.device(), "KSPSetUp");
   A.device().comm().agree([&] {
     A.require_assembled("Solver");
-    if (!state.M) state.M = following(state.source_of_preconditioner, state.options);
+    if (!state.M) state.M = following(state.source_of_preconditioner, state.options, rounding_for(state.request));
     state.M->require_assembled("Solver");
   });
   A.notice_changes();
@@ -227,6 +233,7 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
   const std::string& prefix = state.options.prefix();
   const auto rhs = array_of(b), solution = state.engine->stand_in_for(array_of(x), state.settings, state.callbacks);
   Outcome outcome = state.engine->solve(state.settings, state.callbacks, rhs, solution);
+  state.M->note_solve(outcome.iterations, outcome.history.back() / outcome.history.front());
   outcome.explanation =
       explain<Value<T>>({*state.A, state.applied_preconditioner(), rhs, solution, state.engine->scratch(),
                          state.engine->choice(), state.settings, prefix, outcome});

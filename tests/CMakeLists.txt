@@ -33,14 +33,19 @@ add_executable(krait-tests
   linalg/null_space_test.cpp
   linalg/pattern_assembly_test.cpp
   linalg/product_test.cpp
+  linalg/sparse_product_test.cpp
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
+  solvers/amg/hard_cases_test.cpp
+  solvers/amg/hierarchy_test.cpp
+  solvers/amg/solving_test.cpp
   solvers/callbacks_test.cpp
   solvers/contract_test.cpp
   solvers/hard_cases_test.cpp
   solvers/interface_test.cpp
   solvers/launches_test.cpp
   solvers/petsc_test.cpp
+  solvers/polynomial_test.cpp
   solvers/scalars_test.cpp
   solvers/solving_again_test.cpp
   solvers/stopping_test.cpp

@@ -14,6 +14,7 @@ struct LinearSystem {
 
 /// Collective. A model problem on an n x n x n grid, named as "NAME:n", of which each rank generates its own rows.
 /// The names are poisson, jumps, anisotropic, irregular (n a multiple of 16), convection and elasticity.
+/// The last has a block size of 3, and the rigid-body modes of its nodes as its near-null space.
 template <class T>
 LinearSystem<T> gallery(const Context& context, const std::string& problem);
 

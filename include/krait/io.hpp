@@ -15,7 +15,7 @@ bool holds_complex_numbers(const Context& context, const std::string& path);
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path);
 
-/// Collective. The file holds one column or one row, as long as the layout.
+/// Collective. The file holds one column or one row, as long as the layout; or a row for each of its blocks.
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path);
 

@@ -19,5 +19,6 @@
 #include <krait/registry.hpp>
 #include <krait/result.hpp>
 #include <krait/solver.hpp>
+#include <krait/sparse_product.hpp>
 #include <krait/types.hpp>
 #include <krait/vector.hpp>

@@ -167,10 +167,10 @@ std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const Optio
   return std::make_unique<Cg<T>>(system);
 }
 
-constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
-                                {Side::left, NormType::unpreconditioned},
-                                {Side::left, NormType::natural},
-                                {Side::left, NormType::none}};
+constexpr Variant variants[] = {{Side::left, NormType::preconditioned, Rounding::tolerated},
+                                {Side::left, NormType::unpreconditioned, Rounding::tolerated},
+                                {Side::left, NormType::natural, Rounding::tolerated},
+                                {Side::left, NormType::none, Rounding::tolerated}};
 
 }  // namespace
 

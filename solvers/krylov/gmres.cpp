@@ -1,6 +1,7 @@
 // Restarted GMRES (Saad and Schultz, 1986) on M A x = M b from the left, or on A M y = b, x = M y from the right.
 //
 // With a diagonal M and classical Gram-Schmidt, a step is three kernels: the product, and two passes over the basis.
+// From the right, an M that rounds is not linear enough to be applied to a sum. Its results are then kept (Saad, 1993).
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
@@ -28,9 +29,9 @@ constexpr OptionSpec options[] = {
 };
 
 constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
-                                {Side::right, NormType::unpreconditioned},
+                                {Side::right, NormType::unpreconditioned, Rounding::tolerated},
                                 {Side::left, NormType::none},
-                                {Side::right, NormType::none}};
+                                {Side::right, NormType::none, Rounding::tolerated}};
 
 // The scalar half of GMRES, in back-end memory.
 template <class T>
@@ -91,6 +92,7 @@ class Gmres final : public KrylovMethod<T> {
         x_(exec_, n_, "GMRES's vectors"),
         v_(exec_, n_, "GMRES's vectors"),
         z_(exec_, system.M.pointwise() ? 0 : n_, "GMRES's vectors"),
+        kept_(exec_, is_flexible() ? padded_stride(n_) * restart : 0, "the Krylov basis"),
         arnoldi_(exec_, n_, restart, orthogonalization, v_.data(), fused(Side::right)),
         weights_(exec_, restart, "GMRES's small problem"),
         small_storage_(exec_, Hessenberg<T>::storage_size(restart), "GMRES's small problem"),
@@ -118,8 +120,13 @@ class Gmres final : public KrylovMethod<T> {
     if (applies(Side::right)) system_.M.apply(v_.data(), z);
     const T* in = applies(Side::right) ? z : v_.data();
     T* out = applies(Side::left) ? z : w;
+    BasisView<T> Z = arnoldi_.basis();
+    Z.data = kept_.data();
     for_each_product(
-        system_.A, in, out, KRAIT_LAMBDA(Local i, T Av) { out[i] = left(i, Av); });
+        system_.A, in, out, KRAIT_LAMBDA(Local i, T Av) {
+          out[i] = left(i, Av);
+          if (Z.data) Z.column(*Z.count - 1)[i] = z[i];
+        });
     if (applies(Side::left)) system_.M.apply(z, w);
 
     Cycle<T>* cycle = cycle_.data();
@@ -139,10 +146,8 @@ class Gmres final : public KrylovMethod<T> {
 
   // b - A x
   const T* residual() const {
-    T *b = system_.rhs, *r = system_.work;
-    for_each_product(
-        system_.A, x_.data(), r, KRAIT_LAMBDA(Local i, T Ax) { r[i] = b[i] - Ax; });
-    return r;
+    subtract_product<T>(system_.A, x_.data(), system_.rhs, system_.work);
+    return system_.work;
   }
 
   // out = x + V y, or x + M V y from the right.
@@ -153,7 +158,8 @@ class Gmres final : public KrylovMethod<T> {
     exec_.once(KRAIT_LAMBDA() { cycle->solve(y); });
     CombinationRows<T> Vy{n_, arnoldi_.basis(), y};
     Vy.V.count = &cycle->solved_columns;
-    if (applies(Side::right)) {
+    if (is_flexible()) Vy.V.data = kept_.data();
+    if (applies(Side::right) && !is_flexible()) {
       for_each_row(
           exec_, Vy, KRAIT_LAMBDA(Local i, T value) { z[i] = value; });
       system_.M.apply(z, w);
@@ -170,6 +176,8 @@ class Gmres final : public KrylovMethod<T> {
   // M stands on one side. It is fused into another kernel if it is diagonal, and applied by itself if not.
   bool applies(Side side) const { return system_.variant.side == side && !system_.M.pointwise(); }
 
+  bool is_flexible() const { return applies(Side::right) && system_.M.rounds(); }
+
   Pointwise<T> fused(Side side) const {
     return system_.variant.side == side ? system_.M.pointwise().value_or(Pointwise<T>{}) : Pointwise<T>{};
   }
@@ -178,7 +186,7 @@ class Gmres final : public KrylovMethod<T> {
   Executor& exec_;
   Local n_;
   int restart_;
-  Buffer<T> x_, v_, z_;
+  Buffer<T> x_, v_, z_, kept_;
   Arnoldi<T> arnoldi_;
   Buffer<T> weights_, small_storage_;
   Buffer<Cycle<T>> cycle_;

@@ -1,28 +1,49 @@
-// The inverse of the diagonal. As in PETSc, a zero there is taken as 1.
-#include <krait/error.hpp>
-
+// The inverse of the diagonal, or of each row's sum of magnitudes (Baker, Falgout, Kolev and Yang, 2011) with the
+// diagonal's sign. As in PETSc, a zero is taken as 1.
+#include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "executor.hpp"
-#include "linalg/matrix.hpp"
 #include "solvers/methods.hpp"
+#include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
+constexpr OptionSpec options[] = {
+    {"pc_jacobi_type", OptionSpec::Type::choice, "diagonal", "What each row is divided by.", "diagonal|rowl1"},
+};
+
 template <class T>
 class Jacobi final : public LinearMap<T> {
  public:
-  explicit Jacobi(const LinearMap<T>& A)
-      : LinearMap<T>(A.columns(), A.rows()), inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
+  Jacobi(const LinearMap<T>& A, bool sums_rows)
+      : LinearMap<T>(A.columns(), A.rows()),
+        sums_rows_(sums_rows),
+        inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
 
-  bool refresh(const LinearMap<T>& A) override {
-    T* d = inverse_.data();
-    as_matrix(A)->ops().diagonal(*as_matrix(A), d);
-    executor(A.device())
-        .for_each(
-            A.local_rows(), KRAIT_LAMBDA(Local i) { d[i] = d[i] == T{} ? T{1} : T{1} / d[i]; });
+  bool refresh(const LinearMap<T>& map) override {
+    const MatrixView<T> A = as_matrix(map)->view();
+    Executor& exec = executor(map.device());
+    T* inverse = inverse_.data();
+    if (!sums_rows_) {
+      exec.for_each(
+          A.rows, KRAIT_LAMBDA(Local i) { inverse[i] = inverse_or_one(A.diagonal(i)); });
+      return true;
+    }
+    for_each_team(
+        exec, A.local, KRAIT_LAMBDA(const Team& team, Local i) {
+          Real<T> sum =
+              team.sum<Real<T>>(A.local.offsets[i], A.local.offsets[i + 1], [&](Offset k) { return abs(A.values[k]); });
+          if (!team.leads()) return;
+          if (const Local at = A.remote_row(i); at >= 0) {
+            for (Offset k = A.remote.offsets[at]; k < A.remote.offsets[at + 1]; ++k)
+              sum += abs(A.values[A.local.entries + k]);
+          }
+          inverse[i] = inverse_or_one(sign(A.diagonal(i)) * sum);
+        });
     return true;
   }
+
+  KRAIT_INLINE static T inverse_or_one(T d) { return d == T{} ? T{1} : T{1} / d; }
 
   std::string type() const override { return "jacobi"; }
 
@@ -35,16 +56,19 @@ class Jacobi final : public LinearMap<T> {
   }
 
   std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{inverse_.data()}; }
+  std::optional<double> spectral_bound() const override { return sums_rows_ ? std::optional(1.0) : std::nullopt; }
 
  private:
+  bool sums_rows_;
   Buffer<T> inverse_;
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*options*/) {
-  if (!as_matrix(A)) throw Error("-pc_type jacobi needs the entries of a matrix, and this operator is " + A.type());
+std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+  const Matrix<T>& A = request.matrix("jacobi");
+  const bool sums_rows = request.options.choice(options, "pc_jacobi_type") == "rowl1";
   std::shared_ptr<LinearMap<T>> jacobi;
-  A.device().comm().agree([&] { jacobi = std::make_shared<Jacobi<T>>(A); });
+  A.device().comm().agree([&] { jacobi = std::make_shared<Jacobi<T>>(A, sums_rows); });
   jacobi->refresh(A);
   return jacobi;
 }
@@ -53,7 +77,7 @@ std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*
 
 template <class T>
 PreconditionerType<T> jacobi() {
-  return {.name = "jacobi", .make = make<T>, .keeps_definiteness = true};
+  return {.name = "jacobi", .options = options, .make = make<T>, .keeps_definiteness = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> jacobi();

@@ -16,8 +16,8 @@ class Identity final : public LinearMap<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const LinearMap<T>& A, const OptionReader& /*options*/) {
-  return std::make_shared<Identity<T>>(A.columns(), A.rows());
+std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+  return std::make_shared<Identity<T>>(request.A.columns(), request.A.rows());
 }
 
 }  // namespace

@@ -53,6 +53,17 @@ double Option::real() const {
   return *number;
 }
 
+std::vector<double> Option::reals() const {
+  std::vector<double> numbers;
+  std::istringstream list(text() + ",");
+  for (std::string word; std::getline(list, word, ',');) {
+    const auto number = parse_real(word);
+    if (!number || !std::isfinite(*number)) fail("{} needs numbers joined by commas, not {}", title(), quote(text()));
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
 bool Option::flag() const {
   const std::string word = lowercase(value.value_or("true"));
   if (word == "true" || word == "yes" || word == "1" || word == "on") return true;

@@ -25,6 +25,7 @@ struct Option {
   const std::string& text() const;
   Index integer() const;
   double real() const;
+  std::vector<double> reals() const;  // Finite, and joined by commas.
   bool flag() const;
 
   // Such as "option -ksp_rtol (solver.opts:3)".

@@ -41,6 +41,7 @@ std::string value_syntax(const OptionSpec& spec) {
     case Type::flag: return "";
     case Type::integer: return " N";
     case Type::real: return " X";
+    case Type::reals: return " X,X,...";
     case Type::choice: return fmt::format(" {}", spec.choices);
     case Type::text: return " FILE";
   }
@@ -64,6 +65,25 @@ std::optional<Option> last_given(const OptionStore& source, const std::string& p
   return last;
 }
 
+std::size_t prefix_length(std::string_view name, std::span<const std::string_view> prefixes) {
+  for (std::size_t length = 0;;) {
+    const auto next =
+        std::ranges::find_if(prefixes, [&](auto prefix) { return name.substr(length).starts_with(prefix); });
+    if (next == prefixes.end()) return length;
+    length += next->size();
+  }
+}
+
+// Adds the options that have the prefix, without it, in the order in which they were given.
+void add_inner(OptionStore& to, const OptionStore& from, std::string_view prefix) {
+  std::vector<Option> options;
+  for (const auto& [name, option] : from.all()) {
+    if (name.starts_with(prefix)) options.push_back(option);
+  }
+  std::ranges::sort(options, {}, &Option::order);
+  for (const Option& option : options) to.set(option.name.substr(prefix.size()), option.value, option.place);
+}
+
 }  // namespace
 
 void check(const Option& option, const OptionSpec& spec) {
@@ -71,18 +91,20 @@ void check(const Option& option, const OptionSpec& spec) {
     case Type::flag: option.flag(); break;
     case Type::integer: check_range(option, static_cast<double>(option.integer()), spec); break;
     case Type::real: check_range(option, option.real(), spec); break;
+    case Type::reals: option.reals(); break;
     case Type::choice: check_choice(option, spec); break;
     case Type::text: option.text(); break;
   }
 }
 
-void check(const OptionStore& options, OptionTable known) {
+void check(const OptionStore& options, OptionTable known, std::span<const std::string_view> prefixes) {
   for (const auto& [name, option] : options.all()) {
-    if (const OptionSpec* spec = find(known, name)) {
+    const std::string prefix = name.substr(0, prefix_length(name, prefixes));
+    if (const OptionSpec* spec = find(known, name.substr(prefix.size()))) {
       check(option, *spec);
     } else if (!options.asked().contains(name)) {
       std::vector<std::string> names(options.asked().begin(), options.asked().end());
-      for (const OptionSpec& candidate : known) names.emplace_back(candidate.name);
+      for (const OptionSpec& candidate : known) names.push_back(prefix + std::string(candidate.name));
       fail("unknown {}; the nearest is -{}", option.title(), nearest(name, names));
     }
   }
@@ -106,6 +128,14 @@ std::string help(std::string_view heading, OptionTable table, std::string_view p
 
 OptionReader::OptionReader(const OptionStore& run_time, OptionStore defaults, std::string prefix)
     : run_time_(&run_time), defaults_(std::move(defaults)), prefix_(std::move(prefix)) {}
+
+OptionReader OptionReader::inner(std::string_view prefix, const std::string& defaults) const {
+  OptionReader reader(*run_time_, {}, prefix_ + std::string(prefix));
+  reader.defaults_.add_text(defaults, {});
+  add_inner(reader.defaults_, defaults_, prefix);
+  add_inner(reader.overrides_, overrides_, prefix);
+  return reader;
+}
 
 Option OptionReader::get(OptionTable table, std::string_view name) const {
   const OptionSpec* spec = find(table, name);

@@ -12,7 +12,7 @@
 namespace krait::detail {
 
 struct OptionSpec {
-  enum class Type { flag, integer, real, choice, text };
+  enum class Type { flag, integer, real, reals, choice, text };
 
   std::string_view name;
   Type type = Type::flag;
@@ -30,7 +30,8 @@ using OptionTable = std::span<const OptionSpec>;
 void check(const Option& option, const OptionSpec& spec);
 
 // Throws for a bad value, or a name that is not in `known` and that nobody has asked the store about.
-void check(const OptionStore& options, OptionTable known);
+// A known name may stand behind any of the prefixes, also several.
+void check(const OptionStore& options, OptionTable known, std::span<const std::string_view> prefixes = {});
 
 std::string help(std::string_view heading, OptionTable table, std::string_view prefix);
 
@@ -42,6 +43,9 @@ class OptionReader {
 
   void override_with(const OptionStore& options) { overrides_.add(options); }
   const std::string& prefix() const { return prefix_; }
+
+  // For an object inside this one, whose options have a further prefix, and further defaults beneath all others.
+  OptionReader inner(std::string_view prefix, const std::string& defaults = {}) const;
 
   // The checked value, or else the table's default.
   Option get(OptionTable table, std::string_view name) const;

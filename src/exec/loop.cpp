@@ -11,8 +11,12 @@ constexpr Local rows_of_a_long_pass = 1 << 20;
 
 }  // namespace
 
-Loop::Loop(Device& device, const int* stop, Local rows)
-    : device_(device), stop_(stop), batch_(rows < rows_of_a_long_pass ? largest_batch : 2) {}
+Loop::Loop(Device& device, const int* stop, Local rows, Body body)
+    : device_(device),
+      stop_(stop),
+      batch_(body == Body::many_kernels   ? 1
+             : rows < rows_of_a_long_pass ? largest_batch
+                                          : 2) {}
 
 void Loop::run(Mode mode, int count, const std::function<void()>& body, const std::function<void()>& between) {
   // Messages pass through the host, and events are timed there. A recording can do neither.

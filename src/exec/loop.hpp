@@ -16,8 +16,9 @@ class Loop {
  public:
   enum class Mode { eager, recorded };
 
-  // `rows` is the length of the body's kernels.
-  Loop(Device& device, const int* stop, Local rows);
+  // A body of a few short kernels is recorded several times over.
+  enum class Body { few_kernels, many_kernels };
+  Loop(Device& device, const int* stop, Local rows, Body body);
 
   // Runs the body until it stops, or has run at least `count` times. `between` is called on the host after each
   // eager pass, and after each batch is queued. All queued work is done on return.

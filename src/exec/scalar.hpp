@@ -53,6 +53,22 @@ KRAIT_INLINE bool is_finite(T x) {
   return abs(real(x)) < infinity<T> && abs(imag(x)) < infinity<T>;
 }
 
+// x / |x|, and 1 for 0.
+template <class T>
+KRAIT_INLINE T sign(T x) {
+  return x == T{} ? T{1} : x / abs(x);
+}
+
+// To another precision.
+template <class To, class From>
+KRAIT_INLINE To converted(From x) {
+  if constexpr (is_complex<To>) {
+    return To(Real<To>(real(x)), Real<To>(imag(x)));
+  } else {
+    return To(x);
+  }
+}
+
 template <class Number>
 KRAIT_INLINE Number larger(Number a, Number b) {
   return a < b ? b : a;
@@ -65,9 +81,9 @@ KRAIT_INLINE Number smaller(Number a, Number b) {
 
 // A power of two near x, whose inverse exists too: dividing by it changes no digit. It is 1 for 0, NaN and infinity.
 template <std::floating_point R>
-R power_of_two_near(R x) {
+KRAIT_INLINE R power_of_two_near(R x) {
   if (x == 0 || !is_finite(x)) return 1;
-  const int limit = std::numeric_limits<R>::max_exponent - 2;
+  constexpr int limit = std::numeric_limits<R>::max_exponent - 2;
   return std::ldexp(R{1}, smaller(larger(std::ilogb(x), -limit), limit));
 }
 

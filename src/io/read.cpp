@@ -105,7 +105,7 @@ CsrMatrix<T> read_matrix(const Context& context, const std::string& path) {
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path) {
   SharedFile file(layout.context(), path);
-  if (file.rows() != 1 && file.columns() != 1) {
+  if (file.rows() != 1 && file.columns() != 1 && file.columns() != layout.block_size()) {
     fail("{}: a vector is one column or one row, but this file is {} x {}", path, file.rows(), file.columns());
   }
   if (const Index length = file.rows() * file.columns(); length != layout.size()) {
@@ -115,7 +115,7 @@ Vector<T> read_vector(const Layout& layout, const std::string& path) {
   // -0 + v is v for every v, so that a -0 in the file keeps its sign.
   layout.context().agree([&] { values.assign(layout.local_size(), -T{}); });
   file.deal<Value<T>>(
-      layout, [](const FileEntry& entry) { return entry.row + entry.column; },
+      layout, [width = file.columns()](const FileEntry& entry) { return entry.row * width + entry.column; },
       [&, first = layout.first()](const std::vector<Entry<Value<T>>>& batch) {
         for (const Entry<Value<T>>& entry : batch) values[entry.row - first] += outward<T>(entry.value);
       });

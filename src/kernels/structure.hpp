@@ -22,6 +22,8 @@ struct Structure {
 };
 
 // What -mat_spmv_format asks for. A format that cannot hold a matrix gives way to the automatic choice.
-enum class Format { automatic, diagonals, sliced, csr };
+enum class Format { automatic, diagonals, sliced, teams, csr };
+
+inline bool reads_csr(Format format) { return format == Format::teams || format == Format::csr; }
 
 }  // namespace krait::detail

@@ -263,7 +263,10 @@ MatrixProperties CsrMatrix<T>::properties() const {
 
 template <class T>
 CsrMatrix<T> CsrMatrix<T>::transpose() const {
-  return CsrMatrix(transpose_of(assembled(*this, "CsrMatrix::transpose")));
+  const Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::transpose");
+  CsrMatrix result(A.columns(), A.rows());
+  matrix_of(result).replace(transposed(A.entries()));
+  return result;
 }
 
 template <class T>

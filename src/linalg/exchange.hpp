@@ -41,8 +41,7 @@ class Exchange {
   void start(const T* from) const {
     if (empty()) return;
     const Event event(*device_, "ExchangeBegin");
-    const Array<T> outgoing{reinterpret_cast<T*>(outgoing_.data()), static_cast<Local>(sent_.size())};
-    vector_ops<T>(*device_).gather(*device_, outgoing, Insertion::set, {.order = sent_.data()}, from, nullptr);
+    vector_ops<T>(*device_).gather(*device_, outgoing<T>(), Insertion::set, {.order = sent_.data()}, from, nullptr);
     send(sizeof(T));
   }
 
@@ -68,9 +67,18 @@ class Exchange {
     for (std::size_t at = 0; at < targets.size(); ++at) owned[targets[at]] += returned[at];
   }
 
- private:
+  // For a caller that packs the messages itself, and then calls send() in place of start().
+  const std::vector<Route>& sends() const { return sends_; }
+  const Local* sent_places() const { return sent_.data(); }
+  Local sent_count() const { return static_cast<Local>(sent_.size()); }
   std::size_t received_count() const { return receives_.empty() ? 0 : receives_.back().first + receives_.back().count; }
+  template <class Item>
+  Array<Item> outgoing() const {
+    return {reinterpret_cast<Item*>(outgoing_.data()), sent_count()};
+  }
   void send(std::size_t item_bytes) const;
+
+ private:
   const std::byte* receive(std::size_t item_bytes) const;
 
   Device* device_ = nullptr;

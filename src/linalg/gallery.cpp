@@ -65,6 +65,17 @@ void generate(const Layout& layout, const RowGenerator& generator, const std::st
   }
 }
 
+template <class T>
+Vector<T> coordinates(const Layout& layout, Index n) {
+  std::vector<T> values(layout.local_size());
+  for (Index row = layout.first(); T & value : values) {
+    const Index node = row / 3, axis = row % 3;
+    value = static_cast<Real<T>>(axis == 0 ? node % n : axis == 1 ? node / n % n : node / n / n);
+    ++row;
+  }
+  return {layout, values};
+}
+
 }  // namespace
 
 template <class T>
@@ -95,6 +106,8 @@ LinearSystem<T> gallery(const Context& context, const std::string& problem) {
   });
   CsrMatrix<T> A(layout);
   matrix_of(A).replace(store(layout, layout, std::move(csr)));
+  if (block_size == 3 && request.n > 1)
+    A.set_near_null_space(NullSpace<T>::rigid_body_modes(coordinates<T>(layout, request.n), 3));
   return {A, Vector<T>(layout, rhs)};
 }
 

@@ -54,7 +54,7 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   // Such as "jacobi".
   virtual std::string type() const = 0;
 
-  // A line for -ksp_view, if there is more to say than the type.
+  // Lines for -ksp_view, if there is more to say than the type.
   virtual std::string describe() const { return {}; }
 
   // Not collective. Throws if the map, or what it is built from, is not assembled on this rank.
@@ -88,7 +88,21 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   // Collective. y = A x, for arrays that do not overlap. Behind a closed gate, y may be written all the same.
   virtual void apply(const T* x, T* y) const = 0;
 
+  // For preconditioners.
+
   virtual std::optional<Pointwise<T>> pointwise() const { return std::nullopt; }
+
+  // No eigenvalue of its product with the matrix that it was built from is larger.
+  virtual std::optional<double> spectral_bound() const { return std::nullopt; }
+
+  // Whether apply() computes in a lower precision than T.
+  virtual bool rounds() const { return false; }
+  virtual bool launches_many_kernels() const { return false; }
+
+  // A solve took so many iterations to shrink its residual by this factor. From that, a preconditioner may find that
+  // refresh() has served too long.
+  virtual void note_solve(int /*iterations*/, double /*reduction*/) {}
+  virtual bool has_decayed() const { return false; }
 
   const Subspace<T>& null_space() const { return null_space_; }
   const Subspace<T>& near_null_space() const { return near_null_space_; }

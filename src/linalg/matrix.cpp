@@ -16,6 +16,7 @@ Format requested_format(const Context& context) {
   const std::string name = OptionReader(store(context.options())).choice(matrix_options(), "mat_spmv_format");
   if (name == "diagonals") return Format::diagonals;
   if (name == "sliced") return Format::sliced;
+  if (name == "teams") return Format::teams;
   return name == "csr" ? Format::csr : Format::automatic;
 }
 
@@ -24,8 +25,8 @@ Format requested_format(const Context& context) {
 OptionTable matrix_options() {
   static constexpr auto table = std::to_array<OptionSpec>({
       {"mat_spmv_format", OptionSpec::Type::choice, "auto",
-       "The private copy that products read, where the matrix and the back end allow it; csr makes none.",
-       "auto|diagonals|sliced|csr"},
+       "The private copy that products read, where the matrix and the back end allow it; teams and csr make none.",
+       "auto|diagonals|sliced|teams|csr"},
       {"mat_block_size", OptionSpec::Type::integer, "1", "The unknowns of one node, in a matrix from a file.", {}, 1},
   });
   return table;
@@ -55,8 +56,7 @@ void Matrix<T>::require_idle(std::string_view call) const {
 template <class T>
 void Matrix<T>::require_writable(std::string_view call) const {
   require_idle(call);
-  if (source_ && source_->borrowed)
-    fail("{}: the matrix borrows its values, which Krait never overwrites; change a clone()", call);
+  if (is_borrowed()) fail("{}: the matrix borrows its values, which Krait never overwrites; change a clone()", call);
 }
 
 template <class T>
@@ -145,7 +145,8 @@ void Matrix<T>::prepare() {
   if (!product_) {
     const Event event(this->device(), "MatConvert");
     std::unique_ptr<Product<T>> product;  // Kept only if every rank has one.
-    comm.agree([&] { product = ops().make_product(*this, requested_format(this->rows().context())); });
+    comm.agree(
+        [&] { product = ops().make_product(*this, format_.value_or(requested_format(this->rows().context()))); });
     product_ = std::move(product);
   }
   product_of_values_ = values_version_;

@@ -10,6 +10,7 @@
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
 #include "kernels/structure.hpp"
+#include "linalg/algebra/product_plan.hpp"
 #include "linalg/assembly/block_log.hpp"
 #include "linalg/linear_map.hpp"
 #include "linalg/pattern.hpp"
@@ -18,6 +19,8 @@ namespace krait::detail {
 
 template <class T>
 class Matrix;
+template <class T>
+struct Entries;
 
 // A matrix made ready for products: its private copy.
 template <class T>
@@ -58,7 +61,7 @@ struct RowCensus {
   }
 };
 
-// A back end's kernels on one rank's part of a matrix. None is collective.
+// A back end's kernels on one rank's part of a matrix. Only multiply() is collective.
 template <class T>
 class MatrixOps {
  public:
@@ -78,6 +81,10 @@ class MatrixOps {
   // differs from its mirror image by more than rounding at that scale.
   virtual void row_scales(const Matrix<T>& A, R* scales) const = 0;
   virtual bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const = 0;
+
+  // A B. Without the pattern that came with the plan, it makes a new plan.
+  virtual Entries<T> multiply(const Entries<T>& A, const Entries<T>& B, ProductPlan& plan,
+                              std::shared_ptr<const Pattern> planned) const = 0;
 };
 
 template <class T>
@@ -134,6 +141,10 @@ class Matrix final : public LinearMap<T> {
   // Call it after writing to values().
   void values_changed();
 
+  // In place of -mat_spmv_format, for a matrix of Krait's own.
+  void use_format(Format format) { format_ = format; }
+
+  bool is_borrowed() const { return source_ && source_->borrowed; }
   std::optional<ValueSource<T>>& source() { return source_; }
   std::unique_ptr<BlockLog<T>>& noted() { return noted_; }  // Null unless blocks wait for assembly.
 
@@ -174,6 +185,7 @@ class Matrix final : public LinearMap<T> {
   mutable std::optional<MatrixProperties> properties_;
   mutable Buffer<Real<T>> row_scratch_;
   std::unique_ptr<Product<T>> product_;
+  std::optional<Format> format_;
   Stamp product_of_values_ = 0;
   Transposed transposed_;
 };

@@ -1,6 +1,7 @@
 #include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
+#include "linalg/algebra/multiply.hpp"
 #include "linalg/matrix_analysis.hpp"
 #include "linalg/product.hpp"
 
@@ -77,6 +78,14 @@ class Ops final : public MatrixOps<T> {
                  });
                  return agrees ? 0 : 1;
                }) > 0;
+  }
+
+  Entries<T> multiply(const Entries<T>& A, const Entries<T>& B, ProductPlan& plan,
+                      std::shared_ptr<const Pattern> planned) const override {
+    const Joined<T> left = joined(A), right = joined(B);
+    if (!planned) plan = plan_product(left, right);
+    Joined<T> product = KRAIT_BACKEND::multiply(plan, left, right);
+    return planned ? split(std::move(product), std::move(planned)) : split(std::move(product));
   }
 };
 

@@ -31,17 +31,22 @@ void deposit(Executor& exec, const StoredRows<T>& source, Deposit<T> to) {
   if (source.values != to.y) for_each_row(exec, source, to);
 }
 
+template <class T>
+Structure structure_for(Executor& exec, const CsrView<T>& A, Format format) {
+  return reads_csr(format) ? Structure{} : survey(exec, A);
+}
+
 }  // namespace
 
 template <class T>
 MatrixProduct<T>::MatrixProduct(const Matrix<T>& A, Format format)
     : exec_(executor(A.device())),
       A_(A),
-      local_(exec_, A.local(), survey(exec_, A.local()), format),
+      local_(exec_, A.local(), structure_for(exec_, A.local(), format), format),
       remote_scratch_(exec_, A.remote().rows, "a halo") {
   A.halo().reserve(sizeof(T));
   const CsrView<T> remote = A.remote();
-  if (remote.rows > 0) remote_.emplace(exec_, remote, survey(exec_, remote), format);
+  if (remote.rows > 0) remote_.emplace(exec_, remote, structure_for(exec_, remote, format), format);
 }
 
 template <class T>
@@ -68,7 +73,16 @@ void MatrixProduct<T>::multiply_from_csr(const T* x, T* y) const {
   multiply_blocks(x, y, [](const LocalProduct<T>& block, const auto&... rest) { block.with_csr_rows(rest...); });
 }
 
-#define KRAIT_INSTANTIATE(T) template class MatrixProduct<T>;
+template <class T>
+void subtract_product(const LinearMap<T>& A, const T* x, const T* b, T* r) {
+  note_bytes(A.device(), passes<T>(1, A.local_rows()));
+  for_each_product(
+      A, x, r, KRAIT_LAMBDA(Local i, T Ax) { r[i] = b[i] - Ax; });
+}
+
+#define KRAIT_INSTANTIATE(T)       \
+  template class MatrixProduct<T>; \
+  template void subtract_product(const LinearMap<T>&, const T*, const T*, T*);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -59,7 +59,11 @@ void for_each_product(const LinearMap<T>& A, const T* x, T* scratch, Each each) 
   with_product_rows(A, x, scratch, [&](const auto& source) { for_each_row(executor(A.device()), source, each); });
 }
 
-// The same, where `each` returns terms and `then` gets their sum, as for Executor::sum.
+// Collective. r = b - A x
+template <class T>
+void subtract_product(const LinearMap<T>& A, const T* x, const T* b, T* r);
+
+// As for_each_product, where `each` returns terms and `then` gets their sum, as for Executor::sum.
 template <class Terms, class T, class Each, class Then>
 void sum_product(const LinearMap<T>& A, const T* x, T* scratch, Each each, Then then) {
   with_product_rows(A, x, scratch,

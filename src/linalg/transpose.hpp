@@ -8,7 +8,7 @@
 namespace krait::detail {
 
 template <class T>
-std::shared_ptr<Matrix<T>> transpose_of(const Matrix<T>& A);
+Entries<T> transposed(const Entries<T>& A);
 
 // The one that A keeps, brought up to A's values. Going through a stored transpose, a product needs no atomic
 // additions, and so repeats bit for bit.

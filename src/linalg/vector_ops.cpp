@@ -105,6 +105,11 @@ class Ops final : public VectorOps<T> {
         v.size, KRAIT_LAMBDA(Local i) { v.data[i] -= *coefficient * q[i]; });
   }
 
+  void inverse_root(Device& device, Array<T> v, const T* x) const override {
+    executor(device).for_each(
+        v.size, KRAIT_LAMBDA(Local i) { v.data[i] = 1 / std::sqrt(abs(x[i])); });
+  }
+
   void scramble_signs(Device& device, Array<T> v, Index first) const override {
     executor(device).for_each(
         v.size, KRAIT_LAMBDA(Local i) {

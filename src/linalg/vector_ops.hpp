@@ -50,6 +50,7 @@ class VectorOps {
   virtual void multi_axpy(Device& device, Array<T> v, std::span<const T> alphas, std::span<T* const> xs) const = 0;
   virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
+  virtual void inverse_root(Device& device, Array<T> v, const T* x) const = 0;  // v = 1 / sqrt |x|
 
   virtual void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
                       const T* received) const = 0;

@@ -155,3 +155,30 @@ TEST_CASE("-help lists the command's options and the solvers'", "[command]") {
   CHECK(finished.status == 0);
   check_mentions(finished.out, {"-rhs FILE", "-ksp_rtol X", "-ksp_gmres_restart N"});
 }
+
+TEST_CASE("A file's block size and coordinates reach multigrid", "[command]") {
+  // A strip of triangles made of bars, held at one end: it bends easily, which constants cannot represent.
+  constexpr int nodes = 400;
+  std::string entries = "1 1 9\n2 2 9\n3 3 9\n4 4 9\n", xs, ys;
+  int count = 4;
+  for (int a = 0; a < nodes; ++a) {
+    xs += fmt::format("{}\n", a);
+    ys += fmt::format("{}\n", a % 2);
+    for (int b = a + 1; b < std::min(a + 3, nodes); ++b, count += 16) {
+      const int dx = b - a, dy = b % 2 - a % 2;
+      const std::array stretch{-dx, -dy, dx, dy}, rows{2 * a + 1, 2 * a + 2, 2 * b + 1, 2 * b + 2};
+      for (int k = 0; k < 16; ++k)
+        entries += fmt::format("{} {} {}\n", rows[k / 4], rows[k % 4], stretch[k / 4] * stretch[k % 4]);
+    }
+  }
+  const Folder folder;
+  const std::string matrix =
+      folder.write("strip.mtx", banner + fmt::format("{0} {0} {1}\n", 2 * nodes, count) + entries);
+  const std::string points = folder.write("points.mtx", column + fmt::format("{} 2\n", nodes) + xs + ys);
+  const std::string solve = "solve " + matrix + " -pc_type gamg -ksp_rtol 1e-8 -mat_block_size 2";
+  const int ranks = GENERATE(1, 3);
+  CHECK(2 * report_of(solve + " -coordinates " + points, 0, ranks)["iterations"].get<int>() <
+        report_of(solve)["iterations"]);
+  check_refused("solve " + matrix + " -coordinates " + points, ranks, {"-mat_block_size"});
+  check_refused(solve + " -coordinates " + matrix, ranks, {"coordinates", "800 x 800"});
+}

@@ -24,6 +24,7 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-gmres " + data_file("channel.mtx"), ranks) <= 1e-10);
   CHECK(last_number("krait-example-poisson -n 40", ranks) < 1e-9);
   CHECK(last_number("krait-example-finite_elements -n 20", ranks) < 1e-9);
+  CHECK(last_number("krait-example-elasticity -n 40 -ksp_max_it 30", ranks) < 1e-8);
   CHECK(last_number("krait-example-heat -n 30", ranks) < 1e-8);
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);

@@ -46,7 +46,7 @@ void check_complex_edits() {
 
 TEST_CASE("Scaling, shifting and adding matrices, each after a product has made its private copy") {
   const krait::Context own =
-      new_context(krait::Options().set("mat_spmv_format", GENERATE("auto", "diagonals", "sliced", "csr")));
+      new_context(krait::Options().set("mat_spmv_format", GENERATE("auto", "diagonals", "sliced", "teams", "csr")));
   const Layout layout = lopsided(16, own);
   Sparse expected = gappy();
   Matrix A = distribute(expected, layout, layout);

@@ -63,7 +63,8 @@ TEST_CASE("Rigid-body modes are orthonormal, and strain no element") {
   for (Index node = 0; node < n * n * n; ++node) {
     for (const Index along : {node % n, node / n % n, node / n / n}) coordinates.push_back(double(along));
   }
-  CHECK_FALSE(A.near_null_space());
+  CHECK(A.near_null_space().value().basis().size() == 6);
+  CHECK_FALSE(distribute(grid(2)).near_null_space());
   A.set_near_null_space(NullSpace::rigid_body_modes(distribute(coordinates, A.row_layout()), 3));
   CHECK_FALSE(A.null_space());
   const NullSpace modes = A.near_null_space().value();

@@ -66,7 +66,7 @@ std::string format_of(const Sparse& A) {
 }  // namespace
 
 TEST_CASE("Every format gives the product of every shape") {
-  const std::string format = GENERATE("auto", "diagonals", "sliced", "csr");
+  const std::string format = GENERATE("auto", "diagonals", "sliced", "teams", "csr");
   const krait::Context where = new_context("-options_left 0 -mat_spmv_format " + format);
   for (const auto& [shape, A] : shapes()) {
     for (const bool is_even : {true, false}) {
@@ -83,7 +83,7 @@ TEST_CASE("Every format gives the product of every shape") {
 }
 
 TEST_CASE("Every format gives the same solve") {
-  const std::string format = GENERATE("diagonals", "sliced", "csr");
+  const std::string format = GENERATE("diagonals", "sliced", "teams", "csr");
   const krait::Context where = new_context("-mat_spmv_format " + format);
   for (const Sparse& A : {grid(9), grid(9, 2)}) {
     CAPTURE(format);

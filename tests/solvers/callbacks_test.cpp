@@ -48,7 +48,7 @@ void register_once() {
 }  // namespace
 
 TEST_CASE("Functions serve as the operator and as the preconditioner of every method") {
-  const std::string options = GENERATE(from_range(all_solvers()));
+  const std::string options = GENERATE(from_range(plain_solvers()));
   if (options.ends_with("none")) return;
   CAPTURE(options);
   Fixture f;

@@ -8,6 +8,10 @@ namespace {
 
 bool is_cg(const std::string& options) { return options.find("-ksp_type cg") != std::string::npos; }
 
+bool is_pointwise(const std::string& options) {
+  return options.find("-pc_type gamg") == std::string::npos && options.find("-pc_type svd") == std::string::npos;
+}
+
 // GMRES's own options, in pairs with each other and with the side.
 std::vector<std::string> contract_solvers() {
   std::vector<std::string> solvers = all_solvers();
@@ -34,8 +38,8 @@ TEST_CASE("Every solver solves, and reports its true residual") {
     CHECK(result.reason() == krait::Reason::converged_rtol);
     CHECK(residual < 5e-9);
     CHECK(distance(x, expected) < 1e-7);
-    CHECK(near(result.relative_residual(), residual, 1e-5));
-    CHECK(near(result.residual_norm(), residual * norm(b), 1e-5));
+    CHECK(std::abs(result.relative_residual() - residual) < 1e-5 * residual + 1e-15);
+    CHECK(near(result.residual_norm(), result.relative_residual() * norm(b)));
     CHECK(result.true_residual_met() == (residual <= 1e-9));
     CHECK(std::ssize(result.residual_history()) == result.iterations() + 1);
     CHECK(result.explanation().empty());
@@ -64,6 +68,7 @@ TEST_CASE("Every solver serves new vectors, on any layout, with the same bits ea
 
 TEST_CASE("Every solver stops at its limit with the iterate whose norm it monitored") {
   const std::string options = GENERATE(from_range(contract_solvers()));
+  if (!is_pointwise(options)) return;  // Those are done sooner.
   CAPTURE(options);
   const Sparse A = grid(8, is_cg(options) ? 0 : 3);
   const Values b = random_values(A.rows);
@@ -80,7 +85,7 @@ TEST_CASE("Every solver stops at its limit with the iterate whose norm it monito
 
 TEST_CASE("A preconditioner that is applied by itself gives what a fused one does") {
   const std::string options = GENERATE(from_range(contract_solvers()));
-  if (options.find("-pc_type none") != std::string::npos) return;
+  if (!is_pointwise(options) || options.find("-pc_type none") != std::string::npos) return;
   CAPTURE(options);
   Sparse A = grid(6, is_cg(options) ? 0 : 3);
   Values inverses(A.rows);

@@ -13,7 +13,7 @@ const std::string gmres = "-pc_type none -ksp_type gmres";
 const std::string cg = "-pc_type none -ksp_type cg";
 
 std::vector<std::string> solvers() {
-  std::vector<std::string> all = all_solvers();
+  std::vector<std::string> all = plain_solvers();
   all.emplace_back("");
   return all;
 }
@@ -29,7 +29,7 @@ Sparse hilbert(Index n) {
   return A;
 }
 
-Sparse neumann(Index n) {
+Sparse free_rod(Index n) {
   Sparse A = tridiagonal(n);
   A(0, 0) = A(n - 1, n - 1) = 1;
   return A;
@@ -88,7 +88,7 @@ TEST_CASE("GMRES finds an invariant space at once", "[hard]") {
 TEST_CASE("GMRES fails on a singular system, with a modest x", "[hard]") {
   const std::string options = GENERATE(from_range(kinds_of_gmres()));
   const double scale = GENERATE(1.0, 0.3, 7.0, 1e-30, 1e21);
-  for (const Sparse& A : {diagonal({1, 0}), diagonal({1, 2, 3, 0, 5}), diagonal({0, 0}), neumann(10), neumann(25)}) {
+  for (const Sparse& A : {diagonal({1, 0}), diagonal({1, 2, 3, 0, 5}), diagonal({0, 0}), free_rod(10), free_rod(25)}) {
     CAPTURE(options, scale, A.rows);
     Values b(A.rows, 1);
     if (A.rows >= 10) b[0] = 3;

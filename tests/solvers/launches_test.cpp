@@ -46,7 +46,7 @@ TEST_CASE("A Jacobi-GMRES step is three kernels and two reductions, with one wai
 }
 
 TEST_CASE("A second solve allocates and records nothing", "[launches]") {
-  const Counts counts = counts_of(GENERATE(from_range(all_solvers())), 40);
+  const Counts counts = counts_of(GENERATE(from_range(plain_solvers())), 40);
   CHECK(counts.allocations == 0);
   CHECK(counts.recordings == 0);
 }
@@ -63,4 +63,22 @@ TEST_CASE("New values are solved with the same recording", "[launches]") {
   CHECK(solver.solve(b, x).converged());
   CHECK(count().recordings == before.recordings);
   CHECK(count().allocations == before.allocations);
+}
+
+TEST_CASE("With any preconditioner, a whole iteration is one recording, which new values keep", "[launches]") {
+  const std::string options = GENERATE(from_range(all_solvers()));
+  CAPTURE(options);
+  Matrix A = distribute(grid(12));
+  const Vector b = distribute(random_values(A.rows()), A.row_layout());
+  Vector x = A.right_vector();
+  krait::Solver solver(A, options);
+  const auto count = [] { return krait::detail::replay::counts(krait::detail::device_of(context())); };
+  const long recordings = count().recordings;
+  CHECK(solver.solve(b, x).converged());
+  A.scale(0.9);
+  solver.set_up();
+  const long allocations = count().allocations;
+  CHECK(solver.solve(b, x).converged());
+  CHECK(count().recordings == recordings + 1);
+  CHECK(count().allocations == allocations);
 }

@@ -155,7 +155,7 @@ TEST_CASE("Vector operations in every scalar type") {
 }
 
 TEST_CASE("Every format in every scalar type") {
-  const std::string format = GENERATE("diagonals", "sliced", "csr");
+  const std::string format = GENERATE("diagonals", "sliced", "teams", "csr");
   const krait::Context where = new_context("-mat_spmv_format " + format);
   for_each_scalar([&]<class T>(T) {
     for (const Turned<T>& A : {hermitian<T>(), general<T>()}) {
@@ -191,7 +191,8 @@ TEST_CASE("Every solver in every scalar type") {
   const std::string options = GENERATE_COPY(from_range(solvers));
   for_each_scalar([&]<class T>(T) {
     CAPTURE(options);
-    const Turned<T> A = options.find("-ksp_type cg") != std::string::npos ? hermitian<T>() : general<T>();
+    const bool needs_real_spectrum = options.starts_with("-ksp_type cg") || options.starts_with("-ksp_type chebyshev");
+    const Turned<T> A = needs_real_spectrum ? hermitian<T>() : general<T>();
     const auto matrix = A.matrix();
     const WideValues b = random<T>(matrix.rows(), 1);
     const double rtol = 1000 * epsilon<T>;
@@ -200,9 +201,10 @@ TEST_CASE("Every solver in every scalar type") {
         krait::Solver(matrix, krait::Options(options).set("ksp_rtol", rtol)).solve(spread<T>(b, x.layout()), x);
     const double residual = relative_error(A.times(collect(x)), b);
     CHECK(result.reason() == krait::Reason::converged_rtol);
-    CHECK(result.iterations() < 49);
+    CHECK(result.iterations() <
+          (options.starts_with("-ksp_type cg") || options.starts_with("-ksp_type gmres") ? 49 : 150));
     CHECK(residual < 5 * rtol);
-    CHECK(near(result.relative_residual(), residual, 0.05));
+    CHECK(std::abs(result.relative_residual() - residual) < 0.05 * residual + 2 * epsilon<T>);
   });
 }
 

@@ -28,7 +28,7 @@ struct Stepper {
 }  // namespace
 
 TEST_CASE("New values give what a new Solver would, and from the second solve on nothing is allocated") {
-  const std::string options = GENERATE(from_range(all_solvers()));
+  const std::string options = GENERATE(from_range(plain_solvers()));
   const double wind = options.starts_with("-ksp_type cg") ? 0 : 1;
   Stepper s(grid_at(0, wind));
   Solver solver(s.A, options);
@@ -44,7 +44,8 @@ TEST_CASE("New values give what a new Solver would, and from the second solve on
 }
 
 TEST_CASE("Memory is flat over many steps of refreshing and solving, in every format") {
-  const krait::Context own = new_context(krait::Options().set("mat_spmv_format", GENERATE("auto", "sliced", "csr")));
+  const krait::Context own =
+      new_context(krait::Options().set("mat_spmv_format", GENERATE("auto", "sliced", "teams", "csr")));
   const double wind = GENERATE(0.0, 1.0);
   Stepper s(grid_at(0, wind), own);
   const Matrix mass = distribute(diagonal(Values(36, 1)), own);

@@ -67,6 +67,15 @@ Sparse grid(Index n, double wind) {
   return A;
 }
 
+Sparse neumann(Index n) {
+  Sparse A = grid(n);
+  for (Index i = 0; i < A.rows; ++i) A(i, i) = 0;
+  for (const auto& [place, value] : A.entries) {
+    if (place.first != place.second) A(place.first, place.first) -= value;
+  }
+  return A;
+}
+
 Values random_values(Index n, unsigned seed) {
   std::mt19937 bits(seed);
   Values values(n);
@@ -165,14 +174,27 @@ std::vector<std::string> all_solvers() {
   std::vector<std::string> solvers;
   const auto& built_in = krait::detail::table<krait::detail::Methods<double>>(krait::detail::Backend::cpu);
   for (const auto& method : built_in.krylov) {
-    for (const auto [side, norm_type] : method.variants) {
+    for (const auto [side, norm_type, rounding] : method.variants) {
       if (norm_type == krait::detail::NormType::none) continue;
       for (const auto& preconditioner : built_in.preconditioners) {
         solvers.push_back(fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
                                       name(side), name(norm_type), preconditioner.name));
+        if (preconditioner.name == "gamg") solvers.back() += " -pc_gamg_coarse_eq_limit 5";
+        if (method.name == "richardson")
+          solvers.back() += preconditioner.name == "none" ? " -ksp_richardson_scale 0.1" : " -ksp_richardson_scale 0.9";
       }
     }
   }
+  return solvers;
+}
+
+std::vector<std::string> plain_solvers() {
+  std::vector<std::string> solvers = all_solvers();
+  std::erase_if(solvers, [](const std::string& text) {
+    const krait::Options options(text);
+    const std::string method = options.text("ksp_type"), preconditioner = options.text("pc_type");
+    return (method != "cg" && method != "gmres") || (preconditioner != "none" && preconditioner != "jacobi");
+  });
   return solvers;
 }
 

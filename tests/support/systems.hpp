@@ -36,6 +36,9 @@ Sparse scaled(Sparse A, double factor);
 // Five points on an n x n grid, with a diagonal that varies. It is symmetric if there is no wind.
 Sparse grid(Index n, double wind = 0);
 
+// Five points on an n x n grid, with rows that sum to zero.
+Sparse neumann(Index n);
+
 // In [-1, 1).
 Values random_values(Index n, unsigned seed = 1);
 
@@ -71,8 +74,12 @@ struct Solved {
 // A guess that is not empty is switched on.
 Solved solve(const Sparse& A, const Values& b, const std::string& options, const Values& guess = {});
 
-// Every built-in method, in each of its variants, with every built-in preconditioner, as options.
+// Every built-in method, in each of its variants, with every built-in preconditioner, as options. They
+// suit grid(). preonly, which does not iterate, is left out.
 std::vector<std::string> all_solvers();
+
+// Those of CG and GMRES with a diagonal preconditioner, which suit any matrix and take many steps.
+std::vector<std::string> plain_solvers();
 
 // What `work` prints on this rank's standard output.
 std::string printed_by(const std::function<void()>& work);

@@ -96,13 +96,19 @@ class Executor final : public Gpu {
   // For kernels that are written by hand. Each takes the gate first, and starts with pass_gate().
   template <class... Parameters, class... Arguments>
   void launch(void (*kernel)(const int*, Parameters...), int blocks, int threads, const Arguments&... arguments) {
+    launch_with_shared(kernel, blocks, threads, 0, arguments...);
+  }
+
+  template <class... Parameters, class... Arguments>
+  void launch_with_shared(void (*kernel)(const int*, Parameters...), int blocks, int threads, std::size_t shared_bytes,
+                          const Arguments&... arguments) {
     const Current current = make_current();
     cudaLaunchAttribute overlap{};
     overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
     overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{
-        dim3(blocks), dim3(threads), 0,
-        stream(),     &overlap,      overlaps_launch(reinterpret_cast<const void*>(kernel)) ? 1U : 0U};
+    const cudaLaunchConfig_t config{dim3(blocks), dim3(threads),
+                                    shared_bytes, stream(),
+                                    &overlap,     overlaps_launch(reinterpret_cast<const void*>(kernel)) ? 1U : 0U};
     check(cudaLaunchKernelEx(&config, kernel, gate(), arguments...), "launching a kernel");
   }
 

@@ -27,19 +27,24 @@ __device__ inline bool pass_gate(const int* closed) {
   return closed == nullptr || *closed == 0;
 }
 
+// Another lane's value, of any type, by a shuffle of each of its words.
+template <class Value, class Shuffle>
+__device__ Value shuffled(const Value& value, Shuffle shuffle) {
+  int words[(sizeof(Value) + sizeof(int) - 1) / sizeof(int)] = {};
+  memcpy(words, &value, sizeof value);
+#pragma unroll
+  for (int& word : words) word = shuffle(word);
+  Value other;
+  memcpy(&other, words, sizeof other);
+  return other;
+}
+
 // Every lane gets the total.
 template <class Terms>
 __device__ Terms add_over_warp(Terms terms) {
-  constexpr int count = (sizeof(Terms) + sizeof(int) - 1) / sizeof(int);
 #pragma unroll
   for (int distance = warp_size / 2; distance > 0; distance /= 2) {
-    int words[count] = {};
-    memcpy(words, &terms, sizeof terms);
-#pragma unroll
-    for (int& word : words) word = __shfl_xor_sync(whole_warp, word, distance);
-    Terms other;
-    memcpy(&other, words, sizeof other);
-    terms += other;
+    terms += shuffled(terms, [=](int word) { return __shfl_xor_sync(whole_warp, word, distance); });
   }
   return terms;
 }

@@ -25,7 +25,7 @@ template <class T>
 class LocalProduct {
  public:
   LocalProduct(Executor& exec, const CsrView<T>& A, const Structure& structure, Format format) : A_(A) {
-    const bool wanted = format == Format::diagonals || (format != Format::csr && Diagonals<T>::pays(A, structure));
+    const bool wanted = format == Format::diagonals || (!reads_csr(format) && Diagonals<T>::pays(A, structure));
     if (!wanted || !Diagonals<T>::can_hold(structure)) return;
     diagonals_.emplace(exec, A, structure);
     bands_ = bands_of(diagonals_->view());

@@ -6,19 +6,12 @@
 #include "kernels/cuda/cusparse_product.hpp"
 #include "kernels/cuda/diagonal_rows.hpp"
 #include "kernels/cuda/sliced.hpp"
+#include "kernels/cuda/team_kernels.hpp"
 
 namespace krait::detail::cuda {
 
-template <class T>
-struct CsrRows {
-  Local rows;
-  CsrView<T> A;
-  const T* x;
-
-  __device__ T operator()(Local row) const { return row < rows ? A.row_times(row, x) : T{}; }
-};
-
-// The product of a rank's local block with a vector: by diagonals or slices, one thread a row, or else by cuSPARSE.
+// The product of a rank's local block with a vector: by diagonals or slices, one thread a row, or else on the CSR
+// arrays, by teams or by cuSPARSE.
 template <class T>
 class LocalProduct {
  public:
@@ -28,9 +21,9 @@ class LocalProduct {
     }
     if (format == Format::diagonals) {
       diagonals_.emplace(exec, A, structure);
-    } else if (format == Format::sliced || A.entries == 0) {
+    } else if (format == Format::sliced) {
       sliced_.emplace(exec, A, structure);
-    } else {
+    } else if (format == Format::csr && A.entries > 0) {
       cusparse_.emplace(exec, A);
     }
   }
@@ -47,7 +40,7 @@ class LocalProduct {
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {
     if (sliced_) return sliced_->with_rows(x, use);
-    if (cusparse_) return with_cusparse_rows(x, scratch, use);
+    if (!diagonals_) return with_csr_rows(x, scratch, use);
     if (is_mirrored()) return use(DiagonalRows<T, true>{A_.rows, x, diagonals_->view()});
     use(DiagonalRows<T, false>{A_.rows, x, diagonals_->view()});
   }
@@ -56,10 +49,13 @@ class LocalProduct {
   template <class Use>
   void with_csr_rows(const T* x, T* scratch, const Use& use) const {
     if (cusparse_) return with_cusparse_rows(x, scratch, use);
-    use(CsrRows<T>{A_.rows, A_, x});
+    use(TeamRows<T>{A_, x});
   }
 
-  std::string name() const { return diagonals_ ? diagonals_->name() : sliced_ ? sliced_->name() : "CSR, by cuSPARSE"; }
+  std::string name() const {
+    if (diagonals_) return diagonals_->name();
+    return sliced_ ? sliced_->name() : cusparse_ ? "CSR, by cuSPARSE" : "CSR, by teams";
+  }
 
   // The bytes of the matrix that a product reads.
   std::size_t bytes() const { return diagonals_ ? diagonals_->bytes() : sliced_ ? sliced_->bytes() : A_.bytes(); }

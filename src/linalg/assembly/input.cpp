@@ -87,9 +87,14 @@ Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr) {
 }
 
 template <class T>
+std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A) {
+  return A.is_borrowed() ? copy_of(A.pattern()) : A.entries().pattern;
+}
+
+template <class T>
 Entries<T> copy_of_entries(Matrix<T>& A) {
   Device& device = A.device();
-  Entries<T> copy{A.source() && A.source()->borrowed ? copy_of(A.pattern()) : A.entries().pattern};
+  Entries<T> copy{lasting_pattern(A)};
   device.comm().agree([&] { copy.values = A.values().clone(purpose); });
   return copy;
 }
@@ -162,7 +167,7 @@ void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Ins
 
 template <class T>
 bool borrowed_values_have_changed(Matrix<T>& A) {
-  if (!A.source() || !A.source()->borrowed) return false;
+  if (!A.is_borrowed()) return false;
   const auto& [values, space, checksum] = *A.source()->borrowed;
   const Event event(A.device(), "MatChecksum", double(values.size_bytes()));
   return A.device().comm().combine(checksum_of(A.device(), values, space) == checksum ? 0 : 1) > 0;
@@ -171,7 +176,7 @@ bool borrowed_values_have_changed(Matrix<T>& A) {
 template <class T>
 void read_borrowed_values(Matrix<T>& A) {
   constexpr const char* call = "CsrMatrix::values_changed";
-  if (!A.source() || !A.source()->borrowed) fail("{}: the matrix borrows no values", call);
+  if (!A.is_borrowed()) fail("{}: the matrix borrows no values", call);
   A.require_idle(call);
   const Event event(A.device(), "MatSetValues");
   auto& [values, space, checksum] = *A.source()->borrowed;
@@ -182,6 +187,7 @@ void read_borrowed_values(Matrix<T>& A) {
 
 #define KRAIT_INSTANTIATE(T)                                                           \
   template Entries<T> store(const Layout&, const Layout&, HostCsr<T>);                 \
+  template std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>&);           \
   template Entries<T> copy_of_entries(Matrix<T>&);                                     \
   template void assemble_blocks(Matrix<T>&);                                           \
   template void set_csr(Matrix<T>&, const CsrIndices&, std::span<const T>, Ownership); \

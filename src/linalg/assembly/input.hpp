@@ -10,7 +10,9 @@ namespace krait::detail {
 template <class T>
 Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr);
 
-// It shares the pattern, unless that may be a user's arrays.
+// A's pattern, or a copy if that may be a user's arrays.
+template <class T>
+std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A);
 template <class T>
 Entries<T> copy_of_entries(Matrix<T>& A);
 

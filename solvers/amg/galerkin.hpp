@@ -1,0 +1,21 @@
+#pragma once
+
+#include <memory>
+
+#include "linalg/algebra/multiply.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// The coarse matrix R A P. The first call finds its pattern, and later ones take the numeric phase only.
+template <class T>
+class Galerkin {
+ public:
+  // Collective.
+  Entries<T> operator()(const Entries<T>& R, const Joined<T>& A, const Entries<T>& P);
+
+ private:
+  ProductPlan right_, left_;
+  std::shared_ptr<const Pattern> pattern_;
+};
+
+}  // namespace krait::detail::KRAIT_BACKEND

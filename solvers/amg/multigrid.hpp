@@ -1,0 +1,161 @@
+// A multigrid preconditioner for T whose levels are stored in S. They are built in T, one from the other.
+#pragma once
+
+#include "linalg/assembly/input.hpp"
+#include "solvers/amg/census.hpp"
+#include "solvers/amg/coarsener.hpp"
+#include "solvers/amg/cycle.hpp"
+#include "solvers/amg/galerkin.hpp"
+#include "solvers/amg/hierarchy.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+template <class T, class S>
+class Multigrid final : public amg::Hierarchy<T> {
+ public:
+  using R = Real<T>;
+  static constexpr bool is_mixed = !std::is_same_v<S, T>;
+
+  // Collective. The levels hold their matrices divided by `unit`, a power of two that keeps them in the range of S.
+  Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, double unit)
+      : amg::Hierarchy<T>(A, parameters),
+        exec_(executor(A.device())),
+        unit_(unit),
+        residual_unit_(make_buffer<R>(exec_, 1)) {
+    const std::size_t held_before = exec_.held_bytes();
+    build(A);
+    this->bytes_ = exec_.comm().combine(exec_.held_bytes() - held_before);
+  }
+
+  bool refresh(const LinearMap<T>& map) override {
+    const Matrix<T>& finest = *as_matrix(map);
+    if (!this->keeps_interpolation() || (is_mixed && !census_of(finest).fits_single_precision(unit_))) return false;
+    const Stamp launches = version_of_levels();
+    Entries<T> coarse;
+    const Entries<T>* A = &finest.entries();
+    for (std::size_t at = 0; at < cycle_.levels.size(); ++at) {
+      const Level<S>& level = cycle_.levels[at];
+      take_values(level, *A);
+      coarse = galerkin_[at](widened(*level.R), joined(*A), widened(*level.P));
+      A = &coarse;
+    }
+    take_values(cycle_.coarsest, *A);
+    return version_of_levels() == launches;
+  }
+
+  // Single precision has a narrow range, so r enters in units of its own size.
+  void apply(const T* r, T* z) const override {
+    const Local n = this->local_rows();
+    if constexpr (is_mixed) {
+      R* size = residual_unit_.data();
+      S* b = cycle_.levels[0].b.data();
+      const R rows = R(this->rows().size()), inverse_unit = R(1 / unit_);
+      note_bytes(exec_, passes<T>(3, n) + passes<S>(2, n));
+      exec_.sum<R>(
+          n, KRAIT_LAMBDA(Local i) { return abs(real(r[i])) + abs(imag(r[i])); },
+          KRAIT_LAMBDA(R sum) { *size = power_of_two_near(sum / rows); });
+      exec_.for_each(
+          n, KRAIT_LAMBDA(Local i) { b[i] = converted<S>(r[i] * (1 / *size)); });
+      const S* x = cycle_.run(b);
+      exec_.for_each(
+          n, KRAIT_LAMBDA(Local i) { z[i] = converted<T>(x[i]) * (*size * inverse_unit); });
+    } else {
+      convert(exec_, n, cycle_.run(r), z);
+    }
+  }
+
+  bool rounds() const override { return is_mixed; }
+
+  bool can_be_recorded() const override {
+    const auto can = [](const auto& grid) { return grid.solver->can_be_recorded(); };
+    return std::all_of(cycle_.levels.begin(), cycle_.levels.end(), can) && can(cycle_.coarsest);
+  }
+
+  bool has_levels() const { return !cycle_.levels.empty(); }
+
+  Entries<T> matrix(int level) const override {
+    Entries<T> A = level < std::ssize(cycle_.levels) ? widened(*cycle_.levels[level].A) : widened(*cycle_.coarsest.A);
+    convert(exec_, A.values.size(), A.values.data(), A.values.data(), unit_);
+    return A;
+  }
+
+  Entries<T> interpolation(int level) const override { return widened(*cycle_.levels.at(level).P); }
+
+ private:
+  void build(const Matrix<T>& finest) {
+    const amg::Parameters& parameters = this->parameters_;
+    Coarsener<T> coarsener(finest, parameters);
+    Entries<T> A{lasting_pattern(finest), Buffer<T>::borrow(exec_, finest.values().data(), finest.values().size())};
+    for (int at = 0;; ++at) {
+      const Joined<T> rows = joined(A);
+      std::optional<Entries<T>> P = coarsener.next(rows, A.pattern->halo);
+      if (!P) break;
+      Level<S>& level = cycle_.levels.emplace_back();
+      // The coarse matrix must go with the interpolation as it is stored.
+      level.P = stored<S>(*P, 1, Format::teams);
+      convert(exec_, P->values.size(), level.P->values().data(), P->values.data());
+      const Entries<T> restriction = adjoint(*P);
+      level.R = stored<S>(restriction, 1, Format::teams);
+      Entries<T> coarse = galerkin_.emplace_back()(restriction, rows, *P);
+      set_up<S>(level, A, parameters.smoother(at), at == 0);
+      level.P->prepare();
+      level.R->prepare();
+      A = std::move(coarse);
+    }
+    set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), cycle_.levels.empty());
+    cycle_.coarsest_b = make_buffer<S>(exec_, A.pattern->local.rows);
+    cycle_.coarsest_x = make_buffer<S>(exec_, A.pattern->local.rows);
+    cycle_.visits = parameters.visits;
+  }
+
+  template <class U>
+  std::shared_ptr<Matrix<U>> stored(const Entries<T>& A, double factor, std::optional<Format> format) const {
+    Entries<U> entries{A.pattern, make_buffer<U>(exec_, A.values.size(), "a multigrid level")};
+    convert(exec_, A.values.size(), A.values.data(), entries.values.data(), factor);
+    auto matrix = std::make_shared<Matrix<U>>(A.pattern->rows, A.pattern->columns);
+    matrix->replace(std::move(entries));
+    if (format) matrix->use_format(*format);
+    return matrix;
+  }
+
+  template <class U>
+  Entries<T> widened(const Matrix<U>& A) const {
+    Entries<T> entries{A.entries().pattern, make_buffer<T>(exec_, A.values().size())};
+    convert(exec_, A.values().size(), A.values().data(), entries.values.data());
+    return entries;
+  }
+
+  // Coarse matrices have long rows and no structure, and a private copy of each would double the memory.
+  template <class U>
+  void set_up(Grid<U>& grid, const Entries<T>& A, const OptionReader& options, bool is_finest) {
+    const Event event(exec_, "MGSmootherSetUp");
+    const bool slices = A.pattern->rows.size() > amg::knob("SLICED", 1e18);
+    grid.A = stored<U>(A, 1 / unit_, is_finest ? std::nullopt : std::optional(slices ? Format::sliced : Format::teams));
+    grid.solver = std::make_unique<NestedSolver<U>>(grid.A, options, this->parameters_.traits.is_hermitian);
+    for (Buffer<U>* vector : {&grid.b, &grid.x, &grid.spare})
+      *vector = make_buffer<U>(exec_, grid.A->local_rows(), "a multigrid level");
+    grid.solver->prepare(grid.iterate());
+    this->add_level(*A.pattern, grid.solver->options());
+  }
+
+  template <class U>
+  void take_values(const Grid<U>& grid, const Entries<T>& A) const {
+    convert(exec_, A.values.size(), A.values.data(), grid.A->values().data(), 1 / unit_);
+    grid.A->values_changed();
+    grid.solver->prepare(grid.iterate());
+  }
+
+  Stamp version_of_levels() const {
+    Stamp latest = cycle_.coarsest.solver->version();
+    for (const Level<S>& level : cycle_.levels) latest = std::max(latest, level.solver->version());
+    return latest;
+  }
+
+  Executor& exec_;
+  double unit_;
+  Buffer<R> residual_unit_;
+  Cycle<T, S> cycle_;
+  std::vector<Galerkin<T>> galerkin_;
+};
+
+}  // namespace krait::detail::KRAIT_BACKEND

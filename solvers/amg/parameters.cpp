@@ -1,0 +1,143 @@
+#include "solvers/amg/parameters.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/fail.hpp"
+#include "solvers/settings.hpp"
+
+namespace krait::detail::amg {
+namespace {
+
+constexpr std::array<std::string_view, 2> prefixes{"mg_levels_", "mg_coarse_"};
+
+// A larger coarsest level is smoothed, not inverted.
+constexpr Index most_dense_rows = 1000;
+
+int integer_or(const OptionReader& reader, std::string_view name, int chosen) {
+  const Option option = reader.get(options(), name);
+  return option.was_given() ? static_cast<int>(option.integer()) : chosen;
+}
+
+bool is_like_diffusion(const Traits& traits) { return traits.positive_share < knob("POS", 0.1); }
+
+// Otherwise constants are a poor guess at the smooth errors. The smoother must then do more, and the solve is long
+// enough for rounding in the cycle to cost iterations.
+bool has_known_modes(const Traits& traits) { return is_like_diffusion(traits) || traits.near_null_vectors > 0; }
+
+Family family_for(const OptionReader& reader, const Traits& traits) {
+  const std::string named = reader.choice(options(), "pc_gamg_type");
+  if (!named.empty()) return named == "agg" ? Family::aggregation : Family::classical;
+  const bool is_scalar = traits.block_size == 1 && traits.near_null_vectors == 0;
+  const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
+  return is_scalar && is_like_diffusion(traits) && !names_smoothing ? Family::classical : Family::aggregation;
+}
+
+}  // namespace
+
+double knob(const char* name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
+
+OptionTable options() {
+  using enum OptionSpec::Type;
+  static constexpr auto table = std::to_array<OptionSpec>({
+      {"pc_gamg_type", choice, "", "Smoothed aggregation, or classical coarsening. Default: from the matrix.",
+       "agg|classical"},
+      {"pc_gamg_threshold", reals, "",
+       "For each level, the last serving the rest: couplings up to this size are weak. For agg that is |aij| / "
+       "sqrt(aii ajj), "
+       "and for classical the share of the row's strongest. Default: from the matrix."},
+      {"pc_gamg_agg_nsmooths",
+       integer,
+       "1",
+       "Smoothing steps on the interpolation; 0 is plain aggregation.",
+       {},
+       0,
+       10},
+      {"pc_gamg_aggressive_coarsening", integer, "",
+       "How many levels coarsen at distance two. Default: from the matrix."},
+      {"pc_gamg_interpolation_entries", integer, "",
+       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4 for classical."},
+      {"pc_gamg_coarse_eq_limit", integer, "100", "Coarsen until there are at most this many rows.", {}, 1},
+      {"pc_gamg_process_eq_limit",
+       integer,
+       "",
+       "A level uses fewer ranks if each would have fewer rows. Default: 1000, and 10000 on GPUs.",
+       {},
+       1},
+      {"pc_gamg_reuse_interpolation", flag, "",
+       "Whether new values keep the interpolation. Default: until the iterations have grown by half."},
+      {"pc_gamg_precision", choice, "mixed",
+       "mixed runs the cycle in single precision where the matrix and the method allow it.", "mixed|full"},
+      {"pc_mg_levels", integer, "30", "The most levels, the finest among them.", {}, 1},
+      {"pc_mg_cycle_type", choice, "v", "The cycle.", "v|w"},
+  });
+  return table;
+}
+
+std::span<const std::string_view> inner_prefixes() { return prefixes; }
+
+Parameters::Parameters(const OptionReader& reader, const Traits& found)
+    : traits(found),
+      family(family_for(reader, found)),
+      aggressive_levels(integer_or(reader, "pc_gamg_aggressive_coarsening", family == Family::aggregation ? 30 : 0)),
+      smoothing_steps(integer_or(reader, "pc_gamg_agg_nsmooths", 1)),
+      most_entries(integer_or(reader, "pc_gamg_interpolation_entries", family == Family::classical ? 4 : 0)),
+      coarse_rows(reader.get(options(), "pc_gamg_coarse_eq_limit").integer()),
+      rows_for_a_rank(integer_or(reader, "pc_gamg_process_eq_limit", found.is_on_gpu ? 10000 : 1000)),
+      most_levels(static_cast<int>(reader.get(options(), "pc_mg_levels").integer())),
+      visits(reader.choice(options(), "pc_mg_cycle_type") == "w" ? 2 : 1),
+      allows_single_precision(reader.choice(options(), "pc_gamg_precision") == "mixed" && has_known_modes(found)),
+      options_(reader) {
+  if (const Option given = reader.get(options(), "pc_gamg_threshold"); given.was_given()) thresholds = given.reals();
+  if (const Option given = reader.get(options(), "pc_gamg_reuse_interpolation"); given.was_given()) {
+    reuses_interpolation = given.flag();
+  }
+}
+
+Coarsening Parameters::at(int level) const {
+  const bool is_aggressive = level < aggressive_levels;
+  Coarsening chosen{family, is_aggressive ? 2 : 1, knob("REL", has_known_modes(traits) ? 0.25 : 0.4),
+                    0,      smoothing_steps,       most_entries};
+  if (family == Family::classical) chosen.smoothing_steps = is_aggressive ? knob("PASSES", 2) : 1;
+
+  if (thresholds.empty()) return chosen;
+  const double given = std::max(0.0, thresholds[std::min<std::size_t>(level, thresholds.size() - 1)]);
+  chosen.relative_threshold = family == Family::classical ? given : 0;
+  chosen.threshold = family == Family::classical ? 0 : given;
+  return chosen;
+}
+
+OptionReader Parameters::smoother(int level) const {
+  const bool names_preconditioner = options_.inner(prefixes[0]).get(request_options(), "pc_type").was_given();
+  const bool uses_l1 = knob("L1", is_like_diffusion(traits)) && !names_preconditioner;
+  const int steps = has_known_modes(traits) ? 2 : 3;
+  const std::string method = traits.is_hermitian ? "chebyshev" : "richardson";
+  return options_.inner(
+      prefixes[0],
+      fmt::format("-ksp_type {} -ksp_max_it {} -pc_type jacobi -pc_jacobi_type {} -ksp_chebyshev_esteig 0,{},0,{}",
+                  method, level == 0 ? knob("S0", steps) : knob("S1", steps), uses_l1 ? "rowl1" : "diagonal",
+                  steps == 2 ? 0.2 : 0.1, uses_l1 ? knob("HI", 1.0) : 1.1));
+}
+
+OptionReader Parameters::coarse_solver(Index rows) const {
+  const bool is_dense = rows <= std::max(most_dense_rows, coarse_rows);
+  return options_.inner(
+      prefixes[1],
+      is_dense ? "-ksp_type preonly -ksp_max_it 1 -pc_type svd -ksp_richardson_scale 1"
+               : "-ksp_type richardson -ksp_max_it 4 -pc_type jacobi -pc_jacobi_type rowl1 -ksp_richardson_scale 1");
+}
+
+std::string Parameters::describe() const {
+  std::string text = fmt::format("-{0}pc_gamg_type {1} -{0}pc_gamg_aggressive_coarsening {2} -{0}pc_mg_cycle_type {3}",
+                                 options_.prefix(), family == Family::aggregation ? "agg" : "classical",
+                                 aggressive_levels, visits == 1 ? "v" : "w");
+  if (family == Family::aggregation)
+    text += fmt::format(" -{}pc_gamg_agg_nsmooths {}", options_.prefix(), smoothing_steps);
+  if (!thresholds.empty())
+    text += fmt::format(" -{}pc_gamg_threshold {}", options_.prefix(), fmt::join(thresholds, ","));
+  return text;
+}
+
+}  // namespace krait::detail::amg

@@ -1,0 +1,57 @@
+// x = M b, once.
+#include "exec/scalar_list.hpp"
+#include "linalg/product.hpp"
+#include "solvers/polynomial.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+constexpr Variant variants[] = {{Side::left, NormType::none}};
+
+template <class T>
+class Preonly final : public KrylovMethod<T> {
+ public:
+  explicit Preonly(const KrylovSystem<T>& system)
+      : system_(system), x_(system.A.device(), system.A.local_rows(), "a method's vectors") {}
+
+  void solve() override {
+    const auto norm = [&](T* r) { return two_norm<T>(system_.A.device(), {{r, system_.A.local_rows()}}); };
+    x_.zero();
+    if (!system_.iteration.report(norm(system_.rhs), 0)) return;
+    system_.M.apply(system_.rhs, x_.data());
+    subtract_product<T>(system_.A, x_.data(), system_.rhs, system_.work);
+    system_.iteration.report(norm(system_.work), 1, Reason::converged_its);
+  }
+
+  void form_solution() override { system_.A.device().copy(system_.work, x_.data(), x_.bytes()); }
+
+ private:
+  KrylovSystem<T> system_;
+  Buffer<T> x_;
+};
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& /*reader*/) {
+  return std::make_unique<Preonly<T>>(system);
+}
+
+// From a guess, it corrects that.
+template <class T>
+std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, const OptionReader& /*reader*/) {
+  return polynomial_smoother<T>({system.A, system.M, 1, system.is_hermitian},
+                                [](const std::function<Interval(int)>& /*estimate*/) {
+                                  return Interval{1, 1};
+                                });
+}
+
+}  // namespace
+
+template <class T>
+KrylovType<T> preonly() {
+  return {"preonly", variants, {}, make<T>, make_smoother<T>};
+}
+
+#define KRAIT_INSTANTIATE(T) template KrylovType<T> preonly();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,48 @@
+// x += scale M (b - A x). With -pc_type jacobi it is damped Jacobi, or l1-Jacobi.
+#include "exec/scalar_list.hpp"
+#include "solvers/polynomial.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+constexpr OptionSpec options[] = {
+    {"ksp_richardson_scale",
+     OptionSpec::Type::real,
+     "",
+     "The damping. Default: 1; for a smoother, 1.5 over the largest eigenvalue.",
+     {},
+     -infinity<double>,
+     infinity<double>},
+};
+
+ChooseInterval interval_for(const OptionReader& reader, bool smooths) {
+  const Option given = reader.get(options, "ksp_richardson_scale");
+  const double scale = given.was_given() ? given.real() : 1;
+  if (scale == 0 || !is_finite(scale)) throw Error(given.title() + " must be finite, and not zero");
+  return [scale, adapts = smooths && !given.was_given()](const std::function<Interval(int)>& estimate) {
+    const double point = adapts ? estimate(10).high / 1.5 : 1 / scale;
+    return Interval{point, point};
+  };
+}
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+  return polynomial_method(system, interval_for(reader, false));
+}
+
+template <class T>
+std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, const OptionReader& reader) {
+  return polynomial_smoother(system, interval_for(reader, true));
+}
+
+}  // namespace
+
+template <class T>
+KrylovType<T> richardson() {
+  return {"richardson", polynomial_variants, options, make<T>, make_smoother<T>};
+}
+
+#define KRAIT_INSTANTIATE(T) template KrylovType<T> richardson();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

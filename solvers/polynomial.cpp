@@ -1,0 +1,204 @@
+#include "solvers/polynomial.hpp"
+
+#include "exec/scalar_list.hpp"
+#include "linalg/product.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+// One step's alpha and beta, in a form that never divides by the interval's width.
+template <class R>
+struct Coefficients {
+  R alpha, beta = 0;
+  R inverse_centre, relative_width_squared, c = 1;
+
+  explicit Coefficients(Interval interval)
+      : alpha(R(2 / (interval.high + interval.low))),
+        inverse_centre(alpha),
+        relative_width_squared(R(abs2((interval.high - interval.low) / (interval.high + interval.low)))) {}
+
+  KRAIT_INLINE void advance() {
+    const R next_c = 1 / (2 - relative_width_squared * c);
+    alpha = 2 * next_c * inverse_centre;
+    beta = relative_width_squared * next_c * c;
+    c = next_c;
+  }
+};
+
+template <class T>
+class Method final : public KrylovMethod<T> {
+ public:
+  using R = Real<T>;
+
+  Method(const KrylovSystem<T>& system, ChooseInterval choose)
+      : system_(system),
+        choose_(std::move(choose)),
+        exec_(executor(system.A.device())),
+        n_(system.A.local_rows()),
+        x_(exec_, n_, "a method's vectors"),
+        d_(exec_, n_, "a method's vectors"),
+        z_(exec_, n_, "a method's vectors"),
+        coefficients_(exec_, 1, "a method's scalars") {}
+
+  void solve() override {
+    // No stamp tells when a user's function changes.
+    const Stamp values = std::max(system_.A.values_version(), system_.M.values_version());
+    if (of_values_ != values || !system_.A.can_be_recorded() || !system_.M.can_be_recorded()) {
+      interval_ = choose_([this](int steps) {
+        const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.looks_positive_definite();
+        return estimate_spectrum<T>(system_.A, system_.M, is_hermitian, steps, {x_.data(), d_.data(), z_.data()});
+      });
+      of_values_ = values;
+    }
+    const Coefficients<R> first(interval_);
+    exec_.copy(coefficients_.data(), &first, sizeof first);
+    x_.zero();
+    d_.zero();
+    precondition_and_test(system_.rhs, 0);
+    system_.iteration.repeat([this] {
+      step();
+      precondition_and_test(system_.work, 1);
+    });
+  }
+
+  // d = alpha z + beta d;  x += d;  r = b - A x
+  void step() const {
+    const Coefficients<R>* s = coefficients_.data();
+    T *x = x_.data(), *d = d_.data(), *z = z_.data();
+    note_bytes(exec_, passes<T>(6, n_));
+    exec_.for_each(
+        n_, KRAIT_LAMBDA(Local i) { x[i] += d[i] = s->alpha * z[i] + s->beta * d[i]; });
+    subtract_product<T>(system_.A, x, system_.rhs, system_.work);
+  }
+
+  // z = M r
+  void precondition_and_test(const T* r, int steps_taken) const {
+    system_.M.apply(r, z_.data());
+    Coefficients<R>* s = coefficients_.data();
+    Progress<R>* progress = system_.iteration.progress();
+    const T* monitored = system_.variant.norm == NormType::preconditioned ? z_.data() : r;
+    exec_.sum<R>(
+        n_, KRAIT_LAMBDA(Local i) { return abs2(monitored[i]); },
+        KRAIT_LAMBDA(R square) {
+          if (steps_taken > 0) s->advance();
+          progress->iterations += steps_taken;
+          progress->test(std::sqrt(square));
+        });
+  }
+
+  void form_solution() override { exec_.copy(system_.work, x_.data(), x_.bytes()); }
+
+ private:
+  KrylovSystem<T> system_;
+  ChooseInterval choose_;
+  Executor& exec_;
+  Local n_;
+  Buffer<T> x_, d_, z_;
+  Buffer<Coefficients<R>> coefficients_;
+  Interval interval_{};
+  std::optional<Stamp> of_values_;
+};
+
+// With a diagonal M a step is one kernel. It writes the new x over the one before the last, and so stores no d.
+template <class T>
+class FixedSteps final : public Smoother<T> {
+ public:
+  using R = Real<T>;
+
+  FixedSteps(const SmootherSystem<T>& system, ChooseInterval choose)
+      : system_(system),
+        choose_(std::move(choose)),
+        exec_(executor(system.A.device())),
+        n_(system.A.local_rows()),
+        r_(exec_, n_, "a smoother"),
+        z_(exec_, system.M.pointwise() ? 0 : n_, "a smoother"),
+        coefficients_(exec_, system.steps, "a smoother") {}
+
+  void prepare(Iterate<T> scratch) override {
+    Coefficients<R> step(choose_([&](int steps) {
+      if (const std::optional<double> bound = system_.M.spectral_bound()) return Interval{0, *bound};
+      return estimate_spectrum<T>(system_.A, system_.M, system_.is_hermitian, steps,
+                                  {scratch.x, scratch.spare, r_.data()});
+    }));
+    std::vector<Coefficients<R>> all;
+    for (int k = 0; k < system_.steps; ++k, step.advance()) all.push_back(step);
+    exec_.copy(coefficients_.data(), all.data(), coefficients_.bytes());
+  }
+
+  void run(const T* b, Iterate<T>& iterate, Start start) const override {
+    const Event event(exec_, "MGSmooth");
+    if (start == Start::zero) first_step(b, iterate.x);
+    for (int k = start == Start::zero ? 1 : 0; k < system_.steps; ++k) {
+      const Before before = k == 0 ? Before::unused : k == 1 && start == Start::zero ? Before::zero : Before::stored;
+      step(b, Update{coefficients_.data() + k, before, iterate.x, iterate.spare});
+      std::swap(iterate.x, iterate.spare);
+    }
+  }
+
+  enum class Before { unused, zero, stored };
+
+  // Takes z = M (b - A x).
+  struct Update {
+    const Coefficients<R>* s;
+    Before before;
+    const T* x;
+    T* out;
+
+    KRAIT_KERNEL_INLINE void operator()(Local i, T z) const {
+      const T d = before == Before::stored ? x[i] - out[i] : before == Before::zero ? x[i] : T{};
+      out[i] = x[i] + (s->alpha * z + s->beta * d);
+    }
+  };
+
+  // x = alpha M b
+  void first_step(const T* b, T* x) const {
+    const Coefficients<R>* s = coefficients_.data();
+    const Pointwise<T> M = system_.M.pointwise().value_or(Pointwise<T>{});
+    if (!system_.M.pointwise()) system_.M.apply(b, z_.data());
+    const T* b_or_z = system_.M.pointwise() ? b : z_.data();
+    note_bytes(exec_, passes<T>(3, n_));
+    exec_.for_each(
+        n_, KRAIT_LAMBDA(Local i) { x[i] = s->alpha * M(i, b_or_z[i]); });
+  }
+
+  void step(const T* b, Update update) const {
+    T *r = r_.data(), *z = z_.data();
+    note_bytes(exec_, passes<T>(2, n_));
+    if (const auto pointwise = system_.M.pointwise()) {
+      const Pointwise<T> M = *pointwise;
+      return for_each_product(
+          system_.A, update.x, r, KRAIT_LAMBDA(Local i, T Ax) { update(i, M(i, b[i] - Ax)); });
+    }
+    subtract_product(system_.A, update.x, b, r);
+    system_.M.apply(r, z);
+    exec_.for_each(
+        n_, KRAIT_LAMBDA(Local i) { update(i, z[i]); });
+  }
+
+ private:
+  SmootherSystem<T> system_;
+  ChooseInterval choose_;
+  Executor& exec_;
+  Local n_;
+  Buffer<T> r_, z_;
+  Buffer<Coefficients<R>> coefficients_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<KrylovMethod<T>> polynomial_method(const KrylovSystem<T>& system, ChooseInterval choose) {
+  return std::make_unique<Method<T>>(system, std::move(choose));
+}
+
+template <class T>
+std::unique_ptr<Smoother<T>> polynomial_smoother(const SmootherSystem<T>& system, ChooseInterval choose) {
+  return std::make_unique<FixedSteps<T>>(system, std::move(choose));
+}
+
+#define KRAIT_INSTANTIATE(T)                                                                           \
+  template std::unique_ptr<KrylovMethod<T>> polynomial_method(const KrylovSystem<T>&, ChooseInterval); \
+  template std::unique_ptr<Smoother<T>> polynomial_smoother(const SmootherSystem<T>&, ChooseInterval);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

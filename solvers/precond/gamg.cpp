@@ -1,0 +1,83 @@
+// Algebraic multigrid; see docs/multigrid.md. This file decides on the precision, and solvers/amg has the rest.
+#include <krait/build.hpp>
+
+#include "exec/scalar_list.hpp"
+#include "solvers/amg/multigrid.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+template <class T>
+amg::Traits traits_of(const Matrix<T>& A, const Census& census) {
+  const auto null_vectors = std::ssize(A.null_space().basis);
+  return {A.properties().hermitian,
+          A.device().backend() == Backend::cuda,
+          A.rows().block_size(),
+          static_cast<int>(A.near_null_space().owner ? std::ssize(A.near_null_space().basis)
+                           : null_vectors > 1        ? null_vectors
+                                                     : 0),
+          double(A.pattern().nonzeros) / double(std::max<Index>(A.rows().size(), 1)),
+          census.couplings > 0 ? census.positive_couplings / census.couplings : 0};
+}
+
+// A program may have registered its smoother for its own scalar type only.
+template <class S>
+bool has_built_in_smoother(Backend backend, const amg::Parameters& parameters) {
+  const std::string name = parameters.smoother(0).choice(request_options(), "pc_type");
+  const auto& types = table<Methods<S>>(backend).preconditioners;
+  return std::any_of(types.begin(), types.end(), [&](const auto& type) { return type.name == name; });
+}
+
+// Rounding x to single precision adds noise whose energy, against that of x, is the square of the rounding times
+// x.Dx / x.Ax. One cycle on b = D 1 finds a smooth x, for which that ratio is near its worst.
+template <class T>
+double noise_gain(const Matrix<T>& matrix, const LinearMap<T>& M, double unit) {
+  Executor& exec = executor(matrix.device());
+  const MatrixView<T> A = matrix.view();
+  const Buffer<T> rhs = make_buffer<T>(exec, A.rows), solution = make_buffer<T>(exec, A.rows);
+  T *b = rhs.data(), *x = solution.data();
+  const Real<T> inverse_unit = Real<T>(1 / unit);
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local i) { b[i] = A.diagonal(i); });
+  M.apply(b, x);
+  const auto sums = exec.comm().combine(exec.reduce<Sums<double, 2>>(
+      A.rows, KRAIT_LAMBDA(Local i) {
+        const double weight = abs(b[i]) * inverse_unit;
+        return Sums<double, 2>{weight * abs2(x[i]), weight * abs(x[i])};
+      }));
+  return sums[0] / sums[1];
+}
+
+template <class T>
+std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+  const Matrix<T>& A = request.matrix("gamg");
+  const Census census = census_of(A);
+  const amg::Parameters parameters(request.options, traits_of(A, census));
+
+  using Single = std::conditional_t<is_complex<T>, Complex<float>, float>;
+  if constexpr (!std::is_same_v<T, Single> &&
+                has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
+    const double unit = census.middle();
+    if (request.rounding == Rounding::tolerated && parameters.allows_single_precision &&
+        census.fits_single_precision(unit) && A.rows().size() > parameters.coarse_rows &&
+        has_built_in_smoother<Single>(A.device().backend(), parameters)) {
+      auto mixed = std::make_shared<Multigrid<T, Single>>(A, parameters, unit);
+      const double gain = mixed->has_levels() ? noise_gain<T>(A, *mixed, unit) : infinity<double>;
+      if (amg::knob("SHOW", 0)) printf("gain %.2g pos %.3f ", gain, parameters.traits.positive_share);
+      if (gain < amg::knob("GAIN", 1e9)) return mixed;
+    }
+  }
+  return std::make_shared<Multigrid<T, T>>(A, parameters, 1);
+}
+
+}  // namespace
+
+template <class T>
+PreconditionerType<T> gamg() {
+  return {"gamg", amg::options(), make<T>, true, amg::inner_prefixes()};
+}
+
+#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> gamg();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,123 @@
+// A dense inverse that copes with a singular matrix: multigrid's coarse solver. Each rank that has rows inverts the
+// whole matrix on its host, and keeps its own rows of the result on the back end.
+#include <numeric>
+
+#include "exec/event_log.hpp"
+#include "exec/scalar_list.hpp"
+#include "linalg/assembly/pattern_ops.hpp"
+#include "linalg/dense.hpp"
+#include "solvers/methods.hpp"
+#include "team_kernels.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+constexpr Index most_rows = 4000;
+
+// converted(), for std::complex too.
+template <class To, class From>
+To on_host(From x) {
+  if constexpr (is_complex<To>) {
+    return To(Real<To>(real(x)), Real<To>(imag(x)));
+  } else {
+    return To(x);
+  }
+}
+
+template <class T>
+class DenseInverse final : public LinearMap<T> {
+ public:
+  using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+
+  explicit DenseInverse(const LinearMap<T>& A) : LinearMap<T>(A.columns(), A.rows()) {
+    const Layout& layout = A.rows();
+    std::vector<Index> others(A.local_rows() > 0 ? layout.size() : 0);
+    std::iota(others.begin(), others.end(), 0);
+    std::erase_if(others, [own = Range(layout)](Index row) { return own.owns(row); });
+    halo_ = halo_for(layout, others);
+    A.device().comm().agree([&] {
+      halo_.reserve(sizeof(T));
+      inverse_ = Buffer<T>(A.device(), A.local_rows() * layout.size(), "a dense inverse");
+    });
+  }
+
+  bool refresh(const LinearMap<T>& A) override {
+    const auto n = static_cast<int>(A.rows().size());
+    const Mail<Entry<T>> entries = share_entries(*as_matrix(A));
+    A.device().comm().agree([&] {
+      if (A.local_rows() == 0) return;
+      std::vector<Wide> dense(std::size_t(n) * n);
+      for (const auto& [rank, some] : entries) {
+        for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Wide>(value);
+      }
+      // Far above the rounding of one entry, since a coarse matrix is what is left of much cancellation.
+      dense = regular_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
+      std::vector<T> own(inverse_.size());
+      for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[A.rows().first() * n + at]);
+      A.device().copy(inverse_.data(), own.data(), inverse_.bytes());
+    });
+    return true;
+  }
+
+  std::string type() const override { return "svd"; }
+
+  void apply(const T* x, T* y) const override {
+    const T *others = halo_.run(x), *inverse = inverse_.data();
+    const auto n = static_cast<Local>(this->rows().size()), first = static_cast<Local>(this->rows().first());
+    const Local own = this->local_rows();
+    note_bytes(this->device(), double(inverse_.bytes()));
+    for_each_team(
+        executor(this->device()), {own, n, own * n, n}, KRAIT_LAMBDA(const Team& team, Local row) {
+          const T sum = team.sum<T>(0, n, [&](Local j) {
+            return inverse[row * n + j] * (j < first ? others[j] : j < first + own ? x[j - first] : others[j - own]);
+          });
+          if (team.leads()) y[row] = sum;
+        });
+  }
+
+ private:
+  // Each rank's entries go to all that have rows.
+  static Mail<Entry<T>> share_entries(const Matrix<T>& A) {
+    Mail<Entry<T>> outgoing;
+    A.device().comm().agree([&] {
+      const std::vector<Offset> offsets = A.pattern().local.offsets.download();
+      const std::vector<Local> columns = A.pattern().local.columns.download();
+      const std::vector<T> values = A.values().download();
+      const Index first = A.rows().first();
+      std::vector<Entry<T>> own = A.remote_entries();
+      for (Local row = 0; row < A.local_rows(); ++row) {
+        for (Offset k = offsets[row]; k < offsets[row + 1]; ++k)
+          own.push_back({first + row, first + columns[k], values[k]});
+      }
+      for (Index row = 0; row < A.rows().size(); ++row) outgoing.try_emplace(A.rows().owner(row), own);
+    });
+    return A.device().comm().deliver(outgoing);
+  }
+
+  Exchange halo_;
+  Buffer<T> inverse_;
+};
+
+template <class T>
+std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+  const Matrix<T>& A = request.matrix("svd");
+  if (A.rows().size() > most_rows) {
+    throw Error("-" + request.options.prefix() + "pc_type svd is dense, and takes at most " +
+                std::to_string(most_rows) + " rows, but this matrix has " + std::to_string(A.rows().size()));
+  }
+  auto inverse = std::make_shared<DenseInverse<T>>(A);
+  inverse->refresh(A);
+  return inverse;
+}
+
+}  // namespace
+
+template <class T>
+PreconditionerType<T> svd() {
+  return {.name = "svd", .make = make<T>, .keeps_definiteness = true};
+}
+
+#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> svd();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,94 @@
+#include "solvers/spectrum.hpp"
+
+#include "exec/event_log.hpp"
+#include "exec/scalar_list.hpp"
+#include "linalg/dense.hpp"
+#include "linalg/vector_ops.hpp"
+
+namespace krait::detail {
+namespace {
+
+template <class T>
+class Estimator {
+ public:
+  using R = Real<T>;
+
+  Estimator(const LinearMap<T>& A, const LinearMap<T>& M, std::array<T*, 3> scratch)
+      : A_(A),
+        M_(M),
+        device_(A.device()),
+        ops_(vector_ops<T>(device_)),
+        r_{scratch[0], A.local_rows()},
+        p_{scratch[1], A.local_rows()},
+        w_{scratch[2], A.local_rows()} {}
+
+  // The coefficients of CG are those of Lanczos's tridiagonal matrix. None if it breaks down at once.
+  std::optional<Interval> lanczos(int steps) const {
+    std::vector<double> diagonal, beside;
+    // Each row must weigh the same under M, or a badly scaled matrix hides its largest eigenvalue.
+    ops_.fill(device_, r_, T{1});
+    if (const auto M = M_.pointwise(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
+    ops_.scramble_signs(device_, r_, A_.rows().first());
+    ops_.fill(device_, p_, T{});
+    double rz = 0, first_rz = 0, alpha = 1;
+    for (int step = 0; step < steps; ++step) {
+      M_.apply(r_.data, w_.data);
+      const double new_rz = real(dot(r_, w_)), beta = step == 0 ? 0 : new_rz / rz;
+      if (step == 0) first_rz = new_rz;
+      if (!(new_rz / first_rz > 100 * epsilon<T>)) break;
+      rz = new_rz;
+      ops_.waxpy(device_, p_, R(beta), p_.data, w_.data);
+      A_.apply(p_.data, w_.data);
+      const double inverse_alpha = real(dot(p_, w_)) / rz;
+      if (!is_finite(inverse_alpha) || inverse_alpha == 0) break;
+      if (step > 0) beside.push_back(std::sqrt(beta) / alpha);
+      diagonal.push_back(inverse_alpha + beta / alpha);
+      alpha = 1 / inverse_alpha;
+      ops_.waxpy(device_, r_, R(-alpha), w_.data, r_.data);
+    }
+    if (diagonal.empty()) return std::nullopt;
+    const auto [least, greatest] = extreme_eigenvalues(diagonal, beside);
+    return greatest >= -least ? Interval{std::max(least, 0.0), greatest} : Interval{std::min(greatest, 0.0), least};
+  }
+
+  Interval power(int steps) const {
+    ops_.fill(device_, r_, T{1});
+    ops_.scramble_signs(device_, r_, A_.rows().first());
+    R growth = two_norm(device_, {r_});
+    Array<T> v = r_, next = p_;
+    for (int step = 0; step < steps && growth > 0 && is_finite(growth); ++step) {
+      ops_.scale(device_, v, 1 / growth);
+      A_.apply(v.data, w_.data);
+      M_.apply(w_.data, next.data);
+      growth = two_norm(device_, {next});
+      std::swap(v, next);
+    }
+    if (!(growth > 0 && is_finite(growth))) return {0, 1};
+    return {0, real(dot(v, next)) < 0 ? -growth : growth};
+  }
+
+ private:
+  T dot(Array<T> x, Array<T> y) const { return global_sum(device_, ops_.dot(device_, x, y.data)); }
+
+  const LinearMap<T>&A_, &M_;
+  Device& device_;
+  const VectorOps<T>& ops_;
+  Array<T> r_, p_, w_;
+};
+
+}  // namespace
+
+template <class T>
+Interval estimate_spectrum(const LinearMap<T>& A, const LinearMap<T>& M, bool is_hermitian, int steps,
+                           std::array<T*, 3> scratch) {
+  const Event event(A.device(), "KSPEstimateSpectrum");
+  const Estimator<T> estimator(A, M, scratch);
+  const std::optional<Interval> found = is_hermitian ? estimator.lanczos(steps) : std::nullopt;
+  return found ? *found : estimator.power(2 * steps);
+}
+
+#define KRAIT_INSTANTIATE(T) \
+  template Interval estimate_spectrum(const LinearMap<T>&, const LinearMap<T>&, bool, int, std::array<T*, 3>);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

@@ -1,0 +1,70 @@
+// Gustavson's product (1978): each thread gathers a row in arrays as long as B is wide.
+#pragma once
+
+#include <omp.h>
+
+#include <algorithm>
+
+#include "executor.hpp"
+#include "kernels/spgemm.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// Calls f(thread, row, last_seen). last_seen[column] is -1 at first, and the caller's to keep up.
+template <class F>
+void for_product_rows(Executor& exec, const BlockView& A, const BlockView& B, int threads, const F& f) {
+  const Buffer<Local> marks(exec, padded_stride(B.cols) * threads, "a matrix product");
+#pragma omp parallel num_threads(threads)
+  {
+    const int thread = omp_get_thread_num();
+    Local* last_seen = marks.data() + padded_stride(B.cols) * thread;
+    std::fill_n(last_seen, B.cols, -1);
+#pragma omp for schedule(dynamic, 64)
+    for (Local row = 0; row < A.rows; ++row) f(thread, row, last_seen);
+  }
+}
+
+inline int product_threads(const Executor& exec, const BlockView& A) { return A.entries < 10000 ? 1 : exec.threads(); }
+
+inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths) {
+  for_product_rows(exec, A, B, product_threads(exec, A), [=](int /*thread*/, Local row, Local* last_seen) {
+    Offset length = 0;
+    for (Offset k = A.offsets[row], a_end = A.offsets[row + 1]; k < a_end; ++k) {
+      for (Offset j = B.offsets[A.columns[k]], b_end = B.offsets[A.columns[k] + 1]; j < b_end; ++j) {
+        length += std::exchange(last_seen[B.columns[j]], row) != row ? 1 : 0;
+      }
+    }
+    lengths[row] = length;
+  });
+}
+
+template <class T>
+void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const ProductTarget<T>& C) {
+  const int threads = product_threads(exec, A);
+  // The spare place lets a column be noted before it is known to be new, with no branch to mispredict.
+  const std::size_t sums_each = padded_stride(B.cols), found_each = padded_stride(C.longest_row + 1);
+  Buffer<T> all_sums(exec, sums_each * threads, "a matrix product");
+  const Buffer<Local> all_found(exec, found_each * threads, "a matrix product");
+  all_sums.zero();
+  for_product_rows(exec, A, B, threads, [&](int thread, Local row, Local* __restrict last_seen) {
+    T* __restrict sums = all_sums.data() + sums_each * thread;
+    Local* __restrict found = all_found.data() + found_each * thread;
+    Local length = 0;
+    for (Offset k = A.offsets[row], a_end = A.offsets[row + 1]; k < a_end; ++k) {
+      const T a = A.values[k];
+      for (Offset j = B.offsets[A.columns[k]], b_end = B.offsets[A.columns[k] + 1]; j < b_end; ++j) {
+        const Local column = B.columns[j];
+        sums[column] += a * B.values[j];
+        found[length] = column;
+        length += std::exchange(last_seen[column], row) != row ? 1 : 0;
+      }
+    }
+    if (C.order == ColumnOrder::rising) std::sort(found, found + length);
+    for (Local at = 0; at < length; ++at) {
+      C.columns[C.offsets[row] + at] = found[at];
+      C.values[C.offsets[row] + at] = std::exchange(sums[found[at]], T{});
+    }
+  });
+}
+
+}  // namespace krait::detail::KRAIT_BACKEND

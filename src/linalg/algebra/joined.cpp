@@ -1,0 +1,197 @@
+#include "linalg/algebra/joined.hpp"
+
+#include <algorithm>
+
+#include "exec/scalar_list.hpp"
+#include "linalg/assembly/plan.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+struct Lengths {
+  std::int64_t total = 0;
+  Local longest = 0;
+
+  KRAIT_INLINE void operator+=(const Lengths& other) {
+    total += other.total;
+    longest = larger(longest, other.longest);
+  }
+};
+
+template <class Item>
+Buffer<Item> borrowed(Device& device, const Buffer<Item>& buffer) {
+  return Buffer<Item>::borrow(device, buffer.data(), buffer.size());
+}
+
+KRAIT_INLINE Offset joined_offset(const PatternView& A, Local row) {
+  const Local before = first_at_least(A.boundary_rows, 0, A.remote.rows, row);
+  return A.local.offsets[row] + (before == 0 ? 0 : A.remote.offsets[before]);
+}
+
+// Calls visit(joined place, place, joined column) for every entry.
+template <class Visit>
+void for_each_place(Executor& exec, const PatternView& A, Visit visit) {
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local row) {
+        Offset to = joined_offset(A, row);
+        A.each(row, [&](Offset k, Local column) { visit(to++, k, column >= 0 ? column : A.local.cols + ~column); });
+      });
+}
+
+JoinedPattern joined_pattern(const Pattern& pattern) {
+  Executor& exec = executor(device_of(pattern.rows.context()));
+  const PatternView A = pattern.view();
+  JoinedPattern result{
+      pattern.rows, pattern.columns, {A.rows, A.local.cols + A.remote.cols, A.longest_row}, pattern.on_host.ghosts};
+  const bool is_whole = exec.comm().size() == 1;
+  result.block.offsets = is_whole ? borrowed(exec, pattern.local.offsets) : make_buffer<Offset>(exec, A.rows + 1);
+  result.block.columns = is_whole ? borrowed(exec, pattern.local.columns) : make_buffer<Local>(exec, A.entries);
+  if (is_whole) return result;
+  Offset* offsets = result.block.offsets.data();
+  Local* columns = result.block.columns.data();
+  exec.for_each(
+      A.rows + 1, KRAIT_LAMBDA(Local row) { offsets[row] = joined_offset(A, row); });
+  for_each_place(
+      exec, A, KRAIT_LAMBDA(Offset to, Offset /*k*/, Local column) { columns[to] = column; });
+  return result;
+}
+
+std::shared_ptr<const Pattern> split_pattern(JoinedPattern& joined) {
+  Executor& exec = joined.exec();
+  if (exec.comm().size() == 1) return pattern_of(joined.rows, joined.columns, std::move(joined.block), {});
+  const BlockView A = joined.block.view();
+  const Local own = joined.own_columns();
+  Buffer<Offset> lengths = make_buffer<Offset>(exec, A.rows + 1);
+  Offset* offsets = lengths.data();
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local row) {
+        offsets[row] = first_at_least(A.columns, A.offsets[row], A.offsets[row + 1], own) - A.offsets[row];
+      });
+  BlockPattern local = block_from(exec, std::move(lengths), own);
+  const Buffer<PlacedEntry> listed = make_buffer<PlacedEntry>(exec, A.entries - local.columns.size());
+  const Buffer<Index> ghost_indices = upload(exec, joined.ghosts);
+  const Index* ghosts = ghost_indices.data();
+  Local* columns = local.columns.data();
+  PlacedEntry* foreign = listed.data();
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local row) {
+        for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+          if (A.columns[k] < own) {
+            columns[offsets[row] + (k - A.offsets[row])] = A.columns[k];
+          } else {
+            foreign[k - offsets[row + 1]] = {k, row, ghosts[A.columns[k] - own]};
+          }
+        }
+      });
+  return pattern_of(joined.rows, joined.columns, std::move(local), listed.download());
+}
+
+// Rising, each once.
+std::vector<Index> foreign_columns(Executor& exec, const BlockView& A, Range own, const Index* global) {
+  if (exec.comm().size() == 1) return {};
+  const auto count = exec.reduce<Offset>(
+      A.entries, KRAIT_LAMBDA(Offset k) { return own.owns(global[A.columns[k]]) ? 0 : 1; });
+  const Buffer<Index> found = make_buffer<Index>(exec, count);
+  Buffer<int> counter = make_buffer<int>(exec, 1);
+  counter.zero();
+  Index* list = found.data();
+  int* listed = counter.data();
+  exec.for_each(
+      A.entries, KRAIT_LAMBDA(Offset k) {
+        if (!own.owns(global[A.columns[k]])) list[atomic_increment(*listed)] = global[A.columns[k]];
+      });
+  std::vector<Index> ghosts = found.download();
+  std::sort(ghosts.begin(), ghosts.end());
+  return {ghosts.begin(), std::unique(ghosts.begin(), ghosts.end())};
+}
+
+}  // namespace
+
+template <class T>
+Joined<T> joined(const Entries<T>& A) {
+  Joined<T> result{joined_pattern(*A.pattern), {}};
+  Executor& exec = result.exec();
+  if (exec.comm().size() == 1) {
+    result.values = borrowed(exec, A.values);
+    return result;
+  }
+  result.values = make_buffer<T>(exec, A.values.size());
+  T *values = result.values.data(), *given = A.values.data();
+  for_each_place(
+      exec, A.pattern->view(), KRAIT_LAMBDA(Offset to, Offset k, Local /*column*/) { values[to] = given[k]; });
+  return result;
+}
+
+template <class T>
+Entries<T> split(Joined<T> A, std::shared_ptr<const Pattern> pattern) {
+  Executor& exec = A.exec();
+  if (exec.comm().size() == 1) return {std::move(pattern), std::move(A.values)};
+  Entries<T> result{std::move(pattern), make_buffer<T>(exec, A.values.size())};
+  T *values = result.values.data(), *given = A.values.data();
+  for_each_place(
+      exec, result.pattern->view(), KRAIT_LAMBDA(Offset from, Offset k, Local /*column*/) { values[k] = given[from]; });
+  return result;
+}
+
+template <class T>
+Entries<T> split(Joined<T> A) {
+  std::shared_ptr<const Pattern> pattern = split_pattern(A);
+  return split(std::move(A), std::move(pattern));
+}
+
+BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Offset& entries) {
+  const auto rows = static_cast<Local>(lengths.size() - 1);
+  Offset* length = lengths.data();
+  const auto all = exec.reduce<Lengths>(
+      rows, KRAIT_LAMBDA(Local row) {
+        return Lengths{length[row], length[row]};
+      });
+  exec.comm().agree([&] {
+    check_entry_count(all.total);
+    entries = exec.counts_to_offsets(length, rows);
+  });
+  return {rows, cols, all.longest, std::move(lengths), {}};
+}
+
+BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols) {
+  Offset entries = 0;
+  BlockPattern block = offsets_from(exec, std::move(lengths), cols, entries);
+  block.columns = make_buffer<Local>(exec, entries);
+  return block;
+}
+
+Buffer<Index> global_columns(const JoinedPattern& A) {
+  Executor& exec = A.exec();
+  Buffer<Index> result = make_buffer<Index>(exec, A.block.cols);
+  Index* global = result.data();
+  const Index first = A.columns.first();
+  exec.for_each(
+      A.own_columns(), KRAIT_LAMBDA(Local column) { global[column] = first + column; });
+  exec.copy(global + A.own_columns(), A.ghosts.data(), A.ghosts.size() * sizeof(Index));
+  return result;
+}
+
+void renumber(JoinedPattern& A, const Layout& columns, const Index* global) {
+  Executor& exec = A.exec();
+  const Range own(columns);
+  A.columns = columns;
+  A.ghosts = foreign_columns(exec, A.block.view(), own, global);
+  const auto ghost_count = static_cast<Local>(A.ghosts.size());
+  A.block.cols = own.count + ghost_count;
+  const Buffer<Index> ghost_indices = upload(exec, A.ghosts);
+  const Index* ghosts = ghost_indices.data();
+  Local* column = A.block.columns.data();
+  exec.for_each(
+      A.block.view().entries, KRAIT_LAMBDA(Offset k) {
+        const Index index = global[column[k]];
+        column[k] = own.owns(index) ? Local(index - own.first) : own.count + find(ghosts, 0, ghost_count, index);
+      });
+}
+
+#define KRAIT_INSTANTIATE(T)                    \
+  template Joined<T> joined(const Entries<T>&); \
+  template Entries<T> split(Joined<T>);         \
+  template Entries<T> split(Joined<T>, std::shared_ptr<const Pattern>);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

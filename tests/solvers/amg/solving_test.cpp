@@ -1,0 +1,170 @@
+// What multigrid achieves.
+#include <krait/mpi.hpp>
+
+#include "exec/runtime.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+#include "support/systems.hpp"
+
+using namespace test;
+using krait::Solver;
+
+namespace {
+
+const std::string gamg = "-pc_type gamg -ksp_rtol 1e-8 ";
+
+int iterations_on(const std::string& problem, const std::string& options = {},
+                  const krait::Context& where = context()) {
+  const auto [A, b] = krait::gallery<double>(where, problem);
+  Vector x = A.right_vector(), residual = A.left_vector();
+  const krait::Result result = Solver(A, gamg + options).solve(b, x);
+  A.apply(x, residual);
+  residual.axpy(-1, b);
+  CHECK(result.converged());
+  CHECK(residual.norm() < 1e-7 * b.norm());
+  return result.iterations();
+}
+
+std::string view_of(const Sparse& A, const std::string& options) {
+  return Solver(distribute(A), gamg + options).view();
+}
+
+}  // namespace
+
+TEST_CASE("Multigrid's iterations hardly grow with the problem", "[long]") {
+  using Sizes = std::pair<std::string, std::string>;
+  const auto [small, large] =
+      GENERATE(Sizes("poisson:24", "poisson:64"), Sizes("jumps:24", "jumps:64"),
+               Sizes("anisotropic:24", "anisotropic:64"), Sizes("irregular:32", "irregular:64"),
+               Sizes("convection:24", "convection:64"), Sizes("elasticity:12", "elasticity:24"));
+  CAPTURE(large);
+  const int on_large = iterations_on(large);
+  CHECK(on_large < 30);
+  CHECK(on_large <= 1.5 * iterations_on(small));
+}
+
+TEST_CASE("Multigrid's iterations depend neither on the ranks nor on the precision", "[hard]") {
+  const std::string problem =
+      GENERATE("poisson:20", "jumps:20", "anisotropic:20", "irregular:16", "convection:20", "elasticity:9");
+  const std::string options = GENERATE("-pc_gamg_type agg", "-pc_gamg_type classical");
+  CAPTURE(problem, options);
+  const int alone =
+      iterations_on(problem, options + " -pc_gamg_precision full", krait::join(MPI_COMM_SELF, "-backend cpu"));
+  CHECK(std::abs(iterations_on(problem, options) - alone) <= 1);
+}
+
+TEST_CASE("Each of multigrid's options has its effect") {
+  const auto count = [](const std::string& options) {
+    return iterations_on("poisson:18", "-pc_gamg_coarse_eq_limit 10 " + options);
+  };
+  const std::string plain = "-pc_gamg_agg_nsmooths 0 ";
+  CHECK(count(plain) > count("-pc_gamg_agg_nsmooths 1"));
+  CHECK(count(plain + "-pc_mg_cycle_type w") < count(plain));
+  CHECK(count("-mg_levels_ksp_max_it 1") > count("-mg_levels_ksp_max_it 4"));
+  CHECK(count("-mg_levels_ksp_type richardson -mg_levels_ksp_richardson_scale 0.3") >
+        count("-mg_levels_ksp_type richardson"));
+  CHECK(count("-mg_levels_ksp_type richardson -mg_levels_pc_type jacobi -mg_levels_ksp_richardson_scale 0.8") < 20);
+  CHECK(count("-mg_levels_pc_type none") < 20);
+  CHECK(count("-pc_mg_levels 2 -pc_gamg_type agg -mg_coarse_pc_type jacobi") >
+        count("-pc_mg_levels 2 -pc_gamg_type agg"));
+  CHECK(count("-pc_mg_levels 2 -mg_coarse_pc_type gamg -mg_coarse_ksp_type preonly") < 20);
+  for (const std::string type : {"-pc_gamg_type agg", "-pc_gamg_type classical"}) {
+    CHECK(count(type + " -pc_gamg_aggressive_coarsening 0") < count(type + " -pc_gamg_aggressive_coarsening 3"));
+  }
+  CHECK(count("-pc_gamg_type classical -pc_gamg_interpolation_entries 1") > count("-pc_gamg_type classical"));
+
+  const Sparse T = tridiagonal(3000);
+  check_mentions(view_of(T, "-pc_mg_levels 3"), {"levels=3", "level 2: rows=", "operator complexity=1.", " MB"});
+  check_mentions(view_of(T, "-pc_gamg_coarse_eq_limit 3000 -mg_coarse_pc_type jacobi"), {"levels=1"});
+  check_mentions(view_of(T, "-pc_gamg_type agg -pc_gamg_threshold 0.6"), {"levels=1"});
+  check_mentions(view_of(T, "-pc_gamg_type agg -pc_gamg_threshold -1,0.9"), {"levels=2"});
+}
+
+TEST_CASE("The cycle is in single precision only where that is harmless") {
+  const Sparse A = scaled(grid(20), 1e-100);
+  check_mentions(view_of(A, ""), {krait::has_scalar<float> ? "mixed precision" : "full precision"});
+  for (const char* options : {"-pc_gamg_precision full", "-ksp_type gmres", "-ksp_type preonly"}) {
+    check_mentions(view_of(A, options), {"full precision"});
+  }
+  // From the right, GMRES becomes flexible, and so is as accurate as with a cycle in double.
+  const auto [B, b] = krait::gallery<double>(context(), "convection:16");
+  Vector x = B.right_vector();
+  CHECK(Solver(B, "-pc_type gamg -ksp_type gmres -ksp_pc_side right -ksp_rtol 1e-12").solve(b, x).relative_residual() <
+        2e-12);
+}
+
+TEST_CASE("Bad multigrid options are refused, and the Solver stays usable") {
+  const Matrix A = distribute(tridiagonal(5000));
+  Solver solver(A, gamg);
+  const auto error_with = [&](const std::string& bad, const std::string& good) {
+    std::string message = error_of([&] { solver.set_options(bad), solver.set_up(); });
+    solver.set_options(good);
+    return message;
+  };
+  check_mentions(error_with("-mg_levels_ksp_type cg", "-mg_levels_ksp_type chebyshev"),
+                 {"-mg_levels_ksp_type cg", "richardson"});
+  check_mentions(error_with("-mg_levels_ksp_max_it 0", "-mg_levels_ksp_max_it 2"), {"-mg_levels_ksp_max_it"});
+  check_mentions(error_with("-mg_levels_ksp_max_itt 1", ""), {"nearest is -mg_levels_ksp_max_it"});
+  check_mentions(error_with("-pc_gamg_threshold 0.1,,2", ""), {"joined by commas"});
+  check_mentions(error_with("-pc_mg_levels 1 -mg_coarse_pc_type svd", "-pc_mg_levels 9"), {"dense", "5000"});
+  Vector x = A.right_vector();
+  CHECK(solver.solve(distribute(random_values(5000), x.layout()), x).converged());
+
+  const krait::Operator<double> function(A.row_layout(), [&](const Vector& v, Vector& y) { A.apply(v, y); });
+  check_mentions(error_of([&] { Solver(function, gamg).set_up(); }), {"needs the entries of a matrix"});
+}
+
+TEST_CASE("New values refresh the hierarchy, until the iterations have grown") {
+  constexpr Index n = 40;
+  const auto stretched = [](double across) {
+    Sparse A = grid(n);
+    for (auto& [place, value] : A.entries) {
+      const Index step = std::abs(place.first - place.second);
+      value = step == 0 ? 2 + 2 * across : step == 1 ? -1 : -across;
+    }
+    return A;
+  };
+  const std::string reuse = GENERATE("", "-pc_gamg_reuse_interpolation", "-pc_gamg_reuse_interpolation false");
+  CAPTURE(reuse);
+  Matrix A = distribute(stretched(1));
+  const Vector b = distribute(random_values(n * n), A.row_layout());
+  Vector x = A.right_vector();
+  Solver solver(A, gamg + reuse);
+  const auto iterations_at = [&](double across) {
+    A.set_values(own_rows(stretched(across), A.row_layout()).values);
+    const krait::Result result = solver.solve(b, x);
+    CHECK(distance(times(stretched(across), gather(x)), gather(b)) < 1e-6);
+    return result.iterations();
+  };
+  const int first = iterations_at(1);
+  const std::size_t held = krait::detail::device_of(context()).held_bytes();
+  CHECK(iterations_at(1.1) <= first + 1);
+  const bool keeps = !reuse.ends_with("false");
+  check_mentions(solver.view(), {keeps ? "refreshes=1" : "refreshes=0"});
+  if (keeps) CHECK(krait::detail::device_of(context()).held_bytes() == held);
+  CHECK((iterations_at(1000) > 2 * first) == keeps);
+  CHECK((iterations_at(1000) > 2 * first) == (reuse == "-pc_gamg_reuse_interpolation"));
+}
+
+TEST_CASE("CG with multigrid keeps up with PETSc's GAMG and BoomerAMG", "[reference]") {
+  std::map<std::string, int> allowed;
+  for (auto& row : reference_table("petsc/recorded.tsv")) {
+    const krait::Options options(row["options"]);
+    if (options.text("ksp_type") != "cg" || (options.text("pc_type") != "gamg" && options.text("pc_type") != "hypre"))
+      continue;
+    const int bound = row["reason"].starts_with("CONVERGED") ? 3 * std::stoi(row["iterations"]) / 2 : 2000;
+    allowed[row["matrix"]] = std::max(allowed[row["matrix"]], bound);
+  }
+  CHECK(allowed.size() == 15);
+  for (const auto& [name, most] : allowed) {
+    CAPTURE(name);
+    const Matrix A = krait::read_matrix<double>(context(), reference_path("matrices/" + name + ".mtx.gz"));
+    Vector x = A.right_vector(), b = A.left_vector();
+    x.fill(1);
+    A.apply(x, b);
+    const krait::Result result = Solver(A, gamg + "-ksp_type cg -ksp_norm_type unpreconditioned").solve(b, x);
+    CHECK(result.converged());
+    CHECK(result.relative_residual() < 2e-8);
+    CHECK(result.iterations() <= most);
+  }
+}
