@@ -1,6 +1,7 @@
-// petsc-steps NAME:N | elements
+// petsc-steps NAME:N | elements | NAME:N -pc_type ...
 //
-// PETSc's Jacobi-CG iteration, or its assembly, timed as krait-bench times Krait's. compare-petsc builds this.
+// PETSc's Jacobi-CG iteration, its assembly, or its time to solution, timed as krait-bench times Krait's. compare-petsc
+// builds this.
 #include <petscksp.h>
 
 #include <algorithm>
@@ -19,7 +20,8 @@ PetscErrorCode assemble(const ModelProblem& problem, PetscInt n, Mat* A, Vec* b)
   const PetscInt rows = problem.unknowns_per_point * n * n * n;
   PetscInt first = 0;
   PetscInt end = 0;
-  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, nullptr, 1, PETSC_DECIDE, PETSC_DECIDE, rows, rows, A));
+  PetscCall(MatCreateFromOptions(PETSC_COMM_WORLD, nullptr, problem.unknowns_per_point, PETSC_DECIDE, PETSC_DECIDE,
+                                 rows, rows, A));
   PetscCall(MatSetUp(*A));
   PetscCall(MatCreateVecs(*A, nullptr, b));
   PetscCall(VecGetOwnershipRange(*b, &first, &end));
@@ -93,17 +95,47 @@ PetscErrorCode time_elements() {
   return PetscPrintf(PETSC_COMM_WORLD, "%.1f %.1f\n", seconds[0][2] * 1e6, seconds[1][2] * 1e6);
 }
 
-PetscErrorCode time_iteration(const std::string& name) {
-  const ModelProblem* problem = find_problem(name);
-  PetscCheck(problem, PETSC_COMM_WORLD, PETSC_ERR_USER, "usage: petsc-steps NAME:N | elements");
+PetscErrorCode add_rigid_body_modes(Mat A, PetscInt n) {
+  Vec coordinates = nullptr;
+  MatNullSpace modes = nullptr;
+  PetscInt first = 0, end = 0;
+  PetscCall(MatCreateVecs(A, &coordinates, nullptr));
+  PetscCall(VecGetOwnershipRange(coordinates, &first, &end));
+  for (PetscInt row = first; row < end; ++row) {
+    const std::array point{row / 3 % n, row / 3 / n % n, row / 3 / n / n};
+    PetscCall(VecSetValue(coordinates, row, point[row % 3], INSERT_VALUES));
+  }
+  PetscCall(VecAssemblyBegin(coordinates));
+  PetscCall(VecAssemblyEnd(coordinates));
+  PetscCall(MatNullSpaceCreateRigidBody(coordinates, &modes));
+  PetscCall(MatSetNearNullSpace(A, modes));
+  PetscCall(MatNullSpaceDestroy(&modes));
+  return VecDestroy(&coordinates);
+}
 
-  Mat A = nullptr;
-  Vec b = nullptr;
-  Vec x = nullptr;
+// Prints the least of three, in milliseconds, and the iterations.
+PetscErrorCode time_to_solution(Mat A, Vec b, Vec x) {
+  PetscCall(MatSetOption(A, MAT_SPD, PETSC_TRUE));
+  double least = PETSC_INFINITY;
+  PetscInt iterations = 0;
+  for (int run = 0; run < 3; ++run) {
+    KSP ksp = nullptr;
+    MPI_Barrier(PETSC_COMM_WORLD);
+    const double start = MPI_Wtime();
+    PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
+    PetscCall(KSPSetOperators(ksp, A, A));
+    PetscCall(KSPSetFromOptions(ksp));
+    PetscCall(KSPSolve(ksp, b, x));
+    least = std::min(least, MPI_Wtime() - start);
+    PetscCall(KSPGetIterationNumber(ksp, &iterations));
+    PetscCall(KSPDestroy(&ksp));
+  }
+  return PetscPrintf(PETSC_COMM_WORLD, "%.0f (%" PetscInt_FMT ")\n", least * 1e3, iterations);
+}
+
+PetscErrorCode time_iteration(Mat A, Vec b, Vec x) {
   KSP ksp = nullptr;
-  PetscCall(assemble(*problem, std::stoi(name.substr(name.find(':') + 1)), &A, &b));
-  PetscCall(VecDuplicate(b, &x));
-  PetscCall(PetscOptionsInsertString(nullptr, "-ksp_type cg -pc_type jacobi -ksp_norm_type unpreconditioned"));
+  PetscCall(PetscOptionsInsertString(nullptr, "-pc_type jacobi"));
   PetscCall(KSPCreate(PETSC_COMM_WORLD, &ksp));
   PetscCall(KSPSetOperators(ksp, A, A));
   PetscCall(KSPSetFromOptions(ksp));
@@ -119,7 +151,22 @@ PetscErrorCode time_iteration(const std::string& name) {
   std::ranges::sort(differences);
   PetscCall(PetscPrintf(PETSC_COMM_WORLD, "%.1f\n", differences[1] / 120 * 1e6));
 
-  PetscCall(KSPDestroy(&ksp));
+  return KSPDestroy(&ksp);
+}
+
+PetscErrorCode time_problem(const std::string& name) {
+  const ModelProblem* problem = find_problem(name);
+  PetscCheck(problem, PETSC_COMM_WORLD, PETSC_ERR_USER, "usage: petsc-steps NAME:N [-pc_type ...] | elements");
+  const PetscInt n = std::stoi(name.substr(name.find(':') + 1));
+  Mat A = nullptr;
+  Vec b = nullptr, x = nullptr;
+  PetscBool solves = PETSC_FALSE;
+  PetscCall(assemble(*problem, n, &A, &b));
+  PetscCall(VecDuplicate(b, &x));
+  if (problem->unknowns_per_point == 3) PetscCall(add_rigid_body_modes(A, n));
+  PetscCall(PetscOptionsHasName(nullptr, nullptr, "-pc_type", &solves));
+  PetscCall(PetscOptionsInsertString(nullptr, "-ksp_type cg -ksp_norm_type unpreconditioned"));
+  PetscCall(solves ? time_to_solution(A, b, x) : time_iteration(A, b, x));
   PetscCall(VecDestroy(&x));
   PetscCall(VecDestroy(&b));
   return MatDestroy(&A);
@@ -130,6 +177,6 @@ PetscErrorCode time_iteration(const std::string& name) {
 int main(int argc, char** argv) {
   PetscCall(PetscInitialize(&argc, &argv, nullptr, nullptr));
   const std::string name = argc > 1 ? argv[1] : "";
-  PetscCall(name == "elements" ? time_elements() : time_iteration(name));
+  PetscCall(name == "elements" ? time_elements() : time_problem(name));
   return PetscFinalize();
 }

@@ -29,17 +29,18 @@ class Estimator {
     ops_.fill(device_, r_, T{1});
     if (const auto M = M_.pointwise(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
     ops_.scramble_signs(device_, r_, A_.rows().first());
+    for (const T* q : A_.null_space().basis) ops_.waxpy(device_, r_, -conj(dot(r_, q)), q, r_.data);
     ops_.fill(device_, p_, T{});
     double rz = 0, first_rz = 0, alpha = 1;
     for (int step = 0; step < steps; ++step) {
       M_.apply(r_.data, w_.data);
-      const double new_rz = real(dot(r_, w_)), beta = step == 0 ? 0 : new_rz / rz;
+      const double new_rz = real(dot(r_, w_.data)), beta = step == 0 ? 0 : new_rz / rz;
       if (step == 0) first_rz = new_rz;
       if (!(new_rz / first_rz > 100 * epsilon<T>)) break;
       rz = new_rz;
       ops_.waxpy(device_, p_, R(beta), p_.data, w_.data);
       A_.apply(p_.data, w_.data);
-      const double inverse_alpha = real(dot(p_, w_)) / rz;
+      const double inverse_alpha = real(dot(p_, w_.data)) / rz;
       if (!is_finite(inverse_alpha) || inverse_alpha == 0) break;
       if (step > 0) beside.push_back(std::sqrt(beta) / alpha);
       diagonal.push_back(inverse_alpha + beta / alpha);
@@ -64,11 +65,11 @@ class Estimator {
       std::swap(v, next);
     }
     if (!(growth > 0 && is_finite(growth))) return {0, 1};
-    return {0, real(dot(v, next)) < 0 ? -growth : growth};
+    return {0, real(dot(v, next.data)) < 0 ? -growth : growth};
   }
 
  private:
-  T dot(Array<T> x, Array<T> y) const { return global_sum(device_, ops_.dot(device_, x, y.data)); }
+  T dot(Array<T> x, const T* y) const { return global_sum(device_, ops_.dot(device_, x, y)); }
 
   const LinearMap<T>&A_, &M_;
   Device& device_;

@@ -138,7 +138,8 @@ Joined<T> interpolation_smoother(const Joined<T>& matrix, const Exchange& halo, 
   }
   const Buffer<T> diagonals = make_buffer<T>(exec, A.rows), dampings = make_buffer<T>(exec, A.rows);
   T *B = mode.data(), *diagonal = diagonals.data(), *damping = dampings.data();
-  const Real<T> omega = Real<T>(amg::knob("OMEGA", filters ? 1.7 : 2));
+  // Against the row's sum of magnitudes no eigenvalue is above 1. For blocks that bound is loose.
+  const auto omega = Real<T>(filters ? 1.7 : 2);
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
         const auto sums = team.sum<Sums<T, 2>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
@@ -148,7 +149,6 @@ Joined<T> interpolation_smoother(const Joined<T>& matrix, const Exchange& halo, 
           return Sums<T, 2>{filters && B[i] != T{} ? A.values[k] * (B[j] / B[i]) : T{}, T{}};
         });
         if (!team.leads()) return;
-        // Under the row's sum of magnitudes, no eigenvalue is above 1.
         diagonal[i] = sums[0];
         damping[i] = sums[1] == T{} ? T{} : T(omega) / (sign(A.at(i, i)) * (abs(sums[0]) + real(sums[1])));
       });

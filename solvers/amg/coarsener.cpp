@@ -43,14 +43,14 @@ std::optional<Joined<T>> Coarsener<T>::by_aggregation(const Joined<T>& A, const 
   const int block_size = A.rows.block_size();
   const bool is_scalar = block_size == 1 && modes_.count == 1;
   std::optional<Joined<T>> nodes;
-  if (block_size > 1) nodes = node_matrix(A, block_size);
+  if (block_size > 1) nodes = node_matrix(A);
   const Exchange node_halo = nodes ? halo_for(nodes->rows, nodes->ghosts) : Exchange();
   const Joined<T>& coupled = nodes ? *nodes : A;
   const Strength<T> strength = strength_of(coupled, nodes ? node_halo : halo, how);
 
   Roots roots;
   {
-    const Graph graph = graph_of(coupled, nodes ? node_halo : halo, strength.view);
+    const Graph graph = graph_of(coupled, nodes ? node_halo : halo, strength.view, how.family);
     roots = choose_roots(graph, how.distance);
     grow_aggregates(graph, how.distance, roots.numbers);
   }
@@ -69,7 +69,7 @@ template <class T>
 std::optional<Joined<T>> Coarsener<T>::classically(const Joined<T>& A, const Exchange& halo,
                                                    const amg::Coarsening& how) const {
   const Strength<T> strength = strength_of(A, halo, how);
-  const Roots roots = choose_roots(graph_of(A, halo, strength.view), how.distance);
+  const Roots roots = choose_roots(graph_of(A, halo, strength.view, how.family), how.distance);
   const std::optional<Layout> coarse = coarse_layout(A.rows, roots, 1);
   if (!coarse) return std::nullopt;
   return classical_interpolation(A, halo, strength.view, roots.numbers.data(), *coarse, how);

@@ -85,11 +85,11 @@ Strength<T> strength_of(const Joined<T>& matrix, const Exchange& halo, const amg
   Strength<T> strength{make_buffer<T>(exec, A.cols), make_buffer<R>(exec, A.cols), {}};
   T* factors = strength.factors.data();
   R* cutoffs = strength.cutoffs.data();
-  const StrengthView<T> view = strength.view = {A, how.family == amg::Family::classical, factors, cutoffs};
+  const StrengthView<T> view = strength.view = {A, how.measure, factors, cutoffs};
   exec.for_each(
       A.rows, KRAIT_LAMBDA(Local i) {
         const T d = A.at(i, i);
-        factors[i] = d == T{} ? T{} : view.is_classical ? T{-1} / d : T(1 / std::sqrt(abs(d)));
+        factors[i] = d == T{} ? T{} : view.measure == amg::Measure::negative ? T{-1} / d : T(1 / std::sqrt(abs(d)));
       });
   fill_ghosts(exec, halo, strength.factors);
   // The margins keep a coupling that lies exactly on a threshold on one side of it.
@@ -107,15 +107,15 @@ Strength<T> strength_of(const Joined<T>& matrix, const Exchange& halo, const amg
 }
 
 template <class T>
-Graph graph_of(const Joined<T>& matrix, const Exchange& halo, const StrengthView<T>& strength) {
+Graph graph_of(const Joined<T>& matrix, const Exchange& halo, const StrengthView<T>& strength, amg::Family family) {
   Executor& exec = matrix.exec();
   const Event event(exec, "MGGraph");
   const BlockView A = matrix.view();
   Graph graph{select<float>(
                   matrix, KRAIT_LAMBDA(Local row, Offset k) { return strength.is_strong(row, k); },
                   KRAIT_LAMBDA(Local row, Offset k) { return float(strength.size(row, A.columns[k], k)); }),
-              halo, make_buffer<int>(exec, strength.is_classical ? A.rows : 0)};
-  if (!strength.is_classical) return graph;
+              halo, make_buffer<int>(exec, family == amg::Family::classical ? A.rows : 0)};
+  if (family != amg::Family::classical) return graph;
   // How many rows depend on this one, if a_ji is near a_ij. That spares a transpose.
   int* merits = graph.merits.data();
   for_each_team(
@@ -176,7 +176,7 @@ void grow_aggregates(const Graph& graph, int distance, Buffer<Index>& numbers) {
 
 #define KRAIT_INSTANTIATE(T)                                                                   \
   template Strength<T> strength_of(const Joined<T>&, const Exchange&, const amg::Coarsening&); \
-  template Graph graph_of(const Joined<T>&, const Exchange&, const StrengthView<T>&);
+  template Graph graph_of(const Joined<T>&, const Exchange&, const StrengthView<T>&, amg::Family);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

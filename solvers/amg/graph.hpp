@@ -19,14 +19,14 @@ KRAIT_INLINE std::int64_t rounded_size(float size) {
 template <class T>
 struct StrengthView {
   CsrView<T> A;
-  bool is_classical;
-  const T* factors;        // -1 / a_ii if it is classical, and else 1 / sqrt |a_ii|.
+  amg::Measure measure;
+  const T* factors;        // -1 / a_ii for Measure::negative, and else 1 / sqrt |a_ii|.
   const Real<T>* cutoffs;  // The least size of a strong coupling in each row.
 
   // Of the entry at k, as the row `from` sees it.
   KRAIT_INLINE Real<T> size(Local from, Local to, Offset k) const {
-    return is_classical ? real(A.values[k] * factors[from])
-                        : abs(A.values[k]) * real(factors[from]) * real(factors[to]);
+    if (measure == amg::Measure::negative) return real(A.values[k] * factors[from]);
+    return abs(A.values[k]) * real(factors[from]) * real(factors[measure == amg::Measure::symmetric ? to : from]);
   }
 
   KRAIT_INLINE bool is_strong(Local row, Offset k) const {
@@ -53,7 +53,7 @@ struct Graph {
 };
 
 template <class T>
-Graph graph_of(const Joined<T>& A, const Exchange& halo, const StrengthView<T>& strength);
+Graph graph_of(const Joined<T>& A, const Exchange& halo, const StrengthView<T>& strength, amg::Family family);
 
 struct Roots {
   Buffer<Index> numbers;      // For each node and ghost: its place among all ranks' roots, or -1.

@@ -20,7 +20,7 @@ std::string Hierarchy<T>::describe() const {
     const Size& size = sizes_[level];
     text += fmt::format("level {}: rows={}, nonzeros={}, ranks={}\n", level, size.rows, size.nonzeros, size.ranks);
     if (level + 1 == levels() || size.solver != sizes_[level + 1].solver)
-      text += fmt::format("  solved with {}\n", size.solver);
+      text += fmt::format("  down to here: {}\n", size.solver);
   }
   return text;
 }

@@ -125,12 +125,16 @@ class Multigrid final : public amg::Hierarchy<T> {
     return entries;
   }
 
-  // Coarse matrices have long rows and no structure, and a private copy of each would double the memory.
+  // Coarse matrices have no structure. Slices need many short rows to fill a GPU, and to be worth a second copy.
+  static Format coarse_format(const BlockPattern& A) {
+    return A.rows >= 1 << 18 && A.longest_row <= 200 ? Format::sliced : Format::teams;
+  }
+
   template <class U>
   void set_up(Grid<U>& grid, const Entries<T>& A, const OptionReader& options, bool is_finest) {
     const Event event(exec_, "MGSmootherSetUp");
-    const bool slices = A.pattern->rows.size() > amg::knob("SLICED", 1e18);
-    grid.A = stored<U>(A, 1 / unit_, is_finest ? std::nullopt : std::optional(slices ? Format::sliced : Format::teams));
+
+    grid.A = stored<U>(A, 1 / unit_, is_finest ? std::nullopt : std::optional(coarse_format(A.pattern->local)));
     grid.solver = std::make_unique<NestedSolver<U>>(grid.A, options, this->parameters_.traits.is_hermitian);
     for (Buffer<U>* vector : {&grid.b, &grid.x, &grid.spare})
       *vector = make_buffer<U>(exec_, grid.A->local_rows(), "a multigrid level");

@@ -21,7 +21,7 @@ int integer_or(const OptionReader& reader, std::string_view name, int chosen) {
   return option.was_given() ? static_cast<int>(option.integer()) : chosen;
 }
 
-bool is_like_diffusion(const Traits& traits) { return traits.positive_share < knob("POS", 0.1); }
+bool is_like_diffusion(const Traits& traits) { return traits.positive_share < 0.1; }
 
 // Otherwise constants are a poor guess at the smooth errors. The smoother must then do more, and the solve is long
 // enough for rounding in the cycle to cost iterations.
@@ -32,12 +32,14 @@ Family family_for(const OptionReader& reader, const Traits& traits) {
   if (!named.empty()) return named == "agg" ? Family::aggregation : Family::classical;
   const bool is_scalar = traits.block_size == 1 && traits.near_null_vectors == 0;
   const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
-  return is_scalar && is_like_diffusion(traits) && !names_smoothing ? Family::classical : Family::aggregation;
+  // Aggregates are cheaper to build and to cycle on a mesh. Chains and networks have too few couplings to form good
+  // ones.
+  const bool is_network = traits.mean_row_length < 4.5;
+  return is_scalar && is_like_diffusion(traits) && is_network && !names_smoothing ? Family::classical
+                                                                                  : Family::aggregation;
 }
 
 }  // namespace
-
-double knob(const char* name, double fallback) { return getenv(name) ? atof(getenv(name)) : fallback; }
 
 OptionTable options() {
   using enum OptionSpec::Type;
@@ -97,28 +99,33 @@ Parameters::Parameters(const OptionReader& reader, const Traits& found)
 }
 
 Coarsening Parameters::at(int level) const {
-  const bool is_aggressive = level < aggressive_levels;
-  Coarsening chosen{family, is_aggressive ? 2 : 1, knob("REL", has_known_modes(traits) ? 0.25 : 0.4),
-                    0,      smoothing_steps,       most_entries};
-  if (family == Family::classical) chosen.smoothing_steps = is_aggressive ? knob("PASSES", 2) : 1;
-
+  const bool is_aggressive = level < aggressive_levels, is_classical = family == Family::classical;
+  Coarsening chosen{.family = family,
+                    .measure = is_classical ? Measure::negative : Measure::by_row,
+                    .distance = is_aggressive ? 2 : 1,
+                    .relative_threshold = has_known_modes(traits) ? 0.25 : 0.4,
+                    .threshold = 0,
+                    .smoothing_steps = is_classical ? (is_aggressive ? 2 : 1) : smoothing_steps,
+                    .most_entries = most_entries};
   if (thresholds.empty()) return chosen;
   const double given = std::max(0.0, thresholds[std::min<std::size_t>(level, thresholds.size() - 1)]);
-  chosen.relative_threshold = family == Family::classical ? given : 0;
-  chosen.threshold = family == Family::classical ? 0 : given;
+  chosen.relative_threshold = is_classical ? given : 0;
+  chosen.threshold = is_classical ? 0 : given;
+  if (!is_classical) chosen.measure = Measure::symmetric;
   return chosen;
 }
 
+// l1-Jacobi needs no estimate of an eigenvalue, and for diffusion its bound is close. Chebyshev needs a real spectrum.
+// Below the first two levels, more steps cost next to nothing.
 OptionReader Parameters::smoother(int level) const {
   const bool names_preconditioner = options_.inner(prefixes[0]).get(request_options(), "pc_type").was_given();
-  const bool uses_l1 = knob("L1", is_like_diffusion(traits)) && !names_preconditioner;
-  const int steps = has_known_modes(traits) ? 2 : 3;
-  const std::string method = traits.is_hermitian ? "chebyshev" : "richardson";
+  const bool uses_l1 = (is_like_diffusion(traits) || !traits.is_hermitian) && !names_preconditioner;
+  const int steps = level >= 2 ? 4 : has_known_modes(traits) ? 2 : 3;
   return options_.inner(
       prefixes[0],
       fmt::format("-ksp_type {} -ksp_max_it {} -pc_type jacobi -pc_jacobi_type {} -ksp_chebyshev_esteig 0,{},0,{}",
-                  method, level == 0 ? knob("S0", steps) : knob("S1", steps), uses_l1 ? "rowl1" : "diagonal",
-                  steps == 2 ? 0.2 : 0.1, uses_l1 ? knob("HI", 1.0) : 1.1));
+                  traits.is_hermitian ? "chebyshev" : "richardson", steps, uses_l1 ? "rowl1" : "diagonal",
+                  steps == 2 ? 0.2 : 0.1, uses_l1 ? 1 : 1.1));
 }
 
 OptionReader Parameters::coarse_solver(Index rows) const {

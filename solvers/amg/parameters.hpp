@@ -22,9 +22,17 @@ struct Traits {
 
 enum class Family { aggregation, classical };
 
+// The size of a coupling.
+enum class Measure {
+  negative,   // -a_ij / a_ii
+  by_row,     // |a_ij / a_ii|
+  symmetric,  // |a_ij| / sqrt |a_ii a_jj|, which a scaling of the unknowns leaves as it is.
+};
+
 // How one level is coarsened.
 struct Coarsening {
   Family family;
+  Measure measure;
   int distance;               // No two roots are this near in the graph of strong couplings.
   double relative_threshold;  // A strong coupling has at least this share of its row's strongest,
   double threshold;           // and more than this size.
@@ -64,7 +72,5 @@ class Parameters {
 
 OptionTable options();
 std::span<const std::string_view> inner_prefixes();
-
-double knob(const char* name, double fallback);
 
 }  // namespace krait::detail::amg

@@ -28,6 +28,9 @@ bool has_built_in_smoother(Backend backend, const amg::Parameters& parameters) {
   return std::any_of(types.begin(), types.end(), [&](const auto& type) { return type.name == name; });
 }
 
+// Measured on chains and on inclusions of high contrast: from about 1e8 on, iterations are lost.
+constexpr double harmless_gain = 3e7;
+
 // Rounding x to single precision adds noise whose energy, against that of x, is the square of the rounding times
 // x.Dx / x.Ax. One cycle on b = D 1 finds a smooth x, for which that ratio is near its worst.
 template <class T>
@@ -62,9 +65,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
         census.fits_single_precision(unit) && A.rows().size() > parameters.coarse_rows &&
         has_built_in_smoother<Single>(A.device().backend(), parameters)) {
       auto mixed = std::make_shared<Multigrid<T, Single>>(A, parameters, unit);
-      const double gain = mixed->has_levels() ? noise_gain<T>(A, *mixed, unit) : infinity<double>;
-      if (amg::knob("SHOW", 0)) printf("gain %.2g pos %.3f ", gain, parameters.traits.positive_share);
-      if (gain < amg::knob("GAIN", 1e9)) return mixed;
+      if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
     }
   }
   return std::make_shared<Multigrid<T, T>>(A, parameters, 1);

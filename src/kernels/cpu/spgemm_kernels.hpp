@@ -26,7 +26,7 @@ void for_product_rows(Executor& exec, const BlockView& A, const BlockView& B, in
 
 inline int product_threads(const Executor& exec, const BlockView& A) { return A.entries < 10000 ? 1 : exec.threads(); }
 
-inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths) {
+inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths, int /*sparseness*/) {
   for_product_rows(exec, A, B, product_threads(exec, A), [=](int /*thread*/, Local row, Local* last_seen) {
     Offset length = 0;
     for (Offset k = A.offsets[row], a_end = A.offsets[row + 1]; k < a_end; ++k) {

@@ -238,9 +238,9 @@ void run_rounds(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const 
   }
 }
 
-inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths) {
+inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths, int sparseness) {
   // In multigrid's products, a row of t terms has about 2 sqrt(t) columns.
-  const double terms = double(A.entries) / std::max(A.rows, 1) * B.entries / std::max(B.rows, 1);
+  const double terms = double(sparseness) * A.entries / std::max(A.rows, 1) * B.entries / std::max(B.rows, 1);
   run_rounds<float, false>(exec, {A, nullptr}, {B, nullptr}, {}, lengths,
                            std::min({2 * terms, 5 * std::sqrt(terms), 2.0 * B.cols}));
 }

@@ -1,6 +1,7 @@
 #include "linalg/algebra/multiply.hpp"
 
 #include "exec/event_log.hpp"
+#include "exec/hash.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/transpose.hpp"
 #include "spgemm_kernels.hpp"
@@ -84,6 +85,42 @@ void extend(const JoinedPattern& B, const std::vector<Index>& rows, ProductPlan&
   plan.ghosts = std::move(extended.ghosts);
 }
 
+// Two rows get the same number if they have the same columns, in any order, and else with a chance of 2^-64.
+Buffer<std::uint64_t> fingerprints(Executor& exec, const BlockView& A) {
+  Buffer<std::uint64_t> result = make_buffer<std::uint64_t>(exec, A.rows);
+  std::uint64_t* fingerprint = result.data();
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local row) {
+        const auto sum = team.sum<std::uint64_t>(A.offsets[row], A.offsets[row + 1],
+                                                 [&](Offset k) { return mix_bits(A.columns[k] + 1); });
+        if (team.leads()) fingerprint[row] = sum;
+      });
+  return result;
+}
+
+// The rows of one node mostly have the same columns, in A and in B. Counting needs only one of each.
+void count_by_nodes(const JoinedPattern& left, const BlockView& B, Offset* lengths) {
+  Executor& exec = left.exec();
+  const BlockView A = left.block.view();
+  const Buffer<std::uint64_t> of_left = fingerprints(exec, A), of_right = fingerprints(exec, B);
+  const std::uint64_t *a = of_left.data(), *b = of_right.data();
+  const int block_size = left.rows.block_size();
+  const auto repeats = KRAIT_LAMBDA(Local row) { return row % block_size != 0 && a[row] == a[row - 1]; };
+  const Joined<char> needed = select<char>(
+      left,
+      KRAIT_LAMBDA(Local row, Offset k) {
+        return !repeats(row) && (k == A.offsets[row] || b[A.columns[k]] != b[A.columns[k - 1]]);
+      },
+      KRAIT_LAMBDA(Local /*row*/, Offset /*k*/) { return char{}; });
+  exec.comm().agree([&] { count_product(exec, needed.block.view(), B, lengths, block_size); });
+  exec.for_each(
+      A.rows / block_size, KRAIT_LAMBDA(Local node) {
+        for (Local row = node * block_size; row < (node + 1) * block_size; ++row) {
+          if (repeats(row)) lengths[row] = lengths[row - 1];
+        }
+      });
+}
+
 }  // namespace
 
 ProductPlan plan_product(const JoinedPattern& A, const JoinedPattern& B) {
@@ -93,7 +130,11 @@ ProductPlan plan_product(const JoinedPattern& A, const JoinedPattern& B) {
   if (exec.comm().size() > 1) extend(B, A.ghosts, plan);
   const BlockView right = (exec.comm().size() > 1 ? plan.extended : B.block).view();
   Buffer<Offset> lengths = make_buffer<Offset>(exec, A.block.rows + 1);
-  exec.comm().agree([&] { count_product(exec, A.block.view(), right, lengths.data()); });
+  if (A.rows.block_size() > 1) {
+    count_by_nodes(A, right, lengths.data());
+  } else {
+    exec.comm().agree([&] { count_product(exec, A.block.view(), right, lengths.data(), 1); });
+  }
   plan.result = offsets_from(exec, std::move(lengths), right.cols, plan.entries);
   return plan;
 }

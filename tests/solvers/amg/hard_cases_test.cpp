@@ -69,6 +69,21 @@ TEST_CASE("Multigrid is indifferent to scale and to penalty rows", "[hard]") {
   CHECK(solved.result.iterations() <= unscaled + 1);
 }
 
+TEST_CASE("Multigrid copes with inclusions of high contrast", "[hard]") {
+  constexpr Index n = 80;
+  const auto conductivity = [](Index i) { return i / n / 5 % 2 == 1 && i % n / 5 % 2 == 1 ? 1e5 : 1; };
+  Sparse A = laplacian(n);
+  for (auto& [place, value] : A.entries) {
+    if (place.first == place.second) continue;
+    const double more = 2 / (1 / conductivity(place.first) + 1 / conductivity(place.second)) - 1;
+    value -= more;
+    A(place.first, place.first) += more;
+  }
+  const Solved solved = solve(A, random_values(A.rows), each_family() + "-ksp_rtol 1e-7");
+  CHECK(solved.result.converged());
+  CHECK(solved.result.iterations() < 25);
+}
+
 TEST_CASE("Multigrid gives no false success for zeros on the diagonal or a NaN", "[hard]") {
   const std::string options = each_family() + "-ksp_max_it 60";
   Sparse A = laplacian(15);

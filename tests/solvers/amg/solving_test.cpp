@@ -83,6 +83,7 @@ TEST_CASE("Each of multigrid's options has its effect") {
 TEST_CASE("The cycle is in single precision only where that is harmless") {
   const Sparse A = scaled(grid(20), 1e-100);
   check_mentions(view_of(A, ""), {krait::has_scalar<float> ? "mixed precision" : "full precision"});
+  check_mentions(view_of(tridiagonal(30000), ""), {"full precision"});
   for (const char* options : {"-pc_gamg_precision full", "-ksp_type gmres", "-ksp_type preonly"}) {
     check_mentions(view_of(A, options), {"full precision"});
   }
