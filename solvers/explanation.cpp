@@ -148,7 +148,7 @@ class Explainer {
   }
 
   bool maps_constants_to_zero() const {
-    if (outcome_.reason == Reason::diverged_its && !has_stalled()) return false;
+    if (outcome_.reason == Reason::diverged_its && !has_stalled() && outcome_.relative_residual <= 1) return false;
     return product_norm(nullptr, Signs::plain) < 100 * epsilon<T> * product_norm(nullptr, Signs::random) &&
            !is_at_rounding_level();
   }

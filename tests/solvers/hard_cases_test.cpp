@@ -12,11 +12,18 @@ namespace {
 const std::string gmres = "-pc_type none -ksp_type gmres";
 const std::string cg = "-pc_type none -ksp_type cg";
 
-std::vector<std::string> solvers() {
-  std::vector<std::string> all = plain_solvers();
+// All, and Krait's own choice, but for those whose options hold one of these texts.
+std::vector<std::string> solvers(std::initializer_list<std::string_view> but = {}) {
+  std::vector<std::string> all = all_solvers();
+  for (const std::string_view text : but) {
+    std::erase_if(all, [&](const std::string& options) { return options.find(text) != std::string::npos; });
+  }
   all.emplace_back("");
   return all;
 }
+
+// Those that reach the exact solution of a small system.
+std::vector<std::string> finite_solvers() { return solvers({"richardson", "chebyshev"}); }
 
 std::vector<std::string> kinds_of_gmres() {
   return {gmres, gmres + " -ksp_pc_side right", gmres + " -ksp_gmres_modifiedgramschmidt",
@@ -57,7 +64,7 @@ TEST_CASE("A solved system takes no iteration", "[hard]") {
 }
 
 TEST_CASE("Iterating past the exact solution gives no NaN", "[hard]") {
-  const std::string options = GENERATE(from_range(solvers()));
+  const std::string options = GENERATE(from_range(finite_solvers()));
   for (const std::string more : {" -ksp_norm_type none -ksp_max_it 60", " -ksp_min_it 20"}) {
     CAPTURE(options, more);
     const Solved solved = solve(tridiagonal(3), {0.3, 0.7, 0.1}, options + more);
@@ -126,7 +133,7 @@ TEST_CASE("A tolerance out of reach is never met in silence", "[hard]") {
 }
 
 TEST_CASE("With the norm off, the limit is CONVERGED_ITS", "[hard]") {
-  const std::string options = GENERATE(from_range(solvers())) + " -ksp_norm_type none -ksp_max_it 1";
+  const std::string options = GENERATE(from_range(solvers({"svd"}))) + " -ksp_norm_type none -ksp_max_it 1";
   CAPTURE(options);
   const Solved solved = solve(tridiagonal(9), Values(9, 1), options);
   CHECK(solved.result.reason() == Reason::converged_its);
@@ -156,7 +163,7 @@ TEST_CASE("CG says why a matrix does not suit it", "[hard]") {
 }
 
 TEST_CASE("The scale of b or of A does not matter", "[hard]") {
-  const std::string options = GENERATE(from_range(solvers())) + " -ksp_atol 0";
+  const std::string options = GENERATE(from_range(solvers({"none -ksp_richardson_scale"}))) + " -ksp_atol 0";
   const Sparse A = tridiagonal(4);
   const int iterations = solve(A, {1, 3, 0, 2}, options).result.iterations();
   for (const double scale : {1e-20, 1e-170, 1e170, 1e-300}) {
@@ -207,7 +214,7 @@ TEST_CASE("Jacobi takes a zero diagonal entry as 1", "[hard]") {
 }
 
 TEST_CASE("Ranks with no rows take part", "[hard]") {
-  const std::string options = GENERATE(from_range(solvers()));
+  const std::string options = GENERATE(from_range(finite_solvers()));
   CAPTURE(options);
   CHECK(distance(solve(tridiagonal(3), {1, 0, 1}, options).x, {1, 1, 1}) < 1e-14);
   CHECK(distance(solve(diagonal({4}), {2}, options).x, {0.5}) < 1e-15);

@@ -181,7 +181,8 @@ std::vector<std::string> all_solvers() {
                                       name(side), name(norm_type), preconditioner.name));
         if (preconditioner.name == "gamg") solvers.back() += " -pc_gamg_coarse_eq_limit 5";
         if (method.name == "richardson")
-          solvers.back() += preconditioner.name == "none" ? " -ksp_richardson_scale 0.1" : " -ksp_richardson_scale 0.9";
+          solvers.back() +=
+              preconditioner.name == "none" ? " -ksp_richardson_scale 0.1" : " -ksp_richardson_scale 0.85";
       }
     }
   }
