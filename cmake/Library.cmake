@@ -75,6 +75,7 @@ set(KRAIT_PORTABLE_SOURCES
   solvers/amg/galerkin.cpp
   solvers/amg/graph.cpp
   solvers/amg/nodes.cpp
+  solvers/amg/truncation.cpp
   solvers/builtins.cpp
   solvers/polynomial.cpp
   ${KRAIT_METHOD_SOURCES})

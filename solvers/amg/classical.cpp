@@ -1,9 +1,9 @@
 #include "solvers/amg/classical.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/hash.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/algebra/multiply.hpp"
+#include "solvers/amg/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -68,6 +68,7 @@ Joined<T> classical_interpolation(const Joined<T>& A, const Exchange& halo, cons
   const Buffer<T> shares = make_buffer<T>(exec, A.block.cols);
   Joined<T> P = direct_interpolation(A, strength, coarse_number, shares.data());
   renumber(P, coarse, coarse_number);
+  P = truncated(std::move(P), 32);  // A hub's row would be copied into each of its neighbours'.
   fill_ghosts(exec, halo, shares);
   for (int step = 0; step < how.smoothing_steps; ++step) {
     P = multiply(relaxation(A, strength, coarse_number, step == 0 ? shares.data() : nullptr), P);
@@ -76,52 +77,9 @@ Joined<T> classical_interpolation(const Joined<T>& A, const Exchange& halo, cons
   return P;
 }
 
-template <class T>
-Joined<T> truncated(Joined<T> matrix, int most_entries) {
-  Executor& exec = matrix.exec();
-  if (most_entries == 0) return matrix;
-  const Event event(exec, "MGTruncate");
-  const CsrView<T> P = matrix.view();
-  const Buffer<Index> global_indices = global_columns(matrix), least_ranks = make_buffer<Index>(exec, P.rows);
-  const Buffer<T> factors = make_buffer<T>(exec, P.rows);
-  Index *global = global_indices.data(), *least_rank = least_ranks.data();
-  T* factor = factors.data();
-  // Equal weights are ranked by chance, so that no direction is favoured.
-  const Index first = matrix.rows.first();
-  const auto rank = KRAIT_LAMBDA(Local i, Offset k) {
-    const std::uint32_t chance = std::uint32_t(global[P.columns[k]] ^ (first + i)) * 0x9e3779b1U;
-    return Index(rounded_size(float(abs(P.values[k]))) << 32 | chance);
-  };
-  for_each_team(
-      exec, P, KRAIT_LAMBDA(const Team& team, Local i) {
-        const Offset begin = P.offsets[i], end = P.offsets[i + 1];
-        Index least = 0;
-        T scale{1};
-        if (end - begin > most_entries) {
-          least = top<Index>;
-          for (int taken = 0; taken < most_entries; ++taken) {
-            least = team.sum<Largest<Index>>(
-                            begin, end, [&](Offset k) { return Largest<Index>{rank(i, k) < least ? rank(i, k) : -1}; })
-                        .value;
-          }
-          const auto sums = team.sum<Sums<T, 2>>(begin, end, [&](Offset k) {
-            return Sums<T, 2>{P.values[k], rank(i, k) >= least ? P.values[k] : T{}};
-          });
-          if (abs(sums[1]) > Real<T>(0.1) * abs(sums[0])) scale = sums[0] / sums[1];
-        }
-        if (!team.leads()) return;
-        least_rank[i] = least;
-        factor[i] = scale;
-      });
-  return select<T>(
-      matrix, KRAIT_LAMBDA(Local i, Offset k) { return rank(i, k) >= least_rank[i]; },
-      KRAIT_LAMBDA(Local i, Offset k) { return P.values[k] * factor[i]; });
-}
-
 #define KRAIT_INSTANTIATE(T)                                                                                          \
   template Joined<T> classical_interpolation(const Joined<T>&, const Exchange&, const StrengthView<T>&, const Index*, \
-                                             const Layout&, const amg::Coarsening&);                                  \
-  template Joined<T> truncated(Joined<T>, int);
+                                             const Layout&, const amg::Coarsening&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -11,8 +11,4 @@ template <class T>
 Joined<T> classical_interpolation(const Joined<T>& A, const Exchange& halo, const StrengthView<T>& strength,
                                   const Index* coarse_number, const Layout& coarse, const amg::Coarsening& how);
 
-// Keeps the largest entries of each row, and scales them to the sum that the row had.
-template <class T>
-Joined<T> truncated(Joined<T> P, int most_entries);
-
 }  // namespace krait::detail::KRAIT_BACKEND

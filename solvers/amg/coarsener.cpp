@@ -7,6 +7,7 @@
 #include "linalg/algebra/multiply.hpp"
 #include "solvers/amg/classical.hpp"
 #include "solvers/amg/nodes.hpp"
+#include "solvers/amg/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

@@ -36,7 +36,8 @@ Entries<T> Galerkin<T>::operator()(const Entries<T>& R, const Joined<T>& A, cons
   const Joined<T> restriction = joined(R);
   Joined<T> product = joined(P);
   if (!pattern_) right_ = plan_product(A, product);
-  product = multiply(right_, A, product, ColumnOrder::any);
+  // On several ranks, the next plan remembers the order of these columns, and only a sorted one is sure to repeat.
+  product = multiply(right_, A, product, A.exec().comm().size() == 1 ? ColumnOrder::any : ColumnOrder::rising);
   if (!pattern_) left_ = plan_product(restriction, product);
   product = multiply(left_, restriction, product);
   Entries<T> coarse = pattern_ ? split(std::move(product), pattern_) : split(std::move(product));

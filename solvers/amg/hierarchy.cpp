@@ -29,10 +29,11 @@ std::string Hierarchy<T>::describe() const {
 template <class T>
 void Hierarchy<T>::note_solve(int iterations, double reduction) {
   const double digits = reduction < 1 ? std::min(-std::log10(reduction), 20.0) : 0;
-  if (!iterations_a_digit_ && digits >= 1) iterations_a_digit_ = iterations / digits;
+  if (refreshes_ == 0 && !iterations_a_digit_ && digits >= 1) iterations_a_digit_ = iterations / digits;
   if (refreshes_ == 0 || parameters_.reuses_interpolation) return;
-  constexpr double poor_rate = 20;
-  has_decayed_ = iterations > 1.5 * iterations_a_digit_.value_or(poor_rate) * std::max(digits, 1.0) + 2;
+  constexpr double usual_rate = 2;
+  const bool has_failed = iterations > 0 && digits == 0;
+  has_decayed_ = has_failed || iterations > 1.5 * iterations_a_digit_.value_or(usual_rate) * std::max(digits, 1.0) + 2;
 }
 
 template <class T>
@@ -42,9 +43,11 @@ void Hierarchy<T>::add_level(const Pattern& pattern, std::string solver) {
 }
 
 template <class T>
-bool Hierarchy<T>::keeps_interpolation() {
+bool Hierarchy<T>::keeps_interpolation(const Traits& traits) {
   ++refreshes_;
-  return parameters_.reuses_interpolation.value_or(true);
+  const bool never_coarsened = levels() == 1 && sizes_[0].rows > parameters_.coarse_rows && parameters_.most_levels > 1;
+  if (!is_worth_keeping_ || never_coarsened || traits.is_hermitian != parameters_.traits.is_hermitian) return false;
+  return parameters_.reuses_interpolation.value_or(traits == parameters_.traits);
 }
 
 #define KRAIT_INSTANTIATE(T) template class Hierarchy<T>;

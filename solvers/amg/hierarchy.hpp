@@ -22,6 +22,9 @@ class Hierarchy : public LinearMap<T> {
   void note_solve(int iterations, double reduction) override;
   bool has_decayed() const override { return has_decayed_; }
 
+  // It is not to be refreshed.
+  void give_up() { is_worth_keeping_ = false; }
+
   // Level 0 is the finest. The last two are collective, and give copies.
   int levels() const { return static_cast<int>(sizes_.size()); }
   virtual Entries<T> matrix(int level) const = 0;
@@ -32,7 +35,7 @@ class Hierarchy : public LinearMap<T> {
   void add_level(const Pattern& pattern, std::string solver);
 
   // Asked when there are new values.
-  bool keeps_interpolation();
+  bool keeps_interpolation(const Traits& traits);
 
   Parameters parameters_;
   std::size_t bytes_ = 0;  // On all ranks.
@@ -46,9 +49,10 @@ class Hierarchy : public LinearMap<T> {
   };
 
   std::vector<Size> sizes_;
-  std::optional<double> iterations_a_digit_;  // Of the first solve.
+  std::optional<double> iterations_a_digit_;  // Of a solve before any refresh.
   int refreshes_ = 0;
   bool has_decayed_ = false;
+  bool is_worth_keeping_ = true;
 };
 
 }  // namespace krait::detail::amg

@@ -7,6 +7,7 @@
 #include "solvers/amg/cycle.hpp"
 #include "solvers/amg/galerkin.hpp"
 #include "solvers/amg/hierarchy.hpp"
+#include "solvers/amg/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -29,7 +30,9 @@ class Multigrid final : public amg::Hierarchy<T> {
 
   bool refresh(const LinearMap<T>& map) override {
     const Matrix<T>& finest = *as_matrix(map);
-    if (!this->keeps_interpolation() || (is_mixed && !census_of(finest).fits_single_precision(unit_))) return false;
+    const Census census = census_of(finest);
+    if (!this->keeps_interpolation(traits_of(finest, census)) || (is_mixed && !census.fits_single_precision(unit_)))
+      return false;
     const Stamp launches = version_of_levels();
     Entries<T> coarse;
     const Entries<T>* A = &finest.entries();
@@ -91,12 +94,16 @@ class Multigrid final : public amg::Hierarchy<T> {
       std::optional<Entries<T>> P = coarsener.next(rows, A.pattern->halo);
       if (!P) break;
       Level<S>& level = cycle_.levels.emplace_back();
-      // The coarse matrix must go with the interpolation as it is stored.
-      level.P = stored<S>(*P, 1, Format::teams);
-      convert(exec_, P->values.size(), level.P->values().data(), P->values.data());
-      const Entries<T> restriction = adjoint(*P);
-      level.R = stored<S>(restriction, 1, Format::teams);
-      Entries<T> coarse = galerkin_.emplace_back()(restriction, rows, *P);
+      galerkin_.emplace_back();
+      Entries<T> coarse = connect(level, rows, *P);
+      // On a graph that is no mesh, coarse levels can fill in. With one entry in each row of P they cannot.
+      const bool fills_in = coarse.pattern->nonzeros > std::max<Index>(2 * finest.pattern().nonzeros, 100000);
+      if (fills_in && P->pattern->columns.block_size() == 1) {
+        coarse = {};
+        galerkin_.back() = {};
+        P = split(cut(joined(*P), 1));
+        coarse = connect(level, rows, *P);
+      }
       set_up<S>(level, A, parameters.smoother(at), at == 0);
       level.P->prepare();
       level.R->prepare();
@@ -106,6 +113,15 @@ class Multigrid final : public amg::Hierarchy<T> {
     cycle_.coarsest_b = make_buffer<S>(exec_, A.pattern->local.rows);
     cycle_.coarsest_x = make_buffer<S>(exec_, A.pattern->local.rows);
     cycle_.visits = parameters.visits;
+  }
+
+  // Stores the transfers, and returns the coarse matrix. That must go with P as it is stored, so P is rounded too.
+  Entries<T> connect(Level<S>& level, const Joined<T>& A, const Entries<T>& P) {
+    level.P = stored<S>(P, 1, Format::teams);
+    convert(exec_, P.values.size(), level.P->values().data(), P.values.data());
+    const Entries<T> restriction = adjoint(P);
+    level.R = stored<S>(restriction, 1, Format::teams);
+    return galerkin_.back()(restriction, A, P);
   }
 
   template <class U>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/fail.hpp"
+#include "linalg/dense.hpp"
 #include "solvers/settings.hpp"
 
 namespace krait::detail::amg {
@@ -13,30 +13,27 @@ namespace {
 
 constexpr std::array<std::string_view, 2> prefixes{"mg_levels_", "mg_coarse_"};
 
-// A larger coarsest level is smoothed, not inverted.
-constexpr Index most_dense_rows = 1000;
-
 int integer_or(const OptionReader& reader, std::string_view name, int chosen) {
   const Option option = reader.get(options(), name);
   return option.was_given() ? static_cast<int>(option.integer()) : chosen;
 }
 
-bool is_like_diffusion(const Traits& traits) { return traits.positive_share < 0.1; }
-
 // Otherwise constants are a poor guess at the smooth errors. The smoother must then do more, and the solve is long
 // enough for rounding in the cycle to cost iterations.
-bool has_known_modes(const Traits& traits) { return is_like_diffusion(traits) || traits.near_null_vectors > 0; }
+bool has_known_modes(const Traits& traits) { return traits.is_like_diffusion || traits.near_null_vectors > 0; }
+
+// Such as central differences of strong convection, which smoothed interpolation and bold steps both make unstable.
+bool needs_caution(const Traits& traits) { return !traits.is_hermitian && !has_known_modes(traits); }
 
 Family family_for(const OptionReader& reader, const Traits& traits) {
   const std::string named = reader.choice(options(), "pc_gamg_type");
   if (!named.empty()) return named == "agg" ? Family::aggregation : Family::classical;
   const bool is_scalar = traits.block_size == 1 && traits.near_null_vectors == 0;
   const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
-  // Aggregates are cheaper to build and to cycle on a mesh. Chains and networks have too few couplings to form good
-  // ones.
-  const bool is_network = traits.mean_row_length < 4.5;
-  return is_scalar && is_like_diffusion(traits) && is_network && !names_smoothing ? Family::classical
-                                                                                  : Family::aggregation;
+  // Aggregates are cheaper to build and to cycle on a mesh, but need many couplings that go both ways.
+  const bool resists_aggregation = traits.is_network || traits.is_one_sided;
+  return is_scalar && traits.is_like_diffusion && resists_aggregation && !names_smoothing ? Family::classical
+                                                                                          : Family::aggregation;
 }
 
 }  // namespace
@@ -52,15 +49,16 @@ OptionTable options() {
        "and for classical the share of the row's strongest. Default: from the matrix."},
       {"pc_gamg_agg_nsmooths",
        integer,
-       "1",
-       "Smoothing steps on the interpolation; 0 is plain aggregation.",
+       "",
+       "Smoothing steps on the interpolation; 0 is plain aggregation. Default: from the matrix.",
        {},
        0,
        10},
       {"pc_gamg_aggressive_coarsening", integer, "",
        "How many levels coarsen at distance two. Default: from the matrix."},
       {"pc_gamg_interpolation_entries", integer, "",
-       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4 for classical."},
+       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4 for classical, else "
+       "16."},
       {"pc_gamg_coarse_eq_limit", integer, "100", "Coarsen until there are at most this many rows.", {}, 1},
       {"pc_gamg_process_eq_limit",
        integer,
@@ -84,13 +82,12 @@ Parameters::Parameters(const OptionReader& reader, const Traits& found)
     : traits(found),
       family(family_for(reader, found)),
       aggressive_levels(integer_or(reader, "pc_gamg_aggressive_coarsening", family == Family::aggregation ? 30 : 0)),
-      smoothing_steps(integer_or(reader, "pc_gamg_agg_nsmooths", 1)),
-      most_entries(integer_or(reader, "pc_gamg_interpolation_entries", family == Family::classical ? 4 : 0)),
+      smoothing_steps(integer_or(reader, "pc_gamg_agg_nsmooths", needs_caution(found) ? 0 : 1)),
+      most_entries(integer_or(reader, "pc_gamg_interpolation_entries", family == Family::classical ? 4 : 16)),
       coarse_rows(reader.get(options(), "pc_gamg_coarse_eq_limit").integer()),
       rows_for_a_rank(integer_or(reader, "pc_gamg_process_eq_limit", found.is_on_gpu ? 10000 : 1000)),
       most_levels(static_cast<int>(reader.get(options(), "pc_mg_levels").integer())),
       visits(reader.choice(options(), "pc_mg_cycle_type") == "w" ? 2 : 1),
-      allows_single_precision(reader.choice(options(), "pc_gamg_precision") == "mixed" && has_known_modes(found)),
       options_(reader) {
   if (const Option given = reader.get(options(), "pc_gamg_threshold"); given.was_given()) thresholds = given.reals();
   if (const Option given = reader.get(options(), "pc_gamg_reuse_interpolation"); given.was_given()) {
@@ -119,21 +116,35 @@ Coarsening Parameters::at(int level) const {
 // Below the first two levels, more steps cost next to nothing.
 OptionReader Parameters::smoother(int level) const {
   const bool names_preconditioner = options_.inner(prefixes[0]).get(request_options(), "pc_type").was_given();
-  const bool uses_l1 = (is_like_diffusion(traits) || !traits.is_hermitian) && !names_preconditioner;
+  const bool uses_l1 = (traits.is_like_diffusion || !traits.is_hermitian) && !names_preconditioner;
   const int steps = level >= 2 ? 4 : has_known_modes(traits) ? 2 : 3;
-  return options_.inner(
-      prefixes[0],
+  std::string defaults =
       fmt::format("-ksp_type {} -ksp_max_it {} -pc_type jacobi -pc_jacobi_type {} -ksp_chebyshev_esteig 0,{},0,{}",
                   traits.is_hermitian ? "chebyshev" : "richardson", steps, uses_l1 ? "rowl1" : "diagonal",
-                  steps == 2 ? 0.2 : 0.1, uses_l1 ? 1 : 1.1));
+                  steps == 2 ? 0.2 : 0.1, uses_l1 ? 1 : 1.1);
+  if (uses_l1 && needs_caution(traits)) defaults += " -ksp_richardson_scale 1";
+  return options_.inner(prefixes[0], defaults);
 }
 
+// A dense inverse of thousands of rows takes seconds, so it is only for a user who has stopped the coarsening there.
 OptionReader Parameters::coarse_solver(Index rows) const {
-  const bool is_dense = rows <= std::max(most_dense_rows, coarse_rows);
+  const bool is_asked_for = rows <= coarse_rows || options_.get(options(), "pc_mg_levels").was_given();
+  const bool is_dense = rows <= (is_asked_for ? most_dense_rows : 1000);
   return options_.inner(
       prefixes[1],
       is_dense ? "-ksp_type preonly -ksp_max_it 1 -pc_type svd -ksp_richardson_scale 1"
                : "-ksp_type richardson -ksp_max_it 4 -pc_type jacobi -pc_jacobi_type rowl1 -ksp_richardson_scale 1");
+}
+
+// Without a preconditioner, a smoother's options speak of the matrix's own scale; and a registered one may not take
+// floats.
+bool Parameters::allows_single_precision() const {
+  const auto is_indifferent = [](const OptionReader& solver) {
+    const std::string type = solver.choice(request_options(), "pc_type");
+    return type == "jacobi" || type == "svd" || type == "gamg";
+  };
+  return options_.choice(options(), "pc_gamg_precision") == "mixed" && has_known_modes(traits) &&
+         is_indifferent(smoother(0)) && is_indifferent(coarse_solver(0));
 }
 
 std::string Parameters::describe() const {

@@ -16,8 +16,11 @@ struct Traits {
   bool is_on_gpu;
   int block_size;
   int near_null_vectors;
-  double mean_row_length;
-  double positive_share;  // Of the couplings' weight: those with the diagonal's sign, which diffusion does not have.
+  bool is_like_diffusion;  // Its couplings oppose the diagonal, and are no larger together.
+  bool is_one_sided;       // As under pure transport.
+  bool is_network;         // With few entries in a row.
+
+  bool operator==(const Traits&) const = default;
 };
 
 enum class Family { aggregation, classical };
@@ -50,6 +53,9 @@ class Parameters {
   OptionReader smoother(int level) const;
   OptionReader coarse_solver(Index rows) const;
 
+  // Whether the levels can be stored in another precision and scale than the matrix has.
+  bool allows_single_precision() const;
+
   // As options.
   std::string describe() const;
 
@@ -64,7 +70,6 @@ class Parameters {
   int most_levels;
   int visits;  // To the next level: 1 in a V-cycle, and 2 in a W-cycle.
   std::optional<bool> reuses_interpolation;
-  bool allows_single_precision;
 
  private:
   OptionReader options_;

@@ -7,27 +7,6 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-template <class T>
-amg::Traits traits_of(const Matrix<T>& A, const Census& census) {
-  const auto null_vectors = std::ssize(A.null_space().basis);
-  return {A.properties().hermitian,
-          A.device().backend() == Backend::cuda,
-          A.rows().block_size(),
-          static_cast<int>(A.near_null_space().owner ? std::ssize(A.near_null_space().basis)
-                           : null_vectors > 1        ? null_vectors
-                                                     : 0),
-          double(A.pattern().nonzeros) / double(std::max<Index>(A.rows().size(), 1)),
-          census.couplings > 0 ? census.positive_couplings / census.couplings : 0};
-}
-
-// A program may have registered its smoother for its own scalar type only.
-template <class S>
-bool has_built_in_smoother(Backend backend, const amg::Parameters& parameters) {
-  const std::string name = parameters.smoother(0).choice(request_options(), "pc_type");
-  const auto& types = table<Methods<S>>(backend).preconditioners;
-  return std::any_of(types.begin(), types.end(), [&](const auto& type) { return type.name == name; });
-}
-
 // Measured on chains and on inclusions of high contrast: from about 1e8 on, iterations are lost.
 constexpr double harmless_gain = 3e7;
 
@@ -61,14 +40,15 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
   if constexpr (!std::is_same_v<T, Single> &&
                 has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
     const double unit = census.middle();
-    if (request.rounding == Rounding::tolerated && parameters.allows_single_precision &&
-        census.fits_single_precision(unit) && A.rows().size() > parameters.coarse_rows &&
-        has_built_in_smoother<Single>(A.device().backend(), parameters)) {
+    if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
+        census.fits_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
       auto mixed = std::make_shared<Multigrid<T, Single>>(A, parameters, unit);
       if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
     }
   }
-  return std::make_shared<Multigrid<T, T>>(A, parameters, 1);
+  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, 1);
+  if (!is_finite(census.largest_entry.value)) full->give_up();
+  return full;
 }
 
 }  // namespace

@@ -12,8 +12,6 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr Index most_rows = 4000;
-
 // converted(), for std::complex too.
 template <class To, class From>
 To on_host(From x) {
@@ -101,9 +99,9 @@ class DenseInverse final : public LinearMap<T> {
 template <class T>
 std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("svd");
-  if (A.rows().size() > most_rows) {
+  if (A.rows().size() > most_dense_rows) {
     throw Error("-" + request.options.prefix() + "pc_type svd is dense, and takes at most " +
-                std::to_string(most_rows) + " rows, but this matrix has " + std::to_string(A.rows().size()));
+                std::to_string(most_dense_rows) + " rows, but this matrix has " + std::to_string(A.rows().size()));
   }
   auto inverse = std::make_shared<DenseInverse<T>>(A);
   inverse->refresh(A);

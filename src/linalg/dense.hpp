@@ -7,6 +7,8 @@
 
 namespace krait::detail {
 
+constexpr int most_dense_rows = 4000;
+
 // The inverse of a row-major n x n matrix, for double or std::complex<double>. With the diagonal scaled to 1,
 // directions that the matrix shrinks by more than `cutoff` count as its null space, and the result leaves them as they
 // are. So it is regular, and definite for a semidefinite matrix, as a preconditioner must be.

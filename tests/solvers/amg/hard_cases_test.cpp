@@ -149,3 +149,36 @@ TEST_CASE("A row that touches every column does not fill multigrid's levels", "[
   CHECK(result.iterations() < 40);
   CHECK(own.peak_memory() < 200 * A.entries.size());
 }
+
+TEST_CASE("Hubs do not fill multigrid's levels", "[long]") {
+  const std::string options = each_family();
+  constexpr Index n = 30000;
+  Sparse A = diagonal(Values(n, 1e-3));
+  const auto join = [&](Index a, Index b) {
+    A(a, b) -= 1, A(b, a) -= 1;
+    A(a, a) += 1, A(b, b) += 1;
+  };
+  join(0, 1);
+  std::vector<Index> ends{0, 1};
+  const bool has_two_hubs = GENERATE(true, false);
+  const Values chance = random_values(2 * n);
+  for (Index node = 2; node < n; ++node) {
+    if (has_two_hubs) {
+      join(node, node / 2 % 2);
+      if (node % 2 == 1) join(node, node - 1);
+      continue;
+    }
+    // Those that have many neighbours gain more.
+    for (const double draw : {chance[2 * node], chance[2 * node + 1]}) {
+      const Index other = ends[Index((draw + 1) / 2 * double(ends.size()))];
+      join(node, other);
+      ends.insert(ends.end(), {node, other});
+    }
+  }
+  const krait::Context own = new_context();
+  const Matrix matrix = distribute(A, own);
+  Vector x = matrix.right_vector();
+  CHECK(Solver(matrix, options + "-ksp_max_it 60").solve(distribute(random_values(n), x.layout()), x).converged());
+  CAPTURE(options, has_two_hubs);
+  CHECK(own.peak_memory() < 1500 * A.entries.size());
+}

@@ -25,6 +25,17 @@ int iterations_on(const std::string& problem, const std::string& options = {},
   return result.iterations();
 }
 
+// Unit diffusion on a grid, and a diagonal wind in upwind and in central differences.
+Sparse transport(Index n, double upwind, double central) {
+  Sparse A = grid(n);
+  for (auto& [place, value] : A.entries) {
+    value = place.first == place.second  ? 4 + 2 * upwind
+            : place.first > place.second ? -1 - upwind - central
+                                         : -1 + central;
+  }
+  return A;
+}
+
 std::string view_of(const Sparse& A, const std::string& options) {
   return Solver(distribute(A), gamg + options).view();
 }
@@ -76,6 +87,8 @@ TEST_CASE("Each of multigrid's options has its effect") {
   const Sparse T = tridiagonal(3000);
   check_mentions(view_of(T, "-pc_mg_levels 3"), {"levels=3", "level 2: rows=", "operator complexity=1.", " MB"});
   check_mentions(view_of(T, "-pc_gamg_coarse_eq_limit 3000 -mg_coarse_pc_type jacobi"), {"levels=1"});
+  check_mentions(view_of(tridiagonal(5000), "-pc_gamg_coarse_eq_limit 9000"),
+                 {"levels=1", "-mg_coarse_pc_type jacobi"});
   check_mentions(view_of(T, "-pc_gamg_type agg -pc_gamg_threshold 0.6"), {"levels=1"});
   check_mentions(view_of(T, "-pc_gamg_type agg -pc_gamg_threshold -1,0.9"), {"levels=2"});
 }
@@ -84,7 +97,8 @@ TEST_CASE("The cycle is in single precision only where that is harmless") {
   const Sparse A = scaled(grid(20), 1e-100);
   check_mentions(view_of(A, ""), {krait::has_scalar<float> ? "mixed precision" : "full precision"});
   check_mentions(view_of(tridiagonal(30000), ""), {"full precision"});
-  for (const char* options : {"-pc_gamg_precision full", "-ksp_type gmres", "-ksp_type preonly"}) {
+  for (const char* options :
+       {"-pc_gamg_precision full", "-ksp_type gmres", "-ksp_type preonly", "-mg_levels_pc_type none"}) {
     check_mentions(view_of(A, options), {"full precision"});
   }
   // From the right, GMRES becomes flexible, and so is as accurate as with a cycle in double.
@@ -145,6 +159,34 @@ TEST_CASE("New values refresh the hierarchy, until the iterations have grown") {
   if (keeps) CHECK(krait::detail::device_of(context()).held_bytes() == held);
   CHECK((iterations_at(1000) > 2 * first) == keeps);
   CHECK((iterations_at(1000) > 2 * first) == (reuse == "-pc_gamg_reuse_interpolation"));
+}
+
+TEST_CASE("A hierarchy that was built for nothing like the new values is not kept") {
+  const krait::Context plain = new_context("-mat_spmv_format csr");  // No change of format forces a new set-up.
+  const Sparse good = transport(30, 0, 0);
+  Sparse spoilt = good;
+  spoilt(40, 41) = spoilt(41, 40) = NAN;
+  const auto [first, second] =
+      GENERATE_COPY(std::pair(spoilt, good), std::pair(scaled(good, 0), good), std::pair(good, transport(30, 100, 0)));
+  Matrix A = distribute(first, plain);
+  const Values rhs = random_values(900);
+  Vector x = A.right_vector();
+  Solver solver(A, gamg + "-ksp_max_it 100");
+  (void)solver.solve(distribute(rhs, x.layout()), x);
+  A.set_values(own_rows(second, A.row_layout()).values);
+  CHECK(solver.solve(distribute(rhs, x.layout()), x).iterations() == solve(second, rhs, gamg).result.iterations());
+}
+
+TEST_CASE("Multigrid's defaults suit strong convection, and unknowns of unequal scale") {
+  const Values b = random_values(3600), exponents = random_values(3600, 2);
+  Sparse rescaled = transport(60, 0, 0);
+  for (auto& [place, value] : rescaled.entries)
+    value *= std::pow(1000, exponents[place.first] + exponents[place.second]);
+  for (const auto& [A, most] : {std::pair(transport(60, 1000, 0), 20), {transport(60, 0, 2), 40}, {rescaled, 150}}) {
+    const krait::Result result = solve(A, b, gamg + "-ksp_max_it 300").result;
+    CHECK(result.converged());
+    CHECK(result.iterations() <= most);
+  }
 }
 
 TEST_CASE("CG with multigrid keeps up with PETSc's GAMG and BoomerAMG", "[reference]") {
