@@ -46,6 +46,27 @@ TEST_CASE("A product is right for rows of any length, on any layouts") {
               product(A, B)));
 }
 
+TEST_CASE("A product of matrices with blocks is right, whether the blocks are whole or not") {
+  const auto in_blocks = [](const Sparse& nodes) {
+    Sparse A{3 * nodes.rows, 3 * nodes.columns, {}};
+    for (const auto& [place, value] : nodes.entries) {
+      for (int k = 0; k < 9; ++k) A(3 * place.first + k / 3, 3 * place.second + k % 3) = value + k * k % 5;
+    }
+    return A;
+  };
+  Sparse left = random_sparse(40, 30, 20, 1), right = random_sparse(30, 900, 8, 2);
+  for (Index column = 0; column < 900; ++column) right(3, column) = 1;
+  left(0, 3) = 1;
+  Sparse A = in_blocks(left), B = in_blocks(right);
+  const int hole = GENERATE(0, 1, 2, 3);
+  if (hole == 1) A.entries.erase({1, 10});
+  if (hole == 2) B.entries.erase({10, 5});
+  if (hole == 3) std::erase_if(A.entries, [](const auto& entry) { return entry.first.second == 9; });
+  const krait::Layout inner(context(), 90, 3);
+  CHECK(holds(Product(distribute(A, {context(), 120, 3}, inner), distribute(B, inner, {context(), 2700, 3})).matrix(),
+              product(A, B)));
+}
+
 TEST_CASE("A product copes with a few rows far longer than the rest") {
   constexpr Index n = 12000;
   Sparse A = tridiagonal(n);
@@ -92,7 +113,7 @@ TEST_CASE("A product past 32-bit offsets is refused before it is allocated", "[l
   Sparse column{n, 1, {}};
   for (Index row = 0; row < n; ++row) column(row, 0) = 1;
   const krait::Context own = new_context();
-  const Matrix ones = distribute(column, {own, n}, {own, 1});
+  const Matrix ones = distribute(column, krait::Layout::from_local_size(own, own.rank() == 0 ? n : 0), {own, 1});
   check_mentions(error_of([&] { Product(ones, ones.transpose()).refresh(); }), {"2147488281 entries", "limit"});
   CHECK(own.peak_memory() < 500'000'000);
 }

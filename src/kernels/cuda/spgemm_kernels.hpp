@@ -27,18 +27,18 @@ struct Round {
 };
 
 // A team's table. All teams of a warp stay in step, so a call that loops is made by the whole warp.
-template <class T, bool has_sums>
+template <class Sum, bool has_sums>
 class RowTable {
  public:
   static constexpr Local vacant = std::numeric_limits<Local>::max();
-  static constexpr std::size_t slot_bytes = sizeof(Local) + (has_sums ? sizeof(T) : 0);
+  static constexpr std::size_t slot_bytes = sizeof(Local) + (has_sums ? sizeof(Sum) : 0);
 
   __device__ RowTable(std::byte* block, const Round& round)
       : size_(round.team_size), member_(threadIdx.x & (size_ - 1)), slots_(round.slots) {
     shift_ = __clz(slots_) + 1;
     const std::size_t teams = blockDim.x / size_, first = std::size_t(threadIdx.x / size_) * slots_;
-    sums_ = reinterpret_cast<T*>(block) + first;
-    keys_ = reinterpret_cast<Local*>(block + (has_sums ? teams * slots_ * sizeof(T) : 0)) + first;
+    sums_ = reinterpret_cast<Sum*>(block) + first;
+    keys_ = reinterpret_cast<Local*>(block + (has_sums ? teams * slots_ * sizeof(Sum) : 0)) + first;
   }
 
   __device__ void clear() {
@@ -48,27 +48,26 @@ class RowTable {
   }
 
   // Returns how many columns are new. Counting may overflow: then it is more than the table could hold.
-  __device__ int add(Local column, T term) {
+  __device__ int add(Local column, Sum term) {
     constexpr int most_probes_in_counting = 64;
     int slot = unsigned(column) * 0x9e3779b1U >> shift_;
     for (int probe = 0; has_sums || probe < most_probes_in_counting; ++probe, slot = (slot + 1) & (slots_ - 1)) {
       Local key = *static_cast<volatile Local*>(keys_ + slot);
       if (key == vacant) key = atomicCAS(keys_ + slot, vacant, column);
       if (key != vacant && key != column) continue;
-      if (has_sums) sums_[slot] = key == vacant ? term : sums_[slot] + term;
+      if (has_sums && key != vacant) term += sums_[slot];
+      if (has_sums) sums_[slot] = term;
       return key == vacant ? 1 : 0;
     }
     has_overflowed = true;
     return 0;
   }
 
-  __device__ void write(Local length, ColumnOrder order, Local* columns, T* values) {
+  template <class T>
+  __device__ void write(const ProductTarget<T>& C, Offset place, Local length) {
     move_to_front();
-    if (order == ColumnOrder::rising) sort(length);
-    for (int at = member_; at < length; at += size_) {
-      columns[at] = keys_[at];
-      values[at] = sums_[at];
-    }
+    if (C.order == ColumnOrder::rising) sort(length);
+    for (int at = member_; at < length; at += size_) C.put(place + at, length, keys_[at], sums_[at]);
   }
 
   bool has_overflowed = false;
@@ -78,7 +77,7 @@ class RowTable {
     const unsigned team = whole_warp >> (warp_size - size_) << (lane() - member_);
     for (int slot = member_, to = 0; slot < slots_; slot += size_) {
       const Local key = keys_[slot];
-      const T sum = key == vacant ? T{} : sums_[slot];
+      const Sum sum = key == vacant ? Sum{} : sums_[slot];
       keys_[slot] = vacant;
       __syncwarp();
       const unsigned taken = __ballot_sync(whole_warp, key != vacant) & team;
@@ -99,7 +98,7 @@ class RowTable {
           const int low = 2 * pair - (pair & (step - 1)), high = low + step;
           const Local low_key = keys_[low], high_key = keys_[high];
           if ((low_key > high_key) != ((low & run) == 0) || low_key == high_key) continue;
-          const T sum = sums_[low];
+          const Sum sum = sums_[low];
           keys_[low] = high_key, sums_[low] = sums_[high];
           keys_[high] = low_key, sums_[high] = sum;
         }
@@ -109,46 +108,47 @@ class RowTable {
   }
 
   int size_, member_, slots_, shift_;
-  T* sums_;
+  Sum* sums_;
   Local* keys_;
 };
 
-// Adds the terms of A's entries from k up to `end`. Returns the number of columns that this member was the first to
-// add.
-template <class T, bool has_sums>
-__device__ int gather_row(RowTable<T, has_sums>& table, const CsrView<T>& A, const CsrView<T>& B, Offset k, Offset end,
-                          int size) {
-  constexpr int batch = 4;  // Rows of B whose loads are under way together.
-  const int member = threadIdx.x & (size - 1);
+// Adds the terms of the row of A that has `length` entries from `begin` on. Returns the number of columns that this
+// member was the first to add.
+template <class T, int tile, bool has_sums>
+__device__ int gather_row(RowTable<Sums<T, tile>, has_sums>& table, const CsrView<T>& A, const CsrView<T>& B,
+                          Offset begin, Local length, int size) {
+  constexpr int batch = tile == 1 ? 4 : 1;  // Rows of B whose loads are under way together.
+  const int member = threadIdx.x & (size - 1), tiles = length / tile;
   int added = 0;
-  for (; __any_sync(whole_warp, k < end); k += size) {
+  for (int done = 0; __any_sync(whole_warp, done < tiles); done += size) {
     Offset my_begin = 0, my_end = 0;
-    T my_factor{};
-    if (k + member < end) {
-      const Local named = A.columns[k + member];
+    if (done + member < tiles) {
+      const Local named = A.columns[begin + (done + member) * tile];
       my_begin = B.offsets[named], my_end = B.offsets[named + 1];
-      if (has_sums) my_factor = A.values[k + member];
     }
-    for (int first = 0; first < size && __any_sync(whole_warp, k + first < end); first += batch) {
-      Offset from[batch], to[batch];
+    for (int first = 0; first < size && __any_sync(whole_warp, done + first < tiles); first += batch) {
+      Offset from[batch] = {}, to[batch] = {};
       Local columns[batch] = {};
-      T values[batch] = {};
+      Sums<T, tile> values[batch];
+      Tile<T, tile> factors[batch];
+      const auto load = [&](int u, Offset j) {
+        if (j >= to[u]) return;
+        columns[u] = B.columns[j];
+        if (has_sums) values[u] = values_from<tile>(B.values + j, to[u] - from[u]);
+      };
 #pragma unroll
       for (int u = 0; u < batch; ++u) {
-        from[u] = __shfl_sync(whole_warp, my_begin, first + u, size) + member;
+        from[u] = __shfl_sync(whole_warp, my_begin, first + u, size);
         to[u] = __shfl_sync(whole_warp, my_end, first + u, size);
-        if (from[u] < to[u]) columns[u] = B.columns[from[u]];
-        if (from[u] < to[u] && has_sums) values[u] = B.values[from[u]];
+        load(u, from[u] + member);
+        if (has_sums && from[u] < to[u]) factors[u] = {A.values + begin + (done + first + u) * tile, length};
       }
 #pragma unroll
       for (int u = 0; u < batch; ++u) {
-        const auto from_member = [&](int word) { return __shfl_sync(whole_warp, word, first + u, size); };
-        const T factor = has_sums ? shuffled(my_factor, from_member) : T{};
-        for (Offset j = from[u]; j < to[u] && !table.has_overflowed; j += size) {
+        for (Offset j = from[u] + member; j < to[u] && !table.has_overflowed; j += size) {
           const Local column = columns[u];
-          const T term = factor * values[u];
-          if (j + size < to[u]) columns[u] = B.columns[j + size];
-          if (j + size < to[u] && has_sums) values[u] = B.values[j + size];
+          const Sums<T, tile> term = factors[u] * values[u];
+          load(u, j + size);
           added += table.add(column, term);
         }
         if (has_sums) __syncwarp();
@@ -159,12 +159,12 @@ __device__ int gather_row(RowTable<T, has_sums>& table, const CsrView<T>& A, con
 }
 
 // Without sums, it writes each row's length.
-template <class T, bool has_sums, bool in_shared_memory>
+template <class T, int tile, bool has_sums, bool in_shared_memory>
 __global__ void product_kernel(const int* gate, Round round, CsrView<T> A, CsrView<T> B, ProductTarget<T> C,
                                Offset* lengths) {
   extern __shared__ __align__(16) std::byte shared_tables[];
   if (!pass_gate(gate)) return;
-  using Table = RowTable<T, has_sums>;
+  using Table = RowTable<Sums<T, tile>, has_sums>;
   const int size = round.team_size, teams = blockDim.x / size;
   const bool leads = (threadIdx.x & (size - 1)) == 0;
   Table table(in_shared_memory ? shared_tables : round.global_tables + Table::slot_bytes * round.slots * blockIdx.x,
@@ -172,16 +172,16 @@ __global__ void product_kernel(const int* gate, Round round, CsrView<T> A, CsrVi
   for (std::int64_t first = blockIdx.x * teams; first < round.count; first += gridDim.x * teams) {
     const Local at = first + threadIdx.x / size;
     bool takes_row = at < round.count;
-    const Local row = !takes_row ? 0 : round.rows ? round.rows[at] : at;
+    const Local row = !takes_row ? 0 : round.rows ? round.rows[at] : at * tile;
     const Offset place = has_sums ? C.offsets[row] : 0, length = has_sums ? C.offsets[row + 1] - place : 0;
     if (takes_row && length > round.slots / 4 * 3) {
       if (leads) round.leave(row);
       takes_row = false;
     }
     table.clear();
-    int added = gather_row(table, A, B, A.offsets[row], A.offsets[takes_row ? row + 1 : row], size);
+    int added = gather_row(table, A, B, A.offsets[row], takes_row ? A.length(row) : 0, size);
     if constexpr (has_sums) {
-      table.write(takes_row ? length : 0, C.order, C.columns + place, C.values + place);
+      table.write(C, place, takes_row ? length : 0);
     } else {
       int overflows = table.has_overflowed ? 1 : 0;
       table.has_overflowed = false;
@@ -195,16 +195,16 @@ __global__ void product_kernel(const int* gate, Round round, CsrView<T> A, CsrVi
   }
 }
 
-template <class T, bool has_sums>
+template <class T, int tile, bool has_sums>
 void run_rounds(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const ProductTarget<T>& C, Offset* lengths,
                 double wanted_slots) {
-  constexpr std::size_t slot_bytes = RowTable<T, has_sums>::slot_bytes;
+  constexpr std::size_t slot_bytes = RowTable<Sums<T, tile>, has_sums>::slot_bytes;
   constexpr std::size_t most_shared_bytes = 48 << 10, most_global_bytes = 256 << 20;
   constexpr std::size_t most_bytes_a_thread = 256;  // More would leave too few warps to hide the loads.
   constexpr int most_slots = 1 << 30;
   if (A.rows == 0) return;
   const auto b_length = static_cast<unsigned>(0.75 * B.entries / std::max(B.rows, 1));
-  Round round{nullptr, A.rows, std::clamp<int>(std::bit_ceil(b_length), 4, warp_size),
+  Round round{nullptr, A.rows / tile, std::clamp<int>(std::bit_ceil(b_length), 4, warp_size),
               int(std::bit_ceil(unsigned(std::clamp<double>(wanted_slots, 16, most_slots))))};
   Buffer<Local> taken_up;
   while (true) {
@@ -221,13 +221,13 @@ void run_rounds(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const 
     if (may_overflow) exec.zero(round.left_over, sizeof(Local));
     int blocks = (round.count - 1) / (threads / round.team_size) + 1;
     if (block_bytes() <= most_shared_bytes) {
-      exec.launch_with_shared(product_kernel<T, has_sums, true>, blocks, threads, block_bytes(), round, A, B, C,
+      exec.launch_with_shared(product_kernel<T, tile, has_sums, true>, blocks, threads, block_bytes(), round, A, B, C,
                               lengths);
     } else {
       blocks = int(std::clamp<std::size_t>(most_global_bytes / table_bytes, 1, blocks));
       const Buffer<std::byte> tables(exec, table_bytes * blocks, "a matrix product");
       round.global_tables = tables.data();
-      exec.launch(product_kernel<T, has_sums, false>, blocks, threads, round, A, B, C, lengths);
+      exec.launch(product_kernel<T, tile, has_sums, false>, blocks, threads, round, A, B, C, lengths);
     }
     round.count = may_overflow ? exec.read(round.left_over) : 0;
     if (round.count == 0) return;
@@ -241,14 +241,14 @@ void run_rounds(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const 
 inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths, int sparseness) {
   // In multigrid's products, a row of t terms has about 2 sqrt(t) columns.
   const double terms = double(sparseness) * A.entries / std::max(A.rows, 1) * B.entries / std::max(B.rows, 1);
-  run_rounds<float, false>(exec, {A, nullptr}, {B, nullptr}, {}, lengths,
-                           std::min({2 * terms, 5 * std::sqrt(terms), 2.0 * B.cols}));
+  run_rounds<float, 1, false>(exec, {A, nullptr}, {B, nullptr}, {}, lengths,
+                              std::min({2 * terms, 5 * std::sqrt(terms), 2.0 * B.cols}));
 }
 
-template <class T>
+template <int tile, class T>
 void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const ProductTarget<T>& C) {
-  run_rounds<T, true>(exec, A, B, C, nullptr,
-                      std::min(2.0 * C.entries / std::max(A.rows, 1), 4.0 / 3 * C.longest_row + 4));
+  run_rounds<T, tile, true>(exec, A, B, C, nullptr,
+                            std::min(2.0 * C.entries / std::max(A.rows, 1), 4.0 / 3 * C.longest_row + 4));
 }
 
 }  // namespace krait::detail::cuda

@@ -3,6 +3,7 @@
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
 #include "exec/scalar_list.hpp"
+#include "kernels/entry_walk.hpp"
 #include "linalg/transpose.hpp"
 #include "spgemm_kernels.hpp"
 
@@ -121,6 +122,30 @@ void count_by_nodes(const JoinedPattern& left, const BlockView& B, Offset* lengt
       });
 }
 
+// Whether the rows have the same columns, in the same order, in groups of `tile`; and if asked, whether the columns
+// come in such groups too.
+enum class Tiling { rows, rows_and_columns };
+
+bool is_tiled(Executor& exec, const BlockView& A, int tile, Tiling tiling) {
+  if (A.rows % tile != 0) return false;
+  const EntryWalk walk(A);
+  const auto faults = exec.reduce<Largest<int>>(
+      walk.items(), KRAIT_LAMBDA(Local item) {
+        const Local row = walk.row(item), first = row - row % tile;
+        if (A.length(row) != A.length(first) || (tiling != Tiling::rows && A.length(row) % tile != 0))
+          return Largest<int>{1};
+        bool fits = true;
+        walk.each(A.offsets, item, [&](Offset k) {
+          const Offset at = k - A.offsets[row], within = row == first && tiling != Tiling::rows ? at % tile : -1;
+          fits = fits && A.columns[k] == A.columns[A.offsets[first] + at];
+          if (within >= 0)
+            fits = fits && A.columns[k] % tile == within && A.columns[k - within] == A.columns[k] - within;
+        });
+        return Largest<int>{fits ? 0 : 1};
+      });
+  return faults.value <= 0;
+}
+
 }  // namespace
 
 ProductPlan plan_product(const JoinedPattern& A, const JoinedPattern& B) {
@@ -158,9 +183,13 @@ Joined<T> multiply(const ProductPlan& plan, const Joined<T>& A, const Joined<T>&
     C.block.offsets = plan.result.offsets.clone(purpose);
     C.block.columns = Buffer<Local>(exec, plan.entries, purpose);
     C.values = Buffer<T>(exec, plan.entries, purpose);
-    fill_product<T>(
-        exec, A.view(), right,
-        {plan.entries, C.block.longest_row, C.block.offsets.data(), C.block.columns.data(), C.values.data(), order});
+    const ProductTarget<T> target{plan.entries,           C.block.longest_row, C.block.offsets.data(),
+                                  C.block.columns.data(), C.values.data(),     order};
+    constexpr int tile = 3;  // The unknowns of a node in space, and half its rigid-body modes.
+    const bool has_tiles = A.rows.block_size() % tile == 0 && A.columns.block_size() % tile == 0 &&
+                           is_tiled(exec, A.view(), tile, Tiling::rows_and_columns) &&
+                           is_tiled(exec, right, tile, Tiling::rows);
+    has_tiles ? fill_product<tile>(exec, A.view(), right, target) : fill_product<1>(exec, A.view(), right, target);
   });
   return C;
 }
