@@ -13,6 +13,7 @@ set(KRAIT_COMMON_SOURCES
   src/exec/event_log.cpp
   src/exec/log_view.cpp
   src/exec/loop.cpp
+  src/exec/page_pool.cpp
   src/exec/primitives.cpp
   src/exec/transport.cpp
   src/io/line_reader.cpp
@@ -179,7 +180,8 @@ if(KRAIT_WITH_CUDA)
     src/exec/cuda/primitives.cu
     src/kernels/cuda/cusparse_product.cpp
     src/kernels/cuda/cusparse_sweeps.cpp
-    src/kernels/cuda/sliced.cu)
+    src/kernels/cuda/sliced.cu
+    src/kernels/cuda/transpose.cu)
   if(KRAIT_WITH_NCCL)
     target_sources(krait-cuda PRIVATE src/comm/nccl.cpp)
     target_include_directories(krait-cuda SYSTEM PRIVATE "${KRAIT_NCCL_INCLUDE_DIR}")

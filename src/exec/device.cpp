@@ -1,7 +1,6 @@
 #include "exec/device.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -11,13 +10,6 @@
 #include "exec/transport.hpp"
 
 namespace krait::detail {
-namespace {
-
-// Larger blocks go back to the system at once. In malloc's heap, the holes that they leave add a third to a set-up's
-// peak.
-constexpr std::size_t least_mapped_bytes = std::size_t{1} << 20;
-
-}  // namespace
 
 void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
   if (bytes == 0) return nullptr;
@@ -41,10 +33,9 @@ void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
 }
 
 void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes) {
-  if (!computes_in_host_memory() || bytes < least_mapped_bytes) return nullptr;
-  void* grown = mremap(block, bytes, new_bytes, MREMAP_MAYMOVE);
-  if (grown == MAP_FAILED) return nullptr;
-  count_host_bytes(static_cast<std::ptrdiff_t>(new_bytes - bytes));
+  if (!computes_in_host_memory() || bytes < PagePool::least_bytes) return nullptr;
+  void* grown = pages_.grow(block, bytes, new_bytes);
+  if (grown) count_host_bytes(static_cast<std::ptrdiff_t>(new_bytes - bytes));
   return grown;
 }
 
@@ -75,15 +66,12 @@ std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const
 void* Device::acquire(std::size_t bytes, Memory /*where*/) {
   constexpr std::size_t cache_line = 64;
   void* block = nullptr;
-  if (bytes < least_mapped_bytes) return posix_memalign(&block, cache_line, bytes) == 0 ? block : nullptr;
-  block = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (block == MAP_FAILED) return nullptr;
-  madvise(block, bytes, MADV_HUGEPAGE);  // Fewer page faults and TLB misses.
-  return block;
+  if (bytes >= PagePool::least_bytes) return pages_.take(bytes);
+  return posix_memalign(&block, cache_line, bytes) == 0 ? block : nullptr;
 }
 
 void Device::release(void* block, std::size_t bytes, Memory /*where*/) noexcept {
-  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, bytes));
+  bytes < PagePool::least_bytes ? std::free(block) : pages_.give_back(block, bytes);
 }
 
 }  // namespace krait::detail

@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "comm/placement.hpp"
+#include "exec/page_pool.hpp"
 #include "exec/portable.hpp"
 
 namespace krait::detail {
@@ -178,6 +179,7 @@ class Device {
   Backend backend_;
   const Communicator* comm_;
   Placement placement_;
+  PagePool pages_;
   Transport* transport_ = nullptr;
   const int* gate_ = nullptr;
   std::size_t bytes_ = 0;

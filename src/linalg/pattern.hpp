@@ -10,6 +10,9 @@
 
 namespace krait::detail {
 
+// The search for a row's remote entries starts from an index of such groups.
+constexpr Local rows_of_a_group = 16;
+
 // A rank's whole rows, as kernels see them. A column c >= 0 is the rank's own, and any other is ghost ~c.
 struct PatternView {
   Local rows;
@@ -18,11 +21,23 @@ struct PatternView {
   BlockView local;
   BlockView remote;
   const Local* boundary_rows;
+  const Local* boundary_before;
   const Index* ghosts;
   Index first_row;
   Index first_column;
 
-  KRAIT_INLINE Local remote_row(Local row) const { return find(boundary_rows, 0, remote.rows, row); }
+  // How many rows before this one have remote entries; and its own row of `remote`, or -1.
+  KRAIT_INLINE Local remote_rows_before(Local row) const {
+    if (remote.rows == 0) return 0;
+    const Local* group = boundary_before + row / rows_of_a_group;
+    return first_at_least(boundary_rows, group[0], group[1], row);
+  }
+
+  KRAIT_INLINE Local remote_row(Local row) const {
+    const Local at = remote_rows_before(row);
+    return at < remote.rows && boundary_rows[at] == row ? at : -1;
+  }
+
   KRAIT_INLINE Index global(Local column) const { return column >= 0 ? first_column + column : ghosts[~column]; }
 
   KRAIT_INLINE Index length(Local row) const {
@@ -92,8 +107,9 @@ struct Pattern {
   Layout rows;
   Layout columns;
   BlockPattern local = {};
-  BlockPattern remote = {};          // Only the rows that have such entries.
-  Buffer<Local> boundary_rows = {};  // The local row of each row of `remote`.
+  BlockPattern remote = {};            // Only the rows that have such entries.
+  Buffer<Local> boundary_rows = {};    // The local row of each row of `remote`.
+  Buffer<Local> boundary_before = {};  // How many of those come before each group, and two more.
   Buffer<Index> ghosts = {};
   Exchange halo = {};
   Index nonzeros = 0;  // On all ranks.
@@ -109,9 +125,16 @@ struct Pattern {
   Offset entries() const { return static_cast<Offset>(local.columns.size() + remote.columns.size()); }
 
   PatternView view() const {
-    return {local.rows,    entries(),     local.longest_row + remote.longest_row,
-            local.view(),  remote.view(), boundary_rows.data(),
-            ghosts.data(), rows.first(),  columns.first()};
+    return {local.rows,
+            entries(),
+            local.longest_row + remote.longest_row,
+            local.view(),
+            remote.view(),
+            boundary_rows.data(),
+            boundary_before.data(),
+            ghosts.data(),
+            rows.first(),
+            columns.first()};
   }
 };
 

@@ -1,23 +1,54 @@
 #include "linalg/transpose.hpp"
 
+#include <algorithm>
+
 #include "exec/scalar_list.hpp"
 #include "linalg/assembly/input.hpp"
 
 namespace krait::detail {
 namespace {
 
-// A's entries, with their indices swapped, are a COO pattern, for which A's values are in order.
+// The local block is transposed where it is. The remote entries go to the owners of their columns.
 Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
   Device& device = device_of(A.rows.context());
-  Buffer<Index> rows, columns;
+  const BlockView own = A.local.view();
+  Mail<PlacedEntry> outgoing;
+  Mail<Local> sent;
   device.comm().agree([&] {
-    rows = Buffer<Index>(device, A.entries(), "a transpose");
-    columns = Buffer<Index>(device, A.entries(), "a transpose");
-    pattern_ops(device).list_entries(device, A.view(), rows.data(), columns.data());
+    const auto& [rows, offsets, ghosts] = A.on_host;
+    const std::vector<Local> columns = A.remote.columns.download();
+    for (std::size_t at = 0; at < rows.size(); ++at) {
+      for (Offset k = offsets[at]; k < offsets[at + 1]; ++k) {
+        const int owner = A.columns.owner(ghosts[columns[k]]);
+        outgoing[owner].push_back({0, ghosts[columns[k]], A.rows.first() + rows[at]});
+        sent[owner].push_back(own.entries + k);
+      }
+    }
   });
-  Plan plan = plan_coo(A.columns, A.rows, Coordinates{A.entries(), indices_of(columns), indices_of(rows)});
-  device.comm().agree([&] { plan.values.exchange.reserve(value_bytes); });
-  return plan;
+  const Mail<PlacedEntry> received = device.comm().deliver(std::exchange(outgoing, {}));
+
+  BlockPattern local;
+  std::vector<PlacedEntry> foreign;
+  Gathering values{A.entries()};
+  device.comm().agree([&] {
+    values.exchange = Exchange(device, sent, routes_of(received));
+    values.exchange.reserve(value_bytes);
+    check_entry_count(values.given + Index(values.exchange.received_count()));
+    for (const auto& [rank, entries] : received) {
+      for (const PlacedEntry& entry : entries) {
+        foreign.push_back({values.given + Offset(foreign.size()), entry.row - A.columns.first(), entry.column});
+      }
+    }
+    std::ranges::stable_sort(foreign, {}, &PlacedEntry::row);  // They have come by rising column.
+    std::vector<Offset> sources(foreign.size());
+    std::ranges::transform(foreign, sources.begin(), &PlacedEntry::place);
+
+    values.size = own.entries + Offset(foreign.size());
+    values.order = Buffer<Offset>(device, values.size, "a transpose");
+    local = pattern_ops(device).transpose(device, own, values.order.data());
+    device.copy(values.order.data() + own.entries, sources.data(), sources.size() * sizeof(Offset));
+  });
+  return {pattern_of(A.columns, A.rows, std::move(local), foreign), std::move(values)};
 }
 
 }  // namespace

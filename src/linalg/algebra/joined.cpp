@@ -28,12 +28,13 @@ template <class Visit>
 void for_each_place(Executor& exec, const PatternView& A, Offset* offsets, Visit visit) {
   exec.for_each(
       A.rows + 1, KRAIT_LAMBDA(Local row) {
-        const Local at = first_at_least(A.boundary_rows, 0, A.remote.rows, row);
+        const Local at = A.remote_rows_before(row);
         const Offset remote_begin = at == 0 ? 0 : A.remote.offsets[at];
         Offset to = A.local.offsets[row] + remote_begin;
         if (offsets) offsets[row] = to;
         if (row == A.rows) return;
-        for (Offset k = A.local.offsets[row]; k < A.local.offsets[row + 1]; ++k) visit(to++, k, A.local.columns[k]);
+        for (Offset k = A.local.offsets[row], end = A.local.offsets[row + 1]; k < end; ++k)
+          visit(to++, k, A.local.columns[k]);
         if (at == A.remote.rows || A.boundary_rows[at] != row) return;
         for (Offset k = remote_begin; k < A.remote.offsets[at + 1]; ++k) {
           visit(to++, A.local.entries + k, A.local.cols + A.remote.columns[k]);

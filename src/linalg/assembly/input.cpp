@@ -46,10 +46,10 @@ std::shared_ptr<const Pattern> copy_of(const Pattern& pattern) {
   Exchange halo = halo_for(pattern.columns, pattern.on_host.ghosts);
   std::shared_ptr<const Pattern> copy;
   pattern.rows.context().agree([&] {
-    copy = std::make_shared<Pattern>(Pattern{pattern.rows, pattern.columns, copy_of_block(pattern.local),
-                                             copy_of_block(pattern.remote), pattern.boundary_rows.clone(purpose),
-                                             pattern.ghosts.clone(purpose), std::move(halo), pattern.nonzeros,
-                                             pattern.on_host, pattern.most_entries, pattern.most_ghosts});
+    copy = std::make_shared<Pattern>(Pattern{
+        pattern.rows, pattern.columns, copy_of_block(pattern.local), copy_of_block(pattern.remote),
+        pattern.boundary_rows.clone(purpose), pattern.boundary_before.clone(purpose), pattern.ghosts.clone(purpose),
+        std::move(halo), pattern.nonzeros, pattern.on_host, pattern.most_entries, pattern.most_ghosts});
   });
   return copy;
 }

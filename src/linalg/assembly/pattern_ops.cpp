@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "kernels/entry_walk.hpp"
+#include "transpose_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -175,6 +176,14 @@ class Ops final : public PatternOps {
             columns[k] = A.global(column);
           });
         });
+  }
+
+  BlockPattern transpose(Device& device, const BlockView& A, Offset* sources) const override {
+    BlockPattern result{
+        A.cols, A.rows, 0, {device, std::size_t(A.cols) + 1, purpose}, {device, std::size_t(A.entries), purpose}};
+    transpose_block(executor(device), A, result.offsets.data(), result.columns.data(), sources);
+    result.longest_row = longest_row(device, result.offsets.data(), result.rows);
+    return result;
   }
 
   bool covers(Device& device, const PatternView& A, const PatternView& B) const override {

@@ -118,6 +118,7 @@ class PatternOps {
 
   // Finished patterns.
   virtual void list_entries(Device& device, const PatternView& A, Index* rows, Index* columns) const = 0;
+  virtual BlockPattern transpose(Device& device, const BlockView& A, Offset* sources) const = 0;
   virtual bool covers(Device& device, const PatternView& A, const PatternView& B) const = 0;
 
   // In the listed rows, or with no list, in all.

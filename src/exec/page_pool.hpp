@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+namespace krait::detail {
+
+// Large blocks of host memory. A set-up takes and frees many, of sizes that never recur. In malloc's heap their holes
+// would add a third to its peak, and fresh pages from the system a fifth to its time. So a freed block's pages are
+// kept, and remapped into the next one. The system may take them back when it is short of memory.
+class PagePool {
+ public:
+  static constexpr std::size_t least_bytes = std::size_t{1} << 20;
+
+  PagePool() = default;
+  PagePool(const PagePool&) = delete;
+  PagePool& operator=(const PagePool&) = delete;
+  ~PagePool() { drop_spare_pages(); }
+
+  // Null if there is no room.
+  void* take(std::size_t bytes) { return grow(nullptr, 0, bytes); }
+  void* grow(void* block, std::size_t bytes, std::size_t new_bytes);
+
+  void give_back(void* block, std::size_t bytes) noexcept;
+
+ private:
+  void drop_spare_pages() noexcept;
+
+  std::vector<std::byte*> spare_;  // It has room for all pages, so that giving back cannot fail.
+  std::size_t pages_in_use_ = 0;
+};
+
+}  // namespace krait::detail
