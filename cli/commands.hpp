@@ -13,19 +13,14 @@ enum ExitStatus { success = 0, not_converged = 1, bad_input = 2 };
 ExitStatus solve(const krait::Context& context, const std::string& matrix);
 ExitStatus compare(const krait::Context& context, const std::string& matrix);
 ExitStatus info(const krait::Context& context, const std::string& matrix);
+ExitStatus convert(const krait::Context& context, const std::string& input, const std::string& output);
 
 constexpr std::string_view gallery_prefix = "gallery:";
 
-// What MATRIX names: a file, or a gallery problem, which brings its right-hand side.
+// What MATRIX names: a file, or a gallery problem.
 template <class T>
-struct Input {
-  krait::CsrMatrix<T> matrix;
-  std::optional<krait::Vector<T>> rhs;
-};
-
-template <class T>
-Input<T> load(const krait::Context& context, const std::string& matrix) {
-  if (!matrix.starts_with(gallery_prefix)) return {krait::read_matrix<T>(context, matrix), std::nullopt};
+krait::StoredSystem<T> load(const krait::Context& context, const std::string& matrix) {
+  if (!matrix.starts_with(gallery_prefix)) return krait::read_system<T>(context, matrix);
   auto system = krait::gallery<T>(context, matrix.substr(gallery_prefix.size()));
   return {system.matrix, std::move(system.rhs)};
 }
@@ -35,8 +30,8 @@ class ScalarChoice {
  public:
   explicit ScalarChoice(const krait::Context& context);
 
-  // Collective. Turns to complex numbers if the input holds them.
-  void look_at(const std::string& input);
+  // Collective. Turns to complex numbers if the input holds them. Returns nothing for what is no sound file.
+  std::optional<krait::FileContents> look_at(const std::string& input);
 
   // Such as "complex double".
   std::string name() const { return std::string(is_complex_ ? "complex " : "") + (is_single_ ? "float" : "double"); }
@@ -63,14 +58,8 @@ class ScalarChoice {
   bool is_complex_;
 };
 
-// Collective. Throws now if the file could not be written after the work.
-void require_writable(const krait::Context& context, const std::string& path);
-
-// Collective. The file that an option names, after that check; or nothing.
+// Collective. The file that an option names, or nothing. Throws now if it could not be written after the work.
 std::string output_path(const krait::Context& context, std::string_view option);
-
-// Collective. Rank 0's text counts.
-void write_text(const krait::Context& context, const std::string& path, const std::string& text);
 
 // A command's findings: as text for a person, and as JSON if -json asks for it.
 class Report {

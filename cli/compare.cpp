@@ -184,7 +184,7 @@ ExitStatus compare_as(const krait::Context& context, const std::string& matrix, 
     for (const Entrant& entrant : entrants) {
       if (entrant.run) curves.push_back({entrant.options, entrant.run->result.residual_history()});
     }
-    write_text(context, arguments.picture, history_picture(matrix, curves));
+    krait::write_text(context, history_picture(matrix, curves), arguments.picture);
   }
   report.publish();
   return best.has_won() ? success : not_converged;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
 #include <map>
 
@@ -10,21 +11,25 @@ namespace {
 
 constexpr const char* usage = R"(Usage: krait solve   MATRIX [options]  solve A x = b
        krait compare MATRIX [options]  try several methods, and rank them
-       krait info    MATRIX [options]  size, symmetry, diagonal, row lengths, norms
+       krait info    MATRIX [options]  size, symmetry, dominance, scaling, blocks, and the memory for a solve
+       krait convert IN OUT [options]  write a matrix or a vector in another format
 
-MATRIX is a Matrix Market file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid: poisson, jumps,
-anisotropic, irregular, convection or elasticity. Under mpirun, the ranks share the rows.
+MATRIX is a Matrix Market or PETSc binary file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid:
+poisson, jumps, anisotropic, irregular, convection or elasticity. Under mpirun, the ranks share the rows.
+An output that ends in .petsc is PETSc binary, and any other Matrix Market; a further .gz compresses it.
 The exit status is 0 on success, 1 if the solve did not converge, and 2 for bad usage or input, or too little memory.
 
 The command
   -rhs FILE
-      The right-hand side. Default: the gallery problem's own, else A times a vector of ones.
+      The right-hand side, which may be a plain column of numbers. Default: MATRIX's own, else A times ones.
+  -rhs_output FILE
+      For convert: write the input's own right-hand side.
   -guess FILE
       The initial guess. Default: zero.
   -coordinates FILE
       A row of 2 or 3 numbers for each node, with -mat_block_size to match. Gives multigrid the rigid-body modes.
   -o FILE
-      Write the solution as a Matrix Market array, compressed if FILE ends in .gz.
+      Write the solution.
   -json FILE
       Write the report as JSON. With -, standard output holds only the JSON.
   -svg FILE
@@ -50,20 +55,26 @@ cli::ExitStatus run(int argc, char** argv) {
   }
   const auto misuse = [](const std::string& cause) {
     return krait::Error(cause +
-                        "; the usage is 'krait solve|compare|info MATRIX [options]', and 'krait -help' tells more");
+                        "; the usage is 'krait solve|compare|info MATRIX [options]' or 'krait convert IN OUT', and "
+                        "'krait -help' tells more");
   };
   if (words.empty()) throw misuse("no command was given");
   const std::map<std::string, decltype(&cli::solve)> commands{
       {"solve", cli::solve}, {"compare", cli::compare}, {"info", cli::info}};
-  if (!commands.contains(words[0])) throw misuse(fmt::format("unknown command '{}'", words[0]));
-  if (words.size() < 2) throw misuse("MATRIX must follow the command, before any option");
-  if (words.size() > 2) throw misuse(fmt::format("'{}' is neither an option nor an option's value", words[2]));
-  return commands.at(words[0])(context, words[1]);
+  const bool converts = words[0] == "convert";
+  if (!converts && !commands.contains(words[0])) throw misuse(fmt::format("unknown command '{}'", words[0]));
+  const std::size_t wanted = converts ? 3 : 2;
+  if (words.size() < wanted)
+    throw misuse(fmt::format("{} must follow the command, before any option", converts ? "IN and OUT" : "MATRIX"));
+  if (words.size() > wanted)
+    throw misuse(fmt::format("'{}' is neither an option nor an option's value", words[wanted]));
+  return converts ? cli::convert(context, words[1], words[2]) : commands.at(words[0])(context, words[1]);
 }
 
 }  // namespace
 
 int main(int argc, char** argv) {
+  std::signal(SIGXFSZ, SIG_IGN);  // A quota then fails a write, as a full disk does.
   try {
     return run(argc, argv);
   } catch (const krait::Error& error) {

@@ -15,7 +15,7 @@ Report::Report(const krait::Context& context) : context_(context), json_path_(co
     json_descriptor_ = dup(STDOUT_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
   } else if (!json_path_.empty()) {
-    require_writable(context, json_path_);
+    krait::check_writable(context, json_path_);
   }
 }
 
@@ -31,18 +31,15 @@ void Report::add_line(const std::string& label, const std::string& text) {
 }
 
 void Report::publish() const {
+  const std::string json = json_.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
   context_.agree([&] {
     if (context_.rank() != 0) return;
-    if (json_path_ != "-") fmt::print("{}", text_);
-    std::fflush(stdout);
-    if (json_path_.empty()) return;
-    const std::string text = json_.dump(2, ' ', false, nlohmann::json::error_handler_t::replace) + '\n';
-    std::FILE* file = json_path_ == "-" ? fdopen(json_descriptor_, "w") : std::fopen(json_path_.c_str(), "w");
-    const bool written = file != nullptr && std::fputs(text.c_str(), file) >= 0;
-    if (file == nullptr || std::fclose(file) != 0 || !written) {
-      throw krait::Error(fmt::format("cannot write {}: {}", json_path_, std::strerror(errno)));
+    std::FILE* out = json_path_ == "-" ? fdopen(json_descriptor_, "w") : stdout;
+    if (out == nullptr || std::fputs((json_path_ == "-" ? json : text_).c_str(), out) < 0 || std::fflush(out) != 0) {
+      throw krait::Error(fmt::format("cannot write the report: {}", std::strerror(errno)));
     }
   });
+  if (!json_path_.empty() && json_path_ != "-") krait::write_text(context_, json, json_path_);
 }
 
 }  // namespace cli

@@ -114,11 +114,12 @@ ExitStatus solve_as(const krait::Context& context, const std::string& matrix, co
   if (system.solution_is_ones) add_error_against_ones(report, A, x);
   if (!arguments.output.empty()) krait::write_vector(x, arguments.output);
   if (!arguments.picture.empty()) {
-    write_text(context, arguments.picture, history_picture(matrix, curves_of(run.result)));
+    krait::write_text(context, history_picture(matrix, curves_of(run.result)), arguments.picture);
   }
   rusage usage{};
   getrusage(RUSAGE_SELF, &usage);
   report.json()["peak_resident_bytes"] = static_cast<krait::Index>(1024 * largest(context, double(usage.ru_maxrss)));
+  report.json()["peak_backend_bytes"] = static_cast<krait::Index>(largest(context, double(context.peak_memory())));
   report.publish();
   if (!run.result.explanation().empty() && context.rank() == 0) {
     fmt::print(stderr, "krait: {}{}\n", run.result.converged() ? "warning: " : "", run.result.explanation());

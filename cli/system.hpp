@@ -71,7 +71,7 @@ krait::Vector<T> times_ones(const krait::CsrMatrix<T>& A) {
 
 template <class T>
 System<T> load_system(const krait::Context& context, const std::string& matrix, const SystemArguments& arguments) {
-  Input<T> input = reading("matrix", [&] { return load<T>(context, matrix); });
+  krait::StoredSystem<T> input = reading("matrix", [&] { return load<T>(context, matrix); });
   krait::CsrMatrix<T>& A = input.matrix;
   const auto read = [&](const char* what, const krait::Layout& layout, const std::string& path) {
     return reading(what, [&] { return krait::read_vector<T>(layout, path); });
@@ -90,10 +90,13 @@ System<T> load_system(const krait::Context& context, const std::string& matrix, 
   return system;
 }
 
-// Collective. The largest of the ranks' numbers.
+// Collective. The largest of the ranks' numbers, and their sum.
 inline double largest(const krait::Context& context, double own) {
-  const krait::Vector<double> all(krait::Layout::from_local_size(context, 1), std::vector{own});
-  return all.norm(krait::VectorNorm::max);
+  return krait::Vector<double>(krait::Layout::from_local_size(context, 1), std::vector{own}).max();
+}
+
+inline double total(const krait::Context& context, double own) {
+  return krait::Vector<double>(krait::Layout::from_local_size(context, 1), std::vector{own}).sum();
 }
 
 struct Run {

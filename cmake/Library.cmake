@@ -3,6 +3,9 @@ set(KRAIT_COMMON_SOURCES
   src/comm/communicator.cpp
   src/comm/failures.cpp
   src/comm/placement.cpp
+  src/core/host_memory.cpp
+  src/core/input_file.cpp
+  src/core/line_reader.cpp
   src/core/option_store.cpp
   src/core/option_table.cpp
   src/core/options.cpp
@@ -16,11 +19,18 @@ set(KRAIT_COMMON_SOURCES
   src/exec/page_pool.cpp
   src/exec/primitives.cpp
   src/exec/transport.cpp
-  src/io/line_reader.cpp
+  src/io/entry_list.cpp
+  src/io/market_heading.cpp
+  src/io/market_lines.cpp
   src/io/matrix_market.cpp
+  src/io/options.cpp
   src/io/output_file.cpp
+  src/io/petsc_binary.cpp
+  src/io/petsc_format.cpp
   src/io/read.cpp
+  src/io/reader.cpp
   src/io/shared_file.cpp
+  src/io/shared_output.cpp
   src/io/write.cpp
   src/linalg/algebra/selection.cpp
   src/linalg/algebra/sparse_product.cpp

@@ -6,6 +6,7 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "io/options.hpp"
 #include "linalg/matrix.hpp"
 #include "solvers/choice.hpp"
 #include "solvers/methods.hpp"
@@ -44,6 +45,7 @@ std::vector<Section> solver_sections() {
 std::vector<Section> all_sections() {
   std::vector<Section> sections = solver_sections();
   sections.push_back({"Matrices", matrix_options(), false});
+  sections.push_back({"Files", file_option_table(), false});
   sections.push_back({"The context", context_options(), false});
   return sections;
 }

@@ -27,7 +27,9 @@ add_executable(krait-tests
   exec/event_log_test.cpp
   io/matrix_market_test.cpp
   io/parallel_reading_test.cpp
+  io/petsc_binary_test.cpp
   io/reference_files_test.cpp
+  io/right_hand_sides_test.cpp
   linalg/block_assembly_test.cpp
   linalg/gallery_test.cpp
   linalg/index_map_test.cpp
@@ -40,6 +42,7 @@ add_executable(krait-tests
   linalg/sparse_product_test.cpp
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
+  properties_test.cpp
   solvers/amg/hard_cases_test.cpp
   solvers/amg/hierarchy_test.cpp
   solvers/amg/solving_test.cpp
@@ -73,7 +76,8 @@ if(KRAIT_WITH_CUDA)
 endif()
 
 # Runs other programs, so it must not start MPI itself.
-add_executable(krait-program-tests cli/command_test.cpp cli/examples_test.cpp cli/jobs_test.cpp cli/main.cpp)
+add_executable(krait-program-tests cli/command_test.cpp cli/examples_test.cpp cli/files_test.cpp cli/jobs_test.cpp
+               cli/main.cpp)
 target_link_libraries(krait-program-tests PRIVATE krait-catch nlohmann_json::nlohmann_json)
 add_dependencies(krait-program-tests krait-cli krait-examples krait-tests)
 
@@ -123,6 +127,7 @@ krait_add_suite(reference cuda 1 "[reference]" "KRAIT_REFERENCE_DATA=${KRAIT_REF
 set(programs "KRAIT_TEST_BIN=${CMAKE_RUNTIME_OUTPUT_DIRECTORY}" "KRAIT_TEST_DATA=${PROJECT_SOURCE_DIR}/examples/data"
     "KRAIT_TEST_LAUNCHER=${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 krait_add_test(command COMMAND krait-program-tests "[command]" ENVIRONMENT ${programs})
+krait_add_test(caps COMMAND krait-program-tests "[caps]" ENVIRONMENT ${programs})
 krait_add_test(examples COMMAND krait-program-tests "[examples]" ENVIRONMENT ${programs})
 krait_add_test(jobs COMMAND krait-program-tests "[jobs]" ENVIRONMENT ${programs})
 krait_add_test(two-nodes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/two-nodes $<TARGET_FILE:krait-cli> ${MPIEXEC_EXECUTABLE})

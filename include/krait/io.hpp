@@ -1,32 +1,79 @@
-// Matrix Market files, plain or compressed with gzip. All ranks must pass the same path. They read a plain file in
-// parallel if all can see it; only rank 0 has to.
+// Files: Matrix Market and PETSc's binary format, plain or compressed with gzip.
+//
+// An input's format is known by its content. An output whose name ends in ".petsc" or ".petsc.gz" is PETSc binary, and
+// any other Matrix Market; ".gz" compresses it. What is written reads back bit for bit, and replaces an earlier file
+// only once it is whole.
+//
+// All is collective, and all ranks must pass the same path. They read a plain file in parallel if all can see it; only
+// rank 0 has to.
 #pragma once
 
 #include <krait/csr_matrix.hpp>
 #include <krait/vector.hpp>
+#include <optional>
+#include <span>
 #include <string>
+#include <string_view>
+#include <vector>
 
 namespace krait {
 
-/// Collective. Whether the file's numbers are complex. Those need a complex T below; real ones fit any.
-bool holds_complex_numbers(const Context& context, const std::string& path);
+/// What a file's heading tells.
+struct FileContents {
+  Index rows = 0;
+  Index columns = 0;
+  int block_size = 1;
+  bool is_complex = false;  ///< Such numbers need a complex T below; real ones fit any.
+  bool is_vector = false;   ///< A Matrix Market array of one column, or a PETSc file with no matrix.
+  bool has_rhs = false;     ///< A right-hand side beside the matrix, as PETSc and AmgX store it.
+};
 
-/// Collective. Rows and columns are split evenly, or under -mat_partitioning_type nonzeros by those, in blocks of
-/// -mat_block_size. Symmetric storage is mirrored and repeated entries are summed.
+FileContents file_contents(const Context& context, const std::string& path);
+
+/// Rows and columns are split evenly, or under -mat_partitioning_type nonzeros by those, in blocks of -mat_block_size
+/// or else the file's own. Symmetric storage is mirrored and repeated entries are summed.
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path);
 
-/// Collective. The file holds one column or one row, as long as the layout; or a row for each of its blocks.
+template <class T>
+struct StoredSystem {
+  CsrMatrix<T> matrix;
+  std::optional<Vector<T>> rhs;
+};
+
+/// The same, with the file's own right-hand side if it has one.
+template <class T>
+StoredSystem<T> read_system(const Context& context, const std::string& path);
+
+/// The file holds one column or one row, as long as the layout; or a row for each of its blocks; or a system, whose
+/// right-hand side is read. It may also be a plain column of numbers, with no heading.
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path);
 
-/// Collective. Writes an array that reads back exactly, compressed if the path ends in ".gz".
-/// An earlier file is replaced only once the new one is whole.
+/// The same, or from a matrix with the layout's number of rows, a vector for each column.
+template <class T>
+std::vector<Vector<T>> read_vectors(const Layout& layout, const std::string& path);
+
+/// In Matrix Market, as general coordinates. Stored zeros are kept.
+template <class T>
+void write_matrix(const CsrMatrix<T>& A, const std::string& path);
+
+/// In PETSc's format only, which has room for both.
+template <class T>
+void write_system(const CsrMatrix<T>& A, const Vector<T>& b, const std::string& path);
+
+/// In Matrix Market, as an array.
 template <class T>
 void write_vector(const Vector<T>& x, const std::string& path);
 
-/// Collective. The same for a matrix, as general coordinates, with its stored zeros.
+/// As the columns of a matrix, if there are several. They must have equal layouts.
 template <class T>
-void write_matrix(const CsrMatrix<T>& A, const std::string& path);
+void write_vectors(const std::vector<Vector<T>>& columns, const std::string& path);
+
+/// Rank 0's text, such as a report.
+void write_text(const Context& context, std::string_view text, const std::string& path);
+
+/// Throws now if the file could not be created later. It leaves nothing behind.
+void check_writable(const Context& context, const std::string& path);
 
 }  // namespace krait

@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "comm/handles.hpp"
+#include "core/host_memory.hpp"
 
 namespace krait::detail {
 namespace {
@@ -19,8 +20,10 @@ Error current_error() {
     throw;
   } catch (const Error& error) {
     return error;
-  } catch (const std::bad_alloc&) {
-    return Error("out of host memory", Error::Kind::out_of_memory);
+  } catch (const std::bad_alloc& error) {
+    const std::string cause = typeid(error) == typeid(std::bad_alloc) ? "out of host memory" : error.what();
+    return Error(current_activity ? fmt::format("{}, in {}", cause, current_activity) : cause,
+                 Error::Kind::out_of_memory);
   } catch (const std::exception& error) {
     return Error(error.what(), Error::Kind::system);
   } catch (...) {

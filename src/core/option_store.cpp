@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <cctype>
-#include <cerrno>
 #include <cmath>
-#include <cstring>
-#include <fstream>
-#include <iomanip>
+#include <iterator>
 #include <sstream>
 
 #include "core/fail.hpp"
+#include "core/line_reader.hpp"
 #include "core/text.hpp"
 
 namespace krait::detail {
 namespace {
 
-constexpr int deepest_file_nesting = 16;
+constexpr int deepest_file_nesting = 16, most_files = 1000, largest_file = 1 << 22;
 
 std::string canonical(std::string_view name) {
   return lowercase(name.substr(std::min(name.find_first_not_of('-'), name.size())));
@@ -40,17 +38,17 @@ const std::string& Option::text() const {
 }
 
 Index Option::integer() const {
-  if (const auto exact = parse_integer(text())) return *exact;
-  const auto number = parse_real(text());  // People write 1e4.
-  if (!number || std::abs(*number) > 0x1p62 || *number != std::floor(*number)) {
-    fail("{} needs an integer, not {}", title(), quote(text()));
-  }
-  return static_cast<Index>(*number);
+  const auto number = parse_whole_number(text());
+  if (!number) fail("{} needs an integer, not {}", title(), quote(text()));
+  return *number;
 }
 
 double Option::real() const {
   const auto number = parse_real(text());
-  if (!number || std::isnan(*number)) fail("{} needs a number, not {}", title(), quote(text()));
+  if (!number || std::isnan(*number)) {
+    const bool has_comma = text().find(',') != std::string::npos;
+    fail("{} needs a number, not {}{}", title(), quote(text()), has_comma ? ": write decimals with a point" : "");
+  }
   return *number;
 }
 
@@ -98,10 +96,18 @@ const Option* OptionStore::find(std::string_view name) const {
   return found == options_.end() ? nullptr : &found->second;
 }
 
-std::vector<OptionStore::Word> OptionStore::split(const std::string& line, const std::string& place) {
+// Quotes keep a value's spaces. Outside them, a # starts a comment.
+std::vector<OptionStore::Word> OptionStore::split(std::string_view line, const std::string& place) {
   std::vector<Word> words;
-  std::istringstream stream(line);
-  for (std::string word; stream >> std::quoted(word);) words.push_back({word, place});
+  for (std::size_t at = 0; (at = line.find_first_not_of(" \t\r\n", at)) < line.size() && line[at] != '#';) {
+    const std::size_t quotes = line[at] == '"' || line[at] == '\'' ? 1 : 0;
+    const std::size_t end =
+        quotes > 0 ? line.find(line[at], at + 1) : std::min(line.find_first_of(" \t\r\n#", at), line.size());
+    if (end > line.size())
+      fail("{}: a quotation is not closed: {}", place.empty() ? "options" : place, quote(line.substr(at)));
+    words.push_back({std::string(line.substr(at + quotes, end - at - quotes)), place});
+    at = end + quotes;
+  }
   return words;
 }
 
@@ -129,15 +135,16 @@ void OptionStore::add_file(const Option& request, int depth) {
   if (depth > deepest_file_nesting) {
     fail("{}: option files nest more than {} deep; does {} include itself?", request.place, deepest_file_nesting, path);
   }
-  std::ifstream file(path);
+  if (++files_ > most_files) fail("{}: more than {} option files are read", request.title(), most_files);
   std::vector<Word> words;
-  int number = 0;
-  for (std::string line; std::getline(file, line);) {
-    if (++number == 1 && line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
-    const auto more = split(line.substr(0, line.find('#')), fmt::format("{}:{}", path, number));
-    words.insert(words.end(), more.begin(), more.end());
+  try {
+    for (LineReader lines{InputFile(path)}; const auto line = lines.next();) {
+      if (lines.position() > largest_file) fail("{}: an option file has at most {} bytes", lines.place(), largest_file);
+      std::ranges::move(split(*line, lines.place()), std::back_inserter(words));
+    }
+  } catch (const Error& error) {
+    fail("{}: {}", request.title(), error.what());
   }
-  if (!file.eof()) fail("{}: cannot read {}: {}", request.title(), path, std::strerror(errno));
   add_words(words, depth);
 }
 

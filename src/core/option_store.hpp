@@ -52,7 +52,7 @@ class OptionStore {
     std::string place;
   };
 
-  static std::vector<Word> split(const std::string& line, const std::string& place);
+  static std::vector<Word> split(std::string_view line, const std::string& place);
   void add_words(const std::vector<Word>& words, int depth);
   void add_file(const Option& request, int depth);
 
@@ -60,6 +60,7 @@ class OptionStore {
   std::vector<std::string> arguments_;
   mutable std::set<std::string> asked_;
   int count_ = 0;
+  int files_ = 0;
 };
 
 inline const OptionStore& store(const Options& options) { return *Access::impl(options); }

@@ -94,8 +94,9 @@ void add_candidates(std::set<std::string>& names, const std::string& name, std::
   for (const OptionSpec& spec : table) names.insert(name.substr(0, skipped) + std::string(spec.name));
   for (const std::string_view prefix : prefixes) {
     const std::size_t length = prefix_length(std::string_view(name).substr(skipped), prefix);
-    if (length > 0 && depth < deepest_nesting)
-      add_candidates(names, name, skipped + length, table, prefixes, depth + 1);
+    if (length == 0) continue;
+    if (depth == deepest_nesting) fail("option {}: solvers nest at most {} deep", quote('-' + name), deepest_nesting);
+    add_candidates(names, name, skipped + length, table, prefixes, depth + 1);
   }
 }
 

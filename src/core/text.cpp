@@ -4,6 +4,7 @@
 #include <cctype>
 #include <charconv>
 #include <clocale>
+#include <cmath>
 #include <cstdio>
 #include <cstdlib>
 #include <numeric>
@@ -65,7 +66,15 @@ std::optional<double> parse_real(std::string_view word) {
   return *stop == '\0' ? std::optional(value) : std::nullopt;
 }
 
+std::optional<std::int64_t> parse_whole_number(std::string_view word) {
+  if (const auto exact = parse_integer(word)) return exact;
+  const auto number = parse_real(word);
+  if (!number || std::abs(*number) > 0x1p62 || *number != std::floor(*number)) return std::nullopt;
+  return static_cast<std::int64_t>(*number);
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  word = word.substr(0, 200);
   const auto best = std::ranges::min_element(
       candidates, {}, [&](const std::string& candidate) { return edit_distance(word, candidate); });
   return best == candidates.end() ? std::string() : *best;

@@ -8,16 +8,16 @@
 
 namespace krait::detail {
 
-// Windows editors put it before the first line.
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-
 std::string lowercase(std::string_view text);
 
-// Both take a leading plus, and fail unless the whole word is the number.
+// These take a leading plus, and fail unless the whole word is the number.
 std::optional<std::int64_t> parse_integer(std::string_view word);
 
 // The nearest double, which is 0 or infinite outside the range. Takes Fortran's exponent letter D.
 std::optional<double> parse_real(std::string_view word);
+
+// An integer, however it is spelt, such as 1e4 or 2.0.
+std::optional<std::int64_t> parse_whole_number(std::string_view word);
 
 // The candidate that the fewest edits turn `word` into.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);

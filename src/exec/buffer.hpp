@@ -5,6 +5,7 @@
 #include <span>
 #include <vector>
 
+#include "core/host_memory.hpp"
 #include "exec/device.hpp"
 
 namespace krait::detail {
@@ -58,7 +59,7 @@ class Buffer {
   std::vector<Item> download() const { return download(0, size()); }
 
   std::vector<Item> download(std::size_t first, std::size_t count) const {
-    std::vector<Item> on_host(count);
+    std::vector<Item> on_host = host_array<Item>(count, "a copy on the host");
     if (count == 0) return on_host;
     device().copy(on_host.data(), data() + first, count * sizeof(Item));
     device().wait();

@@ -1,11 +1,10 @@
 #include "exec/device.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <krait/error.hpp>
 
+#include "core/host_memory.hpp"
 #include "exec/event_log.hpp"
 #include "exec/transport.hpp"
 
@@ -16,8 +15,7 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
   void* block = acquire(bytes, where);
   if (!block) {
     const bool on_gpu = (where == Memory::backend || where == Memory::exposed) && backend_ == Backend::cuda;
-    throw Error(fmt::format("out of {} memory: {} needs {} bytes", on_gpu ? "GPU" : "host", purpose, bytes),
-                Error::Kind::out_of_memory);
+    throw out_of_memory(on_gpu ? "GPU" : "host", purpose, bytes);
   }
   if (counts(where)) bytes_ += bytes;
   peak_bytes_ = std::max(peak_bytes_, bytes_);

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/host_memory.hpp"
 #include "exec/device.hpp"
 
 namespace krait::detail {
@@ -62,10 +63,11 @@ class EventLog {
   std::map<std::string_view, Tally> tallies_;
 };
 
-// A stretch of work, named by a literal, with the bytes that its own kernels move. With no log it does nothing.
+// A stretch of work, named by a literal, with the bytes that its own kernels move. With no log, only an error reads it.
 class Event {
  public:
-  Event(const Device& device, const char* name, double bytes = 0) : log_(device.log()) {
+  Event(const Device& device, const char* name, double bytes = 0)
+      : log_(device.log()), outer_(std::exchange(current_activity, name)) {
     if (!log_) return;
     log_->begin(name);
     log_->note_bytes(bytes);
@@ -73,11 +75,13 @@ class Event {
   Event(const Event&) = delete;
   Event& operator=(const Event&) = delete;
   ~Event() {
+    current_activity = outer_;
     if (log_) log_->end();
   }
 
  private:
   EventLog* log_;
+  const char* outer_;
 };
 
 // For a kernel that is no event of its own.

@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <cstring>
 
+#include "core/host_memory.hpp"
+
 namespace krait::detail {
 namespace {
 
@@ -32,11 +34,12 @@ bool remap(std::byte* from, std::byte* to) {
 }  // namespace
 
 void* PagePool::grow(void* block, std::size_t bytes, std::size_t new_bytes) {
+  if (!host_has_room_for(new_bytes - std::min(new_bytes, bytes + spare_.size() * page))) return nullptr;
+  spare_.reserve(spare_.size() + pages_in_use_ + new_bytes / page);
   std::byte* grown = map_aligned(new_bytes);
   if (!grown) drop_spare_pages(), grown = map_aligned(new_bytes);
   if (!grown) return nullptr;
   pages_in_use_ += new_bytes / page - bytes / page;
-  spare_.reserve(spare_.size() + pages_in_use_);
 
   auto* old = static_cast<std::byte*>(block);
   std::size_t moved = 0;

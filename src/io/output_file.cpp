@@ -1,45 +1,92 @@
 #include "io/output_file.hpp"
 
+#include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
+#include <random>
 
 #include "core/fail.hpp"
 
 namespace krait::detail {
+namespace {
 
 namespace fs = std::filesystem;
 
-OutputFile::OutputFile(std::string path) : path_(std::move(path)), target_(path_), file_(nullptr, gzclose) {
+[[noreturn]] void refuse(const std::string& path) {
+  throw Error(fmt::format("cannot write {}: {}", path, std::strerror(errno)), Error::Kind::system);
+}
+
+bool is_standard_output(const std::string& path) { return path == "/dev/stdout"; }
+
+bool is_stream(const std::string& path) {
   std::error_code ignored;  // Opening the file tells what is wrong with the path.
-  const fs::file_status earlier = fs::status(target_, ignored);
-  if (fs::is_regular_file(earlier)) target_ = fs::canonical(target_);  // A link stays a link.
-  if (fs::is_regular_file(earlier) || !fs::exists(earlier))
-    draft_ = fmt::format("{}.{}.part", target_.string(), getpid());
-  file_.reset(gzopen((draft_.empty() ? target_ : draft_).c_str(), path_.ends_with(".gz") ? "wb" : "wT"));
-  if (!file_) refuse();
-  if (fs::is_regular_file(earlier)) fs::permissions(draft_, earlier.permissions(), ignored);
+  return is_standard_output(path) || fs::is_other(path, ignored);
 }
 
-OutputFile::~OutputFile() {
-  if (!draft_.empty()) std::remove(draft_.c_str());
+}  // namespace
+
+OutputFile::Draft::~Draft() {
+  if (descriptor >= 0) close(descriptor);
+  if (has_name) std::remove(name.c_str());
 }
 
-void OutputFile::write(std::string_view text) {
-  if (gzfwrite(text.data(), 1, text.size(), file_.get()) != text.size()) refuse();
+OutputFile::OutputFile(std::string path) : path_(std::move(path)), file_(nullptr, gzclose) {
+  const char* mode = path_.ends_with(".gz") ? "wb" : "wT";
+  if (is_stream(path_)) {
+    file_.reset(is_standard_output(path_) ? gzdopen(dup(STDOUT_FILENO), mode) : gzopen(path_.c_str(), mode));
+  } else {
+    open_draft();
+    file_.reset(gzdopen(dup(draft_.descriptor), mode));
+  }
+  require(file_ != nullptr);
+}
+
+void OutputFile::check(const std::string& path) {
+  if (!is_stream(path)) return void(OutputFile(path));
+  if (!is_standard_output(path) && access(path.c_str(), W_OK) != 0) refuse(path);
+}
+
+void OutputFile::open_draft() {
+  struct stat earlier {};
+  const bool replaces = stat(path_.c_str(), &earlier) == 0;
+  require(replaces || (errno == ENOENT && !path_.empty()));
+  if (replaces && S_ISDIR(earlier.st_mode)) fail("cannot write {}: it is a folder", path_);
+  require(!replaces || access(path_.c_str(), W_OK) == 0);
+  target_ = fs::weakly_canonical(fs::absolute(path_));  // A link stays a link.
+  draft_.name = target_.parent_path() / fmt::format("krait.{:08x}.part", std::random_device()());
+  constexpr mode_t usual = 0666;
+  draft_.descriptor = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual);
+  if (draft_.descriptor < 0) {
+    draft_.descriptor = open(draft_.name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, usual);
+    draft_.has_name = draft_.descriptor >= 0;
+    require(draft_.has_name);
+  }
+  if (replaces) fchmod(draft_.descriptor, earlier.st_mode);
+}
+
+void OutputFile::write(std::string_view bytes) {
+  require(gzfwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
 
 void OutputFile::commit() {
-  if (gzclose(file_.release()) != Z_OK) refuse();
-  if (!draft_.empty() && std::rename(draft_.c_str(), target_.c_str()) != 0) refuse();
-  draft_.clear();
+  require(gzclose(file_.release()) == Z_OK);
+  if (draft_.descriptor < 0) return;
+  require(fsync(draft_.descriptor) == 0);  // Some file systems tell only now that they are full.
+  if (!draft_.has_name) {
+    const std::string handle = fmt::format("/proc/self/fd/{}", draft_.descriptor);
+    draft_.has_name = linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft_.name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+  }
+  require(draft_.has_name && std::rename(draft_.name.c_str(), target_.c_str()) == 0);
+  draft_.has_name = false;
 }
 
-void OutputFile::refuse() const {
-  throw Error(fmt::format("cannot write {}: {}", path_, std::strerror(errno)), Error::Kind::system);
+void OutputFile::require(bool has_worked) const {
+  if (!has_worked) refuse(path_);
 }
 
 }  // namespace krait::detail

@@ -1,18 +1,17 @@
 #include "io/shared_file.hpp"
 
 #include <filesystem>
-#include <limits>
 
 #include "core/fail.hpp"
 #include "exec/hash.hpp"
 #include "exec/scalar.hpp"
 #include "exec/scalar_list.hpp"
-#include "exec/terms.hpp"
 
 namespace krait::detail {
 namespace {
 
-constexpr Index batch_lines = 1 << 15;
+// One thread reads for all, and more than these would wait for it.
+constexpr int most_threads = 16;
 
 // Tells a file from another machine's file of the same name. Zero for what is no regular file.
 std::uint64_t fingerprint_of(const std::string& path) {
@@ -21,90 +20,112 @@ std::uint64_t fingerprint_of(const std::string& path) {
   return fault ? 0 : mix_bits(size + 1) ^ std::filesystem::last_write_time(path, fault).time_since_epoch().count();
 }
 
-// The side of the file's first entry off the diagonal.
-struct FirstSide {
-  std::optional<bool> is_lower;
+template <class T>
+Entry<T> narrowed(const FileEntry& entry) {
+  if constexpr (is_complex<T>) {
+    return {entry.row, entry.column, converted<T>(entry.value)};
+  } else {
+    return {entry.row, entry.column, static_cast<T>(entry.value.re)};
+  }
+}
 
-  void operator+=(const FirstSide& later) { is_lower = is_lower ? is_lower : later.is_lower; }
-};
+template <class T>
+void expect(Dealt<T>& dealt, const FileContents& file, int reader, std::size_t count) {
+  dealt.main.expect(reader, count);
+  if (file.has_rhs) dealt.rhs.expect(reader, count);
+}
+
+template <class T>
+void keep(Dealt<T>& dealt, const Entry<T>& entry) {
+  entry.column == rhs_column ? dealt.rhs.add({entry.row, 0, entry.value}) : dealt.main.add(entry);
+}
 
 }  // namespace
 
-SharedFile::SharedFile(const Context& context, std::string path)
-    : comm_(*runtime(context).comm), status_line_(runtime(context).status_line), path_(std::move(path)) {
+SharedFile::SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length)
+    : comm_(*runtime(context).comm),
+      status_line_(runtime(context).status_line),
+      path_(std::move(path)),
+      request_{file_options(context.options()), largest, plain_length,
+               std::min(device_of(context).threads(), most_threads)} {
   comm_.agree([&] {
-    if (comm_.rank() == 0) reader_.emplace(path_);
+    if (comm_.rank() == 0) reader_ = open_reader(path_, request_);
   });
-  rows_ = comm_.broadcast(reader_ ? reader_->rows() : 0, 0);
-  columns_ = comm_.broadcast(reader_ ? reader_->columns() : 0, 0);
-  is_complex_ = comm_.broadcast(reader_ && reader_->is_complex(), 0);
+  contents_ = comm_.broadcast(reader_ ? reader_->contents() : FileContents{}, 0);
 }
 
-// A first pass counts each part's lines, so that every rank knows its line numbers and its place in an array.
+// A first pass counts what each part holds, so that every rank knows its place in the file.
 void SharedFile::share_out() {
   if (comm_.size() == 1) return;
   const std::uint64_t fingerprint = fingerprint_of(path_);
   const bool is_seen_by_all = comm_.all_equal(fingerprint) && fingerprint != 0;
   if (!is_seen_by_all || comm_.broadcast(reader_ && reader_->is_compressed(), 0)) return;
-  MatrixMarketReader::Extent own;
+  Extent own;
   comm_.agree([&] {
-    if (!reader_) reader_.emplace(path_);
+    if (!reader_) reader_ = open_reader(path_, request_);
     own = reader_->choose_part(comm_.rank(), comm_.size());
   });
-  const std::vector<MatrixMarketReader::Extent> parts = comm_.allgather(own);
-  reader_.value().start_part(parts, comm_.rank());
+  reader_->start_part(comm_.allgather(own), comm_.rank());
 }
 
-// The lowest rank's fault is the file's first.
-void SharedFile::report(const std::exception_ptr& fault) const {
-  const FirstSide side = comm_.combine(FirstSide{reader_ ? reader_->stores_lower_triangle() : std::nullopt});
-  comm_.agree([&] {
-    if (reader_ && side.is_lower) reader_->require_triangle(*side.is_lower);
-    if (fault) std::rethrow_exception(fault);
-  });
+// False at the end.
+template <class T>
+bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing) {
+  const Index first = layout.first(), end = first + layout.local_size();
+  const Reader::Batches batches = reader_->read();
+  for (const std::vector<FileEntry>& batch : batches) {
+    expect(own, contents_, comm_.rank(), batch.size());
+    for (const FileEntry& given : batch) {
+      Entry<T> entry = narrowed<T>(given);
+      if (shape == Shape::rhs_only && entry.column != rhs_column) continue;
+      if (shape == Shape::one_column) entry = {entry.row * contents_.columns + entry.column, 0, entry.value};
+      entry.row >= first&& entry.row < end ? keep(own, entry) : outgoing[layout.owner(entry.row)].push_back(entry);
+    }
+  }
+  return !batches.empty();
 }
 
 template <class T>
-std::vector<std::vector<Entry<T>>> SharedFile::deal(const Layout& layout,
-                                                    const std::function<Index(const FileEntry&)>& row_of) {
-  if (is_complex_ && !detail::is_complex<T>) fail("{}: the file holds complex numbers, but is read as real", path_);
+Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
+  if (contents_.is_complex && !is_complex<T>) fail("{}: the file holds complex numbers, but is read as real", path_);
   share_out();
   StatusLine line(status_line_);
-  std::multimap<int, std::vector<Entry<T>>> by_reader;
+  Dealt<T> dealt{EntryList<T>(layout), EntryList<T>(layout)};
   std::exception_ptr fault;
-  for (bool has_ended = !reader_;;) {
-    Mail<Entry<T>> outgoing;
+  const auto attempt = [&](const auto& work) {
     try {
-      if (line.due()) line.show(fmt::format("Reading {}: {:.0f}%", path_, 100 * reader_.value().fraction_read()));
-      constexpr double largest = std::numeric_limits<Real<T>>::max();
-      for (const FileEntry& entry : has_ended ? std::vector<FileEntry>() : reader_.value().read(batch_lines, largest)) {
-        const Index row = row_of(entry);
-        if constexpr (detail::is_complex<T>) {
-          outgoing[layout.owner(row)].push_back({row, entry.column, converted<T>(entry.value)});
-        } else {
-          outgoing[layout.owner(row)].push_back({row, entry.column, static_cast<T>(entry.value.re)});
-        }
-      }
-    } catch (const std::exception&) {
+      if (!fault) work();
+    } catch (...) {
       fault = std::current_exception();
     }
-    has_ended = outgoing.empty() || fault;
-    // Ranks past a fault have no reason to go on.
+  };
+  for (bool reads_on = reader_ != nullptr;;) {
+    Mail<Entry<T>> outgoing;
+    if (reads_on && line.due()) line.show(fmt::format("Reading {}: {:.0f}%", path_, 100 * reader_->fraction_read()));
+    attempt([&] { reads_on = reads_on && read_batches(layout, shape, dealt, outgoing); });
+    // The lowest rank's fault is the file's first, so ranks past a fault have no reason to go on.
     const int first_faulty = comm_.combine(Smallest<int>{fault ? comm_.rank() : comm_.size()}).value;
-    has_ended = has_ended || comm_.rank() > first_faulty;
-    if (comm_.combine(has_ended ? 0 : 1) == 0) break;
-    for (auto& [reader, batch] : comm_.deliver(outgoing)) by_reader.emplace(reader, std::move(batch));
+    reads_on = reads_on && comm_.rank() < first_faulty;
+    if (comm_.combine(reads_on ? 1 : 0) == 0) break;
+    const Mail<Entry<T>> received = comm_.deliver(outgoing);
+    attempt([&] {
+      for (const auto& [reader, entries] : received) {
+        expect(dealt, contents_, reader, entries.size());
+        for (const Entry<T>& entry : entries) keep(dealt, entry);
+      }
+    });
   }
-  report(fault);
-  std::vector<std::vector<Entry<T>>> batches;
-  batches.reserve(by_reader.size());
-  for (auto& [reader, batch] : by_reader) batches.push_back(std::move(batch));
-  return batches;
+  comm_.agree([&] {
+    if (fault) std::rethrow_exception(fault);
+  });
+  const Findings all = comm_.combine(reader_ ? reader_->findings() : Findings{});
+  comm_.agree([&] {
+    if (const std::unique_ptr<Reader> reader = std::move(reader_)) reader->judge(all);
+  });
+  return dealt;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                  \
-  template std::vector<std::vector<Entry<T>>> SharedFile::deal(const Layout&, \
-                                                               const std::function<Index(const FileEntry&)>&);
+#define KRAIT_INSTANTIATE(T) template Dealt<T> SharedFile::deal(const Layout&, Shape);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -1,41 +1,49 @@
 #pragma once
 
-#include <functional>
-#include <map>
-#include <optional>
+#include <memory>
 #include <string>
-#include <vector>
 
 #include "exec/runtime.hpp"
-#include "io/matrix_market.hpp"
+#include "io/entry_list.hpp"
+#include "io/reader.hpp"
 
 namespace krait::detail {
 
-// A Matrix Market file, read in batches that are dealt out at once: no rank holds more than its own entries and a
-// batch. If it is not compressed and all ranks see it, each reads a part; else rank 0 reads all. All is collective.
+// One rank's entries of a file.
+template <class T>
+struct Dealt {
+  EntryList<T> main, rhs;
+};
+
+// A file, read in batches that are dealt out at once: no rank holds more than its own entries and a batch. If it is not
+// compressed and all ranks see it, each reads a part; else rank 0 reads all. All is collective.
 class SharedFile {
  public:
-  SharedFile(const Context& context, std::string path);
+  SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length = {});
 
-  Index rows() const { return rows_; }
-  Index columns() const { return columns_; }
-  bool is_complex() const { return is_complex_; }
+  const FileContents& contents() const { return contents_; }
 
-  // This rank's entries, in the file's order. An entry's row in the layout is row_of(entry).
+  enum class Shape {
+    as_stored,
+    one_column,  // Row after row.
+    rhs_only
+  };
+
   template <class T>
-  std::vector<std::vector<Entry<T>>> deal(const Layout& layout, const std::function<Index(const FileEntry&)>& row_of);
+  Dealt<T> deal(const Layout& layout, Shape shape = Shape::as_stored);
 
  private:
   void share_out();
-  void report(const std::exception_ptr& fault) const;
+
+  template <class T>
+  bool read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing);
 
   const Communicator& comm_;
   StatusLine::Mode status_line_;
   std::string path_;
-  std::optional<MatrixMarketReader> reader_;
-  Index rows_ = 0;
-  Index columns_ = 0;
-  bool is_complex_ = false;
+  ReadRequest request_;
+  std::unique_ptr<Reader> reader_;
+  FileContents contents_;
 };
 
 }  // namespace krait::detail

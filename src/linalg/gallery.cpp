@@ -89,8 +89,8 @@ LinearSystem<T> gallery(const Context& context, const std::string& problem) {
   context.agree([&] {
     const Index first = layout.first();
     const RowGenerator generator = request.problem.generator(request.n, first, first + layout.local_size());
-    csr.offsets.resize(layout.local_size() + 1);
-    rhs.resize(layout.local_size());
+    csr.offsets = host_array<Index>(layout.local_size() + 1, "a matrix's rows");
+    rhs = host_array<T>(layout.local_size(), "a vector");
     generate(layout, generator, "Counting the entries of " + problem,
              [&](Index row, std::span<ModelRow::Entry> entries) {
                csr.offsets[row + 1] = std::ssize(entries);

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "exec/runtime.hpp"
 #include "exec/scalar_list.hpp"
 
 namespace krait::detail {
@@ -22,28 +21,7 @@ void HostCsr<T>::allocate(Device& device) {
   values = Buffer<T>(device, offsets.back(), "a matrix", Memory::host);
 }
 
-template <class T>
-HostCsr<T> group_by_row(const Layout& rows, const std::vector<std::vector<Entry<T>>>& batches) {
-  const Index first = rows.first();
-  HostCsr<T> csr{std::vector<Index>(rows.local_size() + 1), {}, {}};
-  for (const auto& batch : batches) {
-    for (const Entry<T>& entry : batch) ++csr.offsets[entry.row - first + 1];
-  }
-  csr.allocate(device_of(rows.context()));
-  std::vector<Offset> next(csr.offsets.begin(), csr.offsets.end());
-  for (const auto& batch : batches) {
-    for (const Entry<T>& entry : batch) {
-      const Offset to = next[entry.row - first]++;
-      csr.columns.data()[to] = entry.column;
-      csr.values.data()[to] = entry.value;
-    }
-  }
-  return csr;
-}
-
-#define KRAIT_INSTANTIATE(T)  \
-  template struct HostCsr<T>; \
-  template HostCsr<T> group_by_row(const Layout&, const std::vector<std::vector<Entry<T>>>&);
+#define KRAIT_INSTANTIATE(T) template struct HostCsr<T>;
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -27,8 +27,4 @@ struct HostCsr {
   void allocate(Device& device);
 };
 
-// Groups entries of this rank's rows by row, keeping their order within each.
-template <class T>
-HostCsr<T> group_by_row(const Layout& rows, const std::vector<std::vector<Entry<T>>>& batches);
-
 }  // namespace krait::detail

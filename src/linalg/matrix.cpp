@@ -20,6 +20,17 @@ Format requested_format(const Context& context) {
   return name == "csr" ? Format::csr : Format::automatic;
 }
 
+// The CSR arrays themselves serve where there is no room for a private copy.
+template <class T>
+std::unique_ptr<Product<T>> make_product_that_fits(const Matrix<T>& A, Format format) {
+  try {
+    return A.ops().make_product(A, format);
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::out_of_memory) throw;
+    return A.ops().make_product(A, Format::teams);
+  }
+}
+
 }  // namespace
 
 OptionTable matrix_options() {
@@ -182,7 +193,7 @@ void Matrix<T>::prepare() {
     const Event event(this->device(), "MatConvert");
     std::unique_ptr<Product<T>> product;  // Kept only if every rank has one.
     comm.agree(
-        [&] { product = ops().make_product(*this, format_.value_or(requested_format(this->rows().context()))); });
+        [&] { product = make_product_that_fits(*this, format_.value_or(requested_format(this->rows().context()))); });
     product_ = std::move(product);
   }
   product_of_values_ = values_version_;

@@ -51,28 +51,38 @@ TEST_CASE("A zero pivot names its rank") {
   check_shared(error_of([&] { krait::Preconditioner(distribute(A), "-pc_type " + type).type(); }), "row 11");
 }
 
-TEST_CASE("Whichever allocation fails on one rank, all get the same error, and can go on", "[faults]") {
+TEST_CASE("Whichever allocation fails on one rank, all get the same error, nothing leaks, and they can go on",
+          "[faults]") {
   const std::string options =
       GENERATE("-ksp_type cg -pc_type gamg -pc_gamg_coarse_eq_limit 12 -pc_gamg_process_eq_limit 1",
                "-ksp_type gmres -pc_type asm -sub_pc_type mcilu", "-ksp_type bcgs -pc_type fieldsplit");
   const Sparse A = grid(6);
   const Values b = random_values(A.rows);
-  long turn = 1;
+  long turn = 1, survived = 0;
   bool has_converged = false;
   for (;; ++turn) {
     CAPTURE(options, turn);
+    const std::size_t held = krait::detail::device_of(context()).held_bytes();
+    has_converged = false;
     faults().allocation = is_last_rank() ? turn : 0;
     const std::string message = error_of([&] {
       const Matrix matrix = fit_for(options, distribute(A));
       Vector x = matrix.right_vector();
       has_converged = krait::Solver(matrix, options).solve(distribute(b, x.layout()), x).converged();
     });
-    faults().allocation = 0;
-    if (message == "(nothing was thrown)") break;
-    check_shared(message, "memory");
+    const int was_reached = is_last_rank() && std::exchange(faults().allocation, 0) <= 0 ? 1 : 0;
+    CHECK(krait::detail::device_of(context()).held_bytes() == held);
+    if (krait::detail::runtime(context()).comm->combine(was_reached) == 0) break;
+    if (has_converged) {
+      ++survived;  // On the CSR arrays, with no private copy.
+    } else {
+      check_shared(message, "memory");
+      check_mentions(message, {" needs ", " bytes"});
+    }
   }
   CHECK(has_converged);
   CHECK(turn > 30);
+  CHECK(survived > 0);
 }
 
 TEST_CASE("A device that fails during set-up's local work is an error on all", "[faults]") {

@@ -55,6 +55,16 @@ TEST_CASE("An option file is read where it stands") {
   check_mentions(error_of([&] { options.real("d", 0); }), {outer + ":6"});
 }
 
+TEST_CASE("An option file reads as people save it") {
+  const Folder folder;
+  const Options options("-options_file '" +
+                        folder.write("é 1", "\xEF\xBB\xBF-A\t+1D3 # é\r\n\r\n-b \"C:\\x #1\"\r-c 2#two\r-d 0,5") + "'");
+  CHECK(options.real("a", 0) == 1000);
+  CHECK(options.text("b") == "C:\\x #1");
+  CHECK(options.integer("c", 0) == 2);
+  check_mentions(error_of([&] { options.real("d", 0); }), {"é 1:5", "'0,5'", "point"});
+}
+
 TEST_CASE("A bad option file is named") {
   const Folder folder;
   const auto error_reading = [](const std::string& path) {
@@ -63,6 +73,7 @@ TEST_CASE("A bad option file is named") {
   check_mentions(error_reading(folder.path("absent")), {"absent", "No such file"});
   check_mentions(error_reading(folder.path("")), {"directory"});
   check_mentions(error_reading(folder.write("stray", "-a 1\nksp_type cg\n")), {"stray:2", "'ksp_type'"});
+  check_mentions(error_reading(folder.write("open", "-a 'b\n")), {"open:1", "not closed"});
   check_mentions(error_reading(folder.write("loop", "-options_file " + folder.path("loop"))), {"nest", "loop"});
 }
 

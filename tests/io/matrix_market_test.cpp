@@ -55,6 +55,7 @@ TEST_CASE("Files as people save them") {
   CHECK(to_dense(read(
             "\xEF\xBB\xBF%%MatrixMarket MATRIX Coordinate Real General\r\n% café\r\n\r\n2 2 2\r\n1\t1\t1\r\n 2 2 2")) ==
         expected);
+  CHECK(to_dense(read(general, "2.0 2 2e0\n1.0e+00 +1 1\n2 2.000 2")) == expected);
   CHECK(to_dense(read("%%MatrixMarket matrix coordinate real general\r2 2 2\r1 1 1\r% between\r2 2 2 % beside\r\r")) ==
         expected);
 }
@@ -88,6 +89,7 @@ TEST_CASE("A malformed file is refused on every rank, with the cause and the lin
   check_mentions(complaint(general, "2 2 1\n1 3 1\n"), {"A.mtx:3", "column index 3"});
   check_mentions(complaint(general, "2 2 1\n1.5 1 1\n"), {"A.mtx:3", "'1.5'"});
   check_mentions(complaint(general, "2 2 1\n1 1\n"), {"A.mtx:3", "3 number", "has 2"});
+  check_mentions(complaint(general, "2 2 1\n1,1,5\n"), {"A.mtx:3", "spaces and tabs"});
   check_mentions(complaint(general, "2 2 1\n1 1 1,5\n"), {"A.mtx:3", "'1,5'", "comma"});
   check_mentions(complaint(general, "2 2 1\n2 1 nan\n"), {"A.mtx:3", "row 2", "NaN"});
   check_mentions(complaint(general, "2 2 1\n2 1 1e999\n"), {"A.mtx:3", "row 2", "infinite"});

@@ -1,12 +1,9 @@
 // Files that all ranks see, of which each reads a part.
 #include <fmt/core.h>
 
-#include <array>
-
 #include "exec/runtime.hpp"
 #include "support/catch.hpp"
-#include "support/files.hpp"
-#include "support/systems.hpp"
+#include "support/shared_folder.hpp"
 
 using namespace test;
 
@@ -14,16 +11,9 @@ namespace {
 
 const krait::detail::Communicator& comm() { return *krait::detail::runtime(context()).comm; }
 
-// In rank 0's folder.
-std::string write_for_all(const Folder& folder, const std::string& kind, const std::string& rest) {
-  std::array<char, 1024> path{};
-  folder.write("A.mtx", "%%MatrixMarket matrix " + kind + "\n" + rest).copy(path.data(), path.size() - 1);
-  return comm().broadcast(path, 0).data();
-}
-
 Matrix read(const std::string& kind, const std::string& rest) {
-  const Folder folder;
-  return krait::read_matrix<double>(context(), write_for_all(folder, kind, rest));
+  const SharedFolder folder;
+  return krait::read_matrix<double>(context(), folder.write("A.mtx", "%%MatrixMarket matrix " + kind + "\n" + rest));
 }
 
 std::string diagonal_lines(int count) {

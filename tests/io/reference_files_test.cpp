@@ -11,7 +11,7 @@ namespace {
 template <class Check, class Complex = std::complex<double>>
 bool with_matrix(const std::string& name, const Check& check) {
   const std::string path = reference_path(name);
-  if (!krait::holds_complex_numbers(context(), path)) {
+  if (!krait::file_contents(context(), path).is_complex) {
     check(krait::read_matrix<double>(context(), path));
   } else if constexpr (krait::has_scalar<Complex>) {
     check(krait::read_matrix<Complex>(context(), path));

@@ -224,8 +224,8 @@ TEST_CASE("Files in every scalar type") {
   const std::string path =
       folder.write("A.mtx", "%%MatrixMarket matrix coordinate complex Hermitian\n2 2 2\n1 1 3 0\n2 1 1 -2\n");
   const std::string huge = folder.write("b.mtx", "%%MatrixMarket matrix array real general\n1 1\n1e39\n");
-  CHECK(krait::holds_complex_numbers(context(), path));
-  CHECK_FALSE(krait::holds_complex_numbers(context(), huge));
+  CHECK(krait::file_contents(context(), path).is_complex);
+  CHECK_FALSE(krait::file_contents(context(), huge).is_complex);
   for_each_scalar([&]<class T>(T) {
     const auto x = spread<T>(random<T>(50, 1), {context(), 50});
     krait::write_vector(x, folder.path("x.mtx"));

@@ -1,0 +1,30 @@
+// What is said when the host has no room.
+#pragma once
+
+#include <cstddef>
+#include <krait/error.hpp>
+#include <new>
+#include <vector>
+
+namespace krait::detail {
+
+// The innermost Event's name, for a failure that knows no purpose.
+inline thread_local const char* current_activity = nullptr;
+
+Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes);
+
+// False if the system would grant so much, and then kill the process for using it.
+bool host_has_room_for(std::size_t bytes);
+
+// Zeros.
+template <class Item>
+std::vector<Item> host_array(std::size_t count, const char* purpose) {
+  try {
+    if (host_has_room_for(count * sizeof(Item))) return std::vector<Item>(count);
+  } catch (const std::bad_alloc&) {
+    throw out_of_memory("host", purpose, count * sizeof(Item));
+  }
+  throw out_of_memory("host", purpose, count * sizeof(Item));
+}
+
+}  // namespace krait::detail

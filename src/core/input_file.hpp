@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+struct gzFile_s;
+
+namespace krait::detail {
+
+// The bytes of a file, plain or gzip.
+class InputFile {
+ public:
+  explicit InputFile(std::string path);
+
+  const std::string& path() const { return path_; }
+  bool is_compressed() const;
+
+  // The next byte, which stays unread, or -1.
+  int peek();
+
+  // Returns how many bytes there were, which is fewer only at the end.
+  std::size_t read(std::span<char> bytes);
+
+  // False for a pipe, and beyond the size that a file can have.
+  [[nodiscard]] bool seek(std::int64_t position);
+
+ private:
+  void check() const;
+
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+};
+
+}  // namespace krait::detail

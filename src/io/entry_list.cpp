@@ -1,0 +1,142 @@
+#include "io/entry_list.hpp"
+
+#include <omp.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail {
+namespace {
+
+constexpr const char* purpose = "the entries of a file";
+constexpr std::size_t largest_chunk = 1 << 20, least_for_threads = 100000;
+
+template <class T>
+struct Term {
+  Index column;
+  Index order;
+  T value;
+};
+
+// Sorts a row and adds its repeats. The places that this frees, at its end, get the column -1.
+template <class T>
+Index tidy_row(std::span<Index> columns, T* values, Term<T>* terms) {
+  const Index count = std::ssize(columns);
+  for (Index k = 0; k < count; ++k) terms[k] = {columns[k], k, values[k]};
+  std::sort(terms, terms + count,
+            [](const auto& a, const auto& b) { return std::tie(a.column, a.order) < std::tie(b.column, b.order); });
+  Index kept = 0;
+  for (const Term<T>& term : std::span(terms, count)) {
+    if (kept > 0 && columns[kept - 1] == term.column) {
+      values[kept - 1] += term.value;
+    } else {
+      columns[kept] = term.column, values[kept++] = term.value;
+    }
+  }
+  std::ranges::fill(columns.subspan(kept), -1);
+  return count - kept;
+}
+
+template <class T>
+void close_gaps(Device& device, HostCsr<T>& csr, std::size_t kept) {
+  const Buffer<Index> columns = std::exchange(csr.columns, {device, kept, purpose, Memory::host});
+  const Buffer<T> values = std::exchange(csr.values, {device, kept, purpose, Memory::host});
+  for (Index k = 0, to = 0; Index & end : csr.offsets) {
+    for (; k < end; ++k) {
+      if (columns.data()[k] >= 0)
+        csr.columns.data()[to] = columns.data()[k], csr.values.data()[to++] = values.data()[k];
+    }
+    end = to;
+  }
+}
+
+template <class T>
+void tidy(Device& device, HostCsr<T>& csr) {
+  const Index rows = std::ssize(csr.offsets) - 1;
+  const int threads = csr.values.size() < least_for_threads ? 1 : device.threads();
+  const auto columns_of = [&](Index row) {
+    return std::span(csr.columns.data() + csr.offsets[row], csr.columns.data() + csr.offsets[row + 1]);
+  };
+  const auto is_untidy = [](std::span<Index> row) {
+    return std::ranges::adjacent_find(row, std::greater_equal{}) != row.end();
+  };
+  std::size_t longest = 0;
+#pragma omp parallel for num_threads(threads) reduction(max : longest)
+  for (Index row = 0; row < rows; ++row)
+    longest = std::max(longest, is_untidy(columns_of(row)) ? columns_of(row).size() : 0);
+  if (longest == 0) return;
+
+  // No more threads than there are rows of that length.
+  const int sorters = static_cast<int>(std::min<std::size_t>(threads, csr.values.size() / longest));
+  const Buffer<Term<T>> terms(device, padded_stride(longest) * sorters, purpose, Memory::host);
+  Index repeats = 0;
+#pragma omp parallel for num_threads(sorters) reduction(+ : repeats)
+  for (Index row = 0; row < rows; ++row) {
+    Term<T>* own = terms.data() + padded_stride(longest) * omp_get_thread_num();
+    if (is_untidy(columns_of(row))) repeats += tidy_row(columns_of(row), csr.values.data() + csr.offsets[row], own);
+  }
+  if (repeats > 0) close_gaps(device, csr, csr.values.size() - repeats);
+}
+
+}  // namespace
+
+template <class T>
+EntryList<T>::EntryList(const Layout& rows)
+    : device_(&device_of(rows.context())), first_(rows.first()), rows_(rows.local_size()) {}
+
+template <class T>
+void EntryList<T>::expect(int reader, std::size_t count) {
+  if (chunks_.empty() || chunks_.back().size + count > chunks_.back().rows.size()) {
+    const std::size_t size = std::max(count, std::min(capacity_, largest_chunk));
+    chunks_.push_back({{*device_, size, purpose, Memory::host},
+                       {*device_, size, purpose, Memory::host},
+                       {*device_, size, purpose, Memory::host}});
+    capacity_ += size;
+  }
+  runs_.push_back({reader, chunks_.size() - 1, chunks_.back().size, 0});
+}
+
+// By then, `rows` holds each entry's place.
+template <class T>
+template <class Item>
+Buffer<Item> EntryList<T>::scatter(Buffer<Item> Chunk::*array, std::size_t count) {
+  Buffer<Item> sorted(*device_, count, "a matrix", Memory::host);
+  for (Chunk& chunk : chunks_) {
+    const Buffer<Item> items = std::move(chunk.*array);
+#pragma omp parallel for num_threads(device_->threads()) if (chunk.size > least_for_threads)
+    for (std::size_t k = 0; k < chunk.size; ++k) sorted.data()[chunk.rows.data()[k]] = items.data()[k];
+  }
+  return sorted;
+}
+
+template <class T>
+HostCsr<T> EntryList<T>::to_csr() && {
+  std::size_t count = 0;
+  for (const Run& run : runs_) count += run.size;
+  check_entry_count(Index(count));
+  std::ranges::stable_sort(runs_, {}, &Run::reader);
+  const auto rows_of = [&](const Run& run) { return std::span(chunks_[run.chunk].rows.data() + run.first, run.size); };
+
+  // Each row's start stands one place late, and becomes its end as the entries take their places.
+  HostCsr<T> csr{host_array<Index>(rows_ + 1, "a matrix's rows"), {}, {}};
+  for (const Run& run : runs_) {
+    for (const Local row : rows_of(run)) ++csr.offsets[row + 1];
+  }
+  std::exclusive_scan(csr.offsets.begin(), csr.offsets.end(), csr.offsets.begin(), Index{0});
+  for (const Run& run : runs_) {
+    for (Local& row : rows_of(run)) row = static_cast<Offset>(csr.offsets[row + 1]++);
+  }
+  csr.values = scatter(&Chunk::values, count);
+  csr.columns = scatter(&Chunk::columns, count);
+  chunks_.clear();
+  tidy(*device_, csr);
+  return csr;
+}
+
+#define KRAIT_INSTANTIATE(T) template class EntryList<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+
+#include "core/option_table.hpp"
+
+namespace krait::detail {
+
+// How a PETSc file stores a number.
+struct BinaryScalar {
+  int part_bytes = 8;
+  bool is_complex = false;
+
+  int bytes() const { return is_complex ? 2 * part_bytes : part_bytes; }
+};
+
+struct FileOptions {
+  std::optional<BinaryScalar> scalar;  // Of a file that is read.
+  bool wide_indices = false;           // Of a file that is written.
+};
+
+OptionTable file_option_table();
+FileOptions file_options(const Options& options);
+
+}  // namespace krait::detail

@@ -1,0 +1,141 @@
+#include "io/petsc_format.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <fstream>
+#include <set>
+#include <vector>
+
+#include "core/fail.hpp"
+
+namespace krait::detail {
+namespace {
+
+// So that every position fits an Index.
+constexpr Index largest_size = Index{1} << 55;
+
+bool is_class(Index number) { return number >= 1211210 && number <= 1211240; }
+
+// Reads the heading after the class.
+PetscObject read_object(const std::string& path, BinaryStream& stream, Index position, Index kind, int index_bytes) {
+  PetscObject object{kind == petsc_vector_class};
+  object.rows = stream.integer(index_bytes);
+  object.columns = object.is_vector ? 1 : stream.integer(index_bytes);
+  object.entries = object.is_vector ? -1 : stream.integer(index_bytes);
+  object.is_dense = object.entries == -1;
+  if (std::min({object.rows, object.columns, object.entries + (object.is_dense ? 1 : 0)}) < 0 ||
+      std::max({object.rows, object.columns, object.entries}) > largest_size ||
+      (object.is_dense && double(object.rows) * double(object.columns) > largest_size)) {
+    fail("{}: the object at byte {} has impossible sizes, {} x {} with {} entries", path, position, object.rows,
+         object.columns, object.entries);
+  }
+  if (object.is_dense) object.entries = object.rows * object.columns;
+  if (!object.is_dense && object.entries == INT32_MAX) {  // What PETSc writes for more than fit.
+    object.entries = 0;
+    for (Index row = 0; row < object.rows; ++row) {
+      object.entries =
+          std::min(object.entries + std::clamp<Index>(stream.integer(index_bytes), 0, largest_size), largest_size);
+    }
+  }
+  object.lengths_at = position + Index{object.is_vector ? 2 : 4} * index_bytes;
+  object.columns_at = object.lengths_at + (object.is_dense ? 0 : object.rows * index_bytes);
+  object.values_at = object.columns_at + (object.is_dense ? 0 : object.entries * index_bytes);
+  return object;
+}
+
+// The objects up to a matrix and a vector, if values of this width make each end where the file does or another starts.
+std::vector<PetscObject> walk(const std::string& path, int index_bytes, int value_bytes) {
+  BinaryStream stream(path);
+  std::vector<PetscObject> objects;
+  const auto has = [&](bool vector) { return std::ranges::count(objects, vector, &PetscObject::is_vector) > 0; };
+  constexpr std::size_t most_objects = 1000;
+  for (Index position = 0; stream.has(1);) {
+    const Index kind = stream.has(index_bytes) ? stream.integer(index_bytes) : 0;
+    if (!is_class(kind)) return {};
+    if (kind != petsc_matrix_class && kind != petsc_vector_class) break;
+    if ((has(false) && has(true)) || objects.size() == most_objects) break;
+    const PetscObject& object = objects.emplace_back(read_object(path, stream, position, kind, index_bytes));
+    position = object.values_at + object.entries * value_bytes;
+    stream.seek(position - 1);
+    if (!stream.has(1)) return {};
+    stream.bits(1);
+  }
+  return objects;
+}
+
+// Eight bytes are a double, unless every half is a float of moderate size and that cannot be chance: as doubles, some
+// would be subnormal, or their low halves, which then would be random bits, are of many kinds.
+bool holds_complex_floats(const std::string& path, const std::vector<PetscObject>& objects) {
+  const auto is_moderate = [](std::uint32_t bits) {
+    const float size = std::abs(std::bit_cast<float>(bits));
+    return size == 0 || (size > 0x1p-32F && size < 0x1p32F);
+  };
+  BinaryStream stream(path);
+  std::set<std::uint32_t> kinds;
+  bool has_subnormal = false;
+  for (const PetscObject& object : objects) {
+    stream.seek(object.values_at);
+    for (Index k = 0; k < std::min<Index>(object.entries, 10000); ++k) {
+      const auto high = static_cast<std::uint32_t>(stream.bits(4)), low = static_cast<std::uint32_t>(stream.bits(4));
+      if (!is_moderate(high) || !is_moderate(low)) return false;
+      has_subnormal = has_subnormal || (high << 1 == 0 && low << 1 != 0);
+      kinds.insert(low >> 20);
+    }
+  }
+  return has_subnormal || kinds.size() > 16;
+}
+
+int block_size_beside(const std::string& path, const PetscObject& matrix) {
+  std::ifstream info(path + ".info");
+  std::string word;
+  while (info >> word && !word.ends_with("matload_block_size")) continue;
+  int size = 0;
+  return info >> size && size > 0 && matrix.rows % size == 0 && matrix.columns % size == 0 ? size : 1;
+}
+
+}  // namespace
+
+void BinaryStream::seek(Index position) {
+  is_past_end_ = !file_.seek(position);
+  begin_ = end_ = 0;
+}
+
+bool BinaryStream::refill(int bytes) {
+  if (is_past_end_) return false;
+  std::memmove(buffer_.data(), buffer_.data() + begin_, end_ - begin_);
+  end_ -= std::exchange(begin_, 0);
+  end_ += static_cast<int>(file_.read(std::span(buffer_).subspan(end_)));
+  return bytes <= end_;
+}
+
+void BinaryStream::refuse() const { fail("{}: the PETSc binary file is cut short", file_.path()); }
+
+PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar> named_scalar) {
+  BinaryStream stream(path);
+  Index kind = stream.has(8) ? stream.integer(4) : -1;
+  const int index_bytes = kind == 0 ? 8 : 4;
+  if (kind == 0) kind = stream.integer(4);
+  if (kind != petsc_matrix_class && kind != petsc_vector_class) {
+    fail("{}: this is no Matrix Market file, and no PETSc binary file that starts with a matrix or a vector", path);
+  }
+  const PetscObject first = read_object(path, stream, 0, kind, index_bytes);
+  for (BinaryScalar scalar :
+       named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{8}, {8, true}, {4}}) {
+    const std::vector<PetscObject> objects = walk(path, index_bytes, scalar.bytes());
+    if (objects.empty()) continue;
+    if (!named_scalar && scalar.bytes() == 8 && holds_complex_floats(path, objects)) scalar = {4, true};
+    const auto matrix = std::ranges::find(objects, false, &PetscObject::is_vector);
+    if (matrix == objects.end()) return {index_bytes, scalar, 1, first, std::nullopt};
+    const auto rhs =
+        std::ranges::find_if(objects, [&](const PetscObject& b) { return b.is_vector && b.rows == matrix->rows; });
+    return {index_bytes, scalar, block_size_beside(path, *matrix), *matrix,
+            rhs == objects.end() ? std::nullopt : std::optional(*rhs)};
+  }
+  fail(
+      "{}: the PETSc binary file is cut short or damaged{}: its first object is {} x {} with {} entries, and the "
+      "objects do not end where their sizes say",
+      path, named_scalar ? ", or -binary_scalar is wrong" : "", first.rows, first.columns, first.entries);
+}
+
+}  // namespace krait::detail

@@ -1,0 +1,146 @@
+// The command's files: what it converts, what it leaves behind, and what it refuses past its limits.
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "cli/programs.hpp"
+#include "support/catch.hpp"
+#include "support/files.hpp"
+
+using namespace test;
+using nlohmann::json;
+
+namespace {
+
+const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
+
+std::string output_of(const std::string& command, int ranks = 1) {
+  const Finished finished = run(command, ranks);
+  CAPTURE(command, finished.errors);
+  CHECK(finished.status == 0);
+  return finished.out;
+}
+
+long files_in(const Folder& folder) { return std::distance(std::filesystem::directory_iterator(folder.path("")), {}); }
+
+// With 2 GB of address space, of which the libraries take one, and 10 s of processor time.
+void check_refused_within_caps(const std::string& arguments, std::initializer_list<std::string_view> parts) {
+  const Finished finished =
+      run("ulimit -v 2500000; ulimit -t 10; OMP_NUM_THREADS=2 krait " + arguments + " -backend cpu");
+  CAPTURE(arguments);
+  CHECK(finished.status == 2);
+  CHECK(split(finished.errors, '\n').size() == 1);
+  check_mentions(finished.errors, parts);
+}
+
+}  // namespace
+
+TEST_CASE("convert goes round the formats without changing a bit", "[command]") {
+  const Folder folder;
+  const std::string first = folder.path("A.mtx"), binary = folder.path("A.petsc.gz"), last = folder.path("B.mtx");
+  output_of(fmt::format("krait convert gallery:convection:5 {} -rhs_output {}", first, folder.path("b.mtx")));
+  output_of("krait convert gallery:convection:5 " + binary + " -binary_index_bits 64", 2);
+  check_mentions(run(fmt::format("krait convert {} {}", binary, last), 3).errors, {"warning", "-rhs_output"});
+  CHECK(read_file(last) == read_file(first));
+  output_of(fmt::format("krait convert {0} {1} && krait convert {1} {2}", folder.path("b.mtx"), folder.path("b.petsc"),
+                        last));
+  CHECK(read_file(last) == read_file(folder.path("b.mtx")));
+
+  const auto history = [](const std::string& input) {
+    return json::parse(output_of("krait solve " + input + " -pc_type jacobi -json -")).at("residual_history");
+  };
+  const json expected = history("gallery:convection:5");
+  CHECK(history(binary) == expected);
+  CHECK(history(first + " -rhs " + binary) == expected);
+}
+
+TEST_CASE("An output that cannot be written is found before the input is read", "[command]") {
+  const Folder folder;
+  for (const char* use :
+       {"solve absent.mtx -o ", "solve absent.mtx -json ", "info absent.mtx -svg ", "convert absent.mtx "}) {
+    for (const std::string& path : {folder.path("no/x"), folder.path("")}) {
+      const Finished finished = run(std::string("krait ") + use + path);
+      CHECK(finished.status == 2);
+      check_mentions(finished.errors, {"cannot write " + path});
+    }
+  }
+}
+
+TEST_CASE("A write that runs out of room leaves the earlier file whole", "[command]") {
+  const Folder folder;
+  const std::string path = folder.write("A.mtx", "earlier");
+  const Finished finished = run("ulimit -f 20000; krait convert gallery:jumps:50 " + path);
+  CHECK(finished.status == 2);
+  check_mentions(finished.errors, {"cannot write " + path, "too large"});
+  CHECK(read_file(path) == "earlier");
+  CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("A signal during a write ends every rank, and leaves the earlier file and no other", "[command]") {
+  const auto [signal, ranks] = GENERATE(std::pair{"INT", 1}, std::pair{"KILL", 1}, std::pair{"INT", 2});
+  const Folder folder, notes;
+  const std::string path = folder.write("A.mtx.gz", "earlier");
+  // A shell's background job would ignore SIGINT. The signal comes when a megabyte is written.
+  const Finished finished =
+      run(fmt::format(R"sh(
+    env --default-signal=INT {launcher} krait convert gallery:jumps:120 {path} -backend cpu &
+    until find -L /proc/[0-9]*/fd -maxdepth 1 -size +1M -exec readlink {{}} + 2>/dev/null | grep -q {folder}; do sleep 0.1; done
+    kill -{signal} $!
+    wait $! && exit
+    while pgrep -f {path} -r R,S,D >/dev/null; do sleep 0.1; done)sh",
+                      fmt::arg("launcher", ranks > 1 ? environment("KRAIT_TEST_LAUNCHER") + " 2" : ""),
+                      fmt::arg("path", path), fmt::arg("folder", folder.path("")), fmt::arg("signal", signal)));
+  CAPTURE(signal, ranks, finished.errors);
+  CHECK_FALSE(finished.has_hung);
+  CHECK(read_file(path) == "earlier");
+  CHECK(files_in(folder) == 1);
+}
+
+TEST_CASE("Past a limit, the refusal is quick and small", "[caps]") {
+  const Folder folder;
+  const auto file = [&](const std::string& rest) { return "solve " + folder.write("A.mtx", banner + rest); };
+  check_refused_within_caps(file("2 2 1000000000000\n1 1 1\n"), {"promises 1000000000000", "has 1"});
+  check_refused_within_caps(file("3000000000 3000000000 1\n1 1 1\n"), {"3000000000 rows", "more ranks"});
+  check_refused_within_caps(file("2000000000 2000000000 1\n1 1 1\n"),
+                            {"out of host memory", "rows needs 16000000008 bytes"});
+  check_refused_within_caps(file(std::string(5 << 20, '%')), {"A.mtx:2", "longer than 1048576 bytes"});
+  check_refused_within_caps("solve /dev/zero", {"/dev/zero"});
+  check_refused_within_caps("solve gallery:poisson:1000", {"out of host memory", "bytes"});
+  check_refused_within_caps("solve gallery:poisson:2000", {"8000000000 rows", "more ranks"});
+  check_refused_within_caps("solve gallery:poisson:100 -ksp_type gmres -ksp_gmres_restart 1000",
+                            {"out of host memory", "bytes"});
+  check_refused_within_caps("solve A -options_file /dev/zero", {"/dev/zero:1", "longer than"});
+  check_refused_within_caps("solve A -options_file " + folder.write("a", "-options_file " + folder.path("a")),
+                            {"nest more than 16"});
+  std::string deep = "-";
+  for (int level = 0; level < 1000; ++level) deep += "sub_";
+  check_refused_within_caps("solve A " + deep + "pc_type ilu", {"solvers nest at most"});
+}
+
+TEST_CASE("info tells what matters for solving", "[command]") {
+  const Folder folder;
+  const std::string path =
+      folder.write("A.mtx", banner + "5 5 7\n1 1 4e6\n1 4 1\n2 2 0\n3 3 -1\n3 4 1\n4 3 2\n4 4 1\n");
+  const json report = json::parse(output_of("krait info " + path + " -json -", GENERATE(1, 3)));
+  const json expected{{"dominant_rows", 2},       {"strictly_dominant_rows", 1},
+                      {"empty_rows", 2},          {"smallest_row_scale", 1},
+                      {"largest_row_scale", 4e6}, {"bandwidth", 3},
+                      {"block_size", 1},          {"has_rhs", false}};
+  for (const auto& item : expected.items()) CHECK(report.at(item.key()) == item.value());
+}
+
+TEST_CASE("info finds blocks, and foresees a solve's memory within a factor of two", "[command]") {
+  const auto [problem, block_size] =
+      GENERATE(std::pair{"elasticity:12", 3}, std::pair{"convection:24", 1}, std::pair{"jumps:24", 1});
+  const json info = json::parse(output_of(fmt::format("krait info gallery:{} -json -", problem)));
+  CHECK(info.at("block_size") == block_size);
+  for (const char* type : {"jacobi", "ilu", "gamg"}) {
+    const json solved =
+        json::parse(output_of(fmt::format("krait solve gallery:{} -pc_type {} -backend cpu -json -", problem, type)));
+    const double ratio =
+        info.at("estimated_bytes").at(type).get<double>() / solved.at("peak_backend_bytes").get<double>();
+    CAPTURE(problem, type, ratio);
+    CHECK((ratio > 0.5 && ratio < 2));
+  }
+}

@@ -1,0 +1,153 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <complex>
+
+#include "support/catch.hpp"
+#include "support/shared_folder.hpp"
+
+using namespace test;
+
+namespace {
+
+constexpr Index matrix_class = 1211216, vector_class = 1211214;
+
+template <class Number>
+std::string big_endian(const std::vector<Number>& numbers) {
+  std::string bytes;
+  for (const Number number : numbers) {
+    const auto low_first = std::bit_cast<std::array<char, sizeof(Number)>>(number);
+    bytes.append(low_first.rbegin(), low_first.rend());
+  }
+  return bytes;
+}
+
+std::string narrow(const std::vector<std::int32_t>& numbers) { return big_endian(numbers); }
+
+const Sparse expected = dense({{4, 0, 0.1}, {0, 0, 0}, {-1, 2, 3}});
+
+template <class Integer = std::int32_t, class Real = double>
+std::string matrix_bytes() {
+  return big_endian<Integer>({matrix_class, 3, 3, 5, 2, 0, 3, 0, 2, 0, 1, 2}) +
+         big_endian<Real>({4, Real(0.1), -1, 2, 3});
+}
+
+template <class Integer = std::int32_t, class Real = double>
+std::string vector_bytes(const std::vector<Real>& values = {7, 8, 9}) {
+  return big_endian<Integer>({vector_class, Integer(values.size())}) + big_endian(values);
+}
+
+krait::StoredSystem<double> read(const std::string& bytes, const krait::Context& where = context()) {
+  const SharedFolder folder;
+  return krait::read_system<double>(where, folder.write("A.dat", bytes));
+}
+
+template <class Complex = std::complex<double>>
+void check_complex(const std::string& bytes, const std::vector<Complex>& values, const char* options = "") {
+  if constexpr (krait::has_scalar<Complex>) {
+    const SharedFolder folder;
+    const std::string path = folder.write("b.dat", bytes);
+    const krait::Context where = new_context(options);
+    CHECK(krait::file_contents(where, path).is_complex);
+    CHECK(krait::read_vector<Complex>({where, 2}, path).gather(std::vector<Index>{0, 1}) == values);
+  }
+}
+
+}  // namespace
+
+TEST_CASE("PETSc files of each width are known by their content, with their right-hand side") {
+  for (const std::string& bytes :
+       {matrix_bytes() + vector_bytes(), matrix_bytes<Index>() + vector_bytes<Index>(), vector_bytes() + matrix_bytes(),
+        matrix_bytes() + matrix_bytes() + vector_bytes() + vector_bytes<std::int32_t, double>({1, 1, 1})}) {
+    const auto [A, b] = read(bytes);
+    CHECK(holds(A, expected));
+    CHECK(gather(b.value()) == Values{7, 8, 9});
+  }
+  CHECK_FALSE(read(matrix_bytes()).rhs);
+  CHECK_FALSE(read(matrix_bytes() + vector_bytes<std::int32_t, double>({1, 2})).rhs);
+  CHECK(holds(read(matrix_bytes() + narrow({1211218, 1, 0})).matrix, expected));  // An index set follows.
+  CHECK(
+      holds(read(narrow({matrix_class, 2, 2, -1}) + big_endian<double>({1, 2, 3, 4})).matrix, dense({{1, 2}, {3, 4}})));
+  Sparse rounded = expected;
+  rounded(0, 2) = 0.1F;
+  CHECK(holds(read(matrix_bytes<Index, float>() + vector_bytes<Index, float>()).matrix, rounded));
+}
+
+TEST_CASE("Eight bytes are a double, unless they can only be a complex float or are said to be") {
+  const std::string heading = narrow({vector_class, 2});
+  check_complex(heading + big_endian<double>({1, 2, 3, 4}), {{1, 2}, {3, 4}});
+  check_complex(heading + big_endian<float>({1, 2, 0, 4}), {{1, 2}, {0, 4}});
+  check_complex(heading + big_endian<float>({1, 0, 3, 0}), {{1, 0}, {3, 0}}, "-binary_scalar complex_float");
+  Values nearly_equal{0.3};  // Their low halves look like floats.
+  while (nearly_equal.size() < 100) nearly_equal.push_back(std::nextafter(nearly_equal.back(), 1));
+  for (const Values& values : {nearly_equal, random_values(100), Values{1, 0, -4, 5e-324}}) {
+    const SharedFolder folder;
+    CHECK(gather(krait::read_vector<double>({context(), std::ssize(values)},
+                                            folder.write("b", vector_bytes(values)))) == values);
+  }
+}
+
+TEST_CASE("PETSc's note beside a file gives its block size") {
+  const SharedFolder folder;
+  folder.write("A.dat.info", "-vecload_block_size 1\n-matload_block_size 3\n");
+  CHECK(krait::read_matrix<double>(context(), folder.write("A.dat", matrix_bytes())).block_size() == 3);
+  CHECK(krait::read_matrix<double>(new_context("-mat_block_size 1"), folder.path("A.dat")).block_size() == 1);
+}
+
+TEST_CASE("A damaged PETSc file is refused with the cause") {
+  const auto complaint = [](const std::string& bytes) { return error_of([&] { read(bytes); }); };
+  const std::string two = big_endian<double>({1, 2});
+  check_mentions(complaint(matrix_bytes().substr(0, 80)), {"A.dat", "cut short"});
+  check_mentions(complaint(matrix_bytes().substr(0, 10)), {"A.dat", "cut short"});
+  check_mentions(complaint(narrow({1211218, 1, 0})), {"starts with a matrix or a vector"});
+  check_mentions(complaint(narrow({matrix_class, -2, 2, 0})), {"impossible sizes"});
+  check_mentions(complaint(big_endian<Index>({matrix_class, 1000000000, 1000000000, 1000000000000})),
+                 {"1000000000000 entries"});
+  check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 1, 1, 0, 2}) + two), {"row 1 has column 2"});
+  check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 3, -1, 0, 1}) + two), {"length of row 0, 3"});
+  check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 1, 0, 0, 1}) + two), {"promises 2", "have 1"});
+  check_mentions(complaint(matrix_bytes() + vector_bytes<std::int32_t, double>({1, NAN, 1})),
+                 {"row 1 of the right-hand side is NaN"});
+  check_mentions(error_of([] { read(matrix_bytes(), new_context("-binary_scalar float")); }), {"-binary_scalar"});
+}
+
+TEST_CASE("Krait writes PETSc's bytes") {
+  const SharedFolder folder;
+  const std::string path = folder.path("A.petsc");
+  for (const bool is_wide : {false, true}) {
+    const Matrix A = distribute(expected, new_context(is_wide ? "-binary_index_bits 64" : ""));
+    krait::write_system(A, distribute({7, 8, 9}, A.row_layout()), path);
+    CHECK(read_file(path) ==
+          (is_wide ? matrix_bytes<Index>() + vector_bytes<Index>() : matrix_bytes() + vector_bytes()));
+    check_mentions(error_of([&] { krait::write_system(A, A.left_vector(), folder.path("A.mtx")); }), {".petsc"});
+  }
+}
+
+TEST_CASE("Public PETSc files read as their index says", "[reference]") {
+  int objects = 0;
+  const auto check = [&]<class T>(T, std::map<std::string, std::string>& row) {
+    if constexpr (krait::has_scalar<T>) {
+      const std::string path = reference_path("formats/" + row["file"]);
+      const std::complex sum(std::stod(row["sum_real"]), std::stod(row["sum_imag"]));
+      const auto [A, b] = krait::read_system<T>(context(), path);
+      const bool is_second = row["shows"].find("object 2") != std::string::npos;
+      auto ones = A.right_vector(), sums = A.left_vector();
+      ones.fill(1);
+      A.apply(ones, sums);
+      CHECK(A.rows() == std::stol(row["rows"]));
+      CHECK((is_second ? b.value().size() : A.nonzeros()) == std::stol(row["stored_after_expansion"]));
+      CHECK(near(is_second ? b.value().norm() : A.norm(), std::stod(row["frobenius"])));
+      CHECK(std::abs((is_second ? b.value() : sums).sum() - sum) < 1e-12);
+      ++objects;
+    }
+  };
+  for (auto& row : reference_table("formats/index.tsv")) {
+    if (!row["shows"].starts_with("PETSc") || row["shows"].find("object 3") != std::string::npos) continue;
+    CAPTURE(row["file"], row["shows"]);
+    const bool is_complex = row["shows"].find("complex") != std::string::npos;
+    CHECK(krait::file_contents(context(), reference_path("formats/" + row["file"])).is_complex == is_complex);
+    is_complex ? check(std::complex<double>{}, row) : check(0.0, row);
+  }
+  CHECK(objects > 20);
+}
