@@ -64,8 +64,8 @@ template <class T>
 void add_memory(Report& report, const krait::CsrMatrix<T>& A, bool is_hermitian) {
   const double vector = double(A.rows()) * sizeof(T),
                matrix = double(A.nonzeros()) * (sizeof(T) + 4) + 4 * double(A.rows());
-  const double jacobi = 1.7 * matrix + (is_hermitian ? 8 : 38) * vector;
-  const double ilu = jacobi + 1.5 * matrix, gamg = jacobi + 2 * matrix;
+  const double jacobi = 1.5 * matrix + (is_hermitian ? 7 : 39) * vector;
+  const double ilu = jacobi + 1.3 * matrix, gamg = jacobi + 1.7 * matrix + (is_hermitian ? 0 : 30) * vector;
   report.add_line("Memory", fmt::format("{} as CSR; a solve takes about {} with jacobi, {} with ilu, {} with gamg",
                                         in_units(matrix), in_units(jacobi), in_units(ilu), in_units(gamg)));
   report.json()["estimated_bytes"] = {

@@ -50,12 +50,12 @@ std::optional<std::string_view> LineReader::next() {
   return line;
 }
 
-std::string_view LineReader::next_lines() {
+std::string_view LineReader::next_lines(std::int64_t bytes) {
   if (!peek()) return {};
-  const std::size_t last = std::min(unread().find('\n', limit_ - position() - 1), unread().rfind('\n'));
+  const std::size_t last =
+      std::min(unread().find('\n', std::min(bytes, limit_ - position()) - 1), unread().rfind('\n'));
   const std::string_view lines = unread().substr(0, last + 1);
   begin_ += lines.size();
-  number_ += std::count(lines.begin(), lines.end(), '\n');
   return lines;
 }
 

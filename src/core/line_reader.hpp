@@ -21,8 +21,9 @@ class LineReader {
   std::optional<std::string_view> next();
   std::optional<std::string_view> peek();
 
-  // Whole lines, about `longest_line` bytes of them, or none at the end.
-  std::string_view next_lines();
+  // Whole lines, about so many bytes of them, or none at the end. The caller tells how many they were.
+  std::string_view next_lines(std::int64_t bytes);
+  void count_lines(std::int64_t lines) { number_ += lines; }
 
   const InputFile& file() const { return file_; }
 

@@ -33,7 +33,8 @@ void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
 void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes) {
   if (!computes_in_host_memory() || bytes < PagePool::least_bytes) return nullptr;
   void* grown = pages_.grow(block, bytes, new_bytes);
-  if (grown) count_host_bytes(static_cast<std::ptrdiff_t>(new_bytes - bytes));
+  const auto more = static_cast<std::ptrdiff_t>(new_bytes - bytes);
+  if (grown) pages_.note_use(more), count_host_bytes(more);
   return grown;
 }
 
@@ -63,13 +64,16 @@ std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const
 
 void* Device::acquire(std::size_t bytes, Memory /*where*/) {
   constexpr std::size_t cache_line = 64;
-  void* block = nullptr;
-  if (bytes >= PagePool::least_bytes) return pages_.take(bytes);
-  return posix_memalign(&block, cache_line, bytes) == 0 ? block : nullptr;
+  void* block = bytes >= PagePool::least_bytes
+                    ? pages_.take(bytes)
+                    : std::aligned_alloc(cache_line, (bytes + cache_line - 1) / cache_line * cache_line);
+  if (block) pages_.note_use(std::ptrdiff_t(bytes));
+  return block;
 }
 
 void Device::release(void* block, std::size_t bytes, Memory /*where*/) noexcept {
   bytes < PagePool::least_bytes ? std::free(block) : pages_.give_back(block, bytes);
+  pages_.note_use(-std::ptrdiff_t(bytes));
 }
 
 }  // namespace krait::detail

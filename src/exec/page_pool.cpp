@@ -62,6 +62,11 @@ void PagePool::give_back(void* block, std::size_t bytes) noexcept {
   pages_in_use_ -= pages;
 }
 
+void PagePool::note_use(std::ptrdiff_t bytes) noexcept {
+  most_bytes_ = std::max(most_bytes_, bytes_in_use_ += bytes);
+  for (; bytes_in_use_ + spare_.size() * page > most_bytes_; spare_.pop_back()) munmap(spare_.back(), page);
+}
+
 void PagePool::drop_spare_pages() noexcept {
   for (std::byte* spare : spare_) munmap(spare, page);
   spare_.clear();

@@ -23,11 +23,15 @@ class PagePool {
 
   void give_back(void* block, std::size_t bytes) noexcept;
 
+  // Is told of all host memory, in small blocks too, so that spare pages never raise the peak.
+  void note_use(std::ptrdiff_t bytes) noexcept;
+
  private:
   void drop_spare_pages() noexcept;
 
   std::vector<std::byte*> spare_;  // It has room for all pages, so that giving back cannot fail.
   std::size_t pages_in_use_ = 0;
+  std::size_t bytes_in_use_ = 0, most_bytes_ = 0;
 };
 
 }  // namespace krait::detail

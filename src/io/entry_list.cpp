@@ -88,7 +88,9 @@ EntryList<T>::EntryList(const Layout& rows)
     : device_(&device_of(rows.context())), first_(rows.first()), rows_(rows.local_size()) {}
 
 template <class T>
-void EntryList<T>::expect(int reader, std::size_t count) {
+typename EntryList<T>::Room EntryList<T>::append(int reader, std::size_t count) {
+  Room room;
+  if (count == 0) return room;
   if (chunks_.empty() || chunks_.back().size + count > chunks_.back().rows.size()) {
     const std::size_t size = std::max(count, std::min(capacity_, largest_chunk));
     chunks_.push_back({{*device_, size, purpose, Memory::host},
@@ -96,7 +98,13 @@ void EntryList<T>::expect(int reader, std::size_t count) {
                        {*device_, size, purpose, Memory::host}});
     capacity_ += size;
   }
-  runs_.push_back({reader, chunks_.size() - 1, chunks_.back().size, 0});
+  Chunk& chunk = chunks_.back();
+  runs_.push_back({reader, chunks_.size() - 1, chunk.size, count});
+  const std::size_t at = std::exchange(chunk.size, chunk.size + count);
+  room.first_ = first_;
+  room.rows_ = chunk.rows.data() + at, room.columns_ = chunk.columns.data() + at,
+  room.values_ = chunk.values.data() + at;
+  return room;
 }
 
 // By then, `rows` holds each entry's place.

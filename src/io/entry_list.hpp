@@ -13,16 +13,22 @@ class EntryList {
  public:
   explicit EntryList(const Layout& rows);
 
-  // Makes room for so many calls of add().
-  void expect(int reader, std::size_t count);
+  // Room for some entries, which any thread may fill.
+  class Room {
+   public:
+    void add(const Entry<T>& entry) {
+      *rows_++ = static_cast<Local>(entry.row - first_), *columns_++ = entry.column, *values_++ = entry.value;
+    }
 
-  void add(const Entry<T>& entry) {
-    Chunk& chunk = chunks_.back();
-    chunk.rows.data()[chunk.size] = static_cast<Local>(entry.row - first_);
-    chunk.columns.data()[chunk.size] = entry.column;
-    chunk.values.data()[chunk.size++] = entry.value;
-    ++runs_.back().size;
-  }
+   private:
+    friend EntryList;
+    Index first_ = 0;
+    Local* rows_ = nullptr;
+    Index* columns_ = nullptr;
+    T* values_ = nullptr;
+  };
+
+  Room append(int reader, std::size_t count);
 
   // Each row's columns rise. Repeats are added by rising reader, which is the file's order.
   HostCsr<T> to_csr() &&;

@@ -40,17 +40,16 @@ class Parser {
   void read_entry() {
     const int indices = file_.is_array ? 0 : file_.is_vector ? 1 : 2;
     wanted_words_ = indices + (file_.is_pattern ? 0 : words_of_a_value());
-    FileEntry entry{array_row_, array_column_, 1};
+    FileEntry& entry = entries_.emplace_back(FileEntry{array_row_, array_column_, 1});
     if (indices > 0) entry.row = index("row", file_.rows);
     if (indices > 1) entry.column = index("column", file_.columns);
     if (!file_.is_pattern) read_value(entry);
     end_line();
-    entries_.push_back(entry);
     if (file_.is_array && ++array_row_ == file_.rows) array_row_ = file_.first_row_of(++array_column_);
     if (file_.symmetry != Symmetry::general && entry.row != entry.column) mirror(entry);
   }
 
-  void mirror(const FileEntry& entry) {
+  void mirror(FileEntry entry) {
     (entry.row > entry.column ? findings_.first_lower : findings_.first_upper) += {at_.lines};
     const auto value = file_.symmetry == Symmetry::hermitian ? conj(entry.value) : entry.value;
     entries_.push_back({entry.column, entry.row, file_.symmetry == Symmetry::skew ? -value : value});

@@ -9,6 +9,10 @@
 namespace krait::detail {
 namespace {
 
+// With its entries, it stays in a core's cache.
+constexpr Index stretch_bytes = 1 << 18;
+constexpr std::size_t least_for_a_thread = 256;
+
 class MatrixMarketReader final : public Reader {
  public:
   MatrixMarketReader(InputFile file, const ReadRequest& request)
@@ -52,11 +56,13 @@ class MatrixMarketReader final : public Reader {
   Batches read() override {
     if (body_.heading.vectors() > 0 && !expected_) count_whole_file();
     if (const auto before = std::exchange(lines_before_, std::nullopt)) lines_.confine(first_byte_, end_byte_, *before);
-    const int count = take_stretches();
+    const int count = share_out(lines_.next_lines(stretch_bytes * std::ssize(stretches_)));
 #pragma omp parallel for num_threads(std::max(count, 1))
-    for (int at = 0; at < count; ++at) stretches_[at].entries = extent_of(stretches_[at].text).entries;
+    for (int at = 0; at < count; ++at) stretches_[at].extent = extent_of(stretches_[at].text);
     for (Stretch& stretch : std::span(stretches_).first(count)) {
-      stretch.before.entries = std::exchange(read_, read_ + stretch.entries);
+      stretch.before = {lines_.number(), read_};
+      lines_.count_lines(stretch.extent.lines);
+      read_ += stretch.extent.entries;
     }
 #pragma omp parallel for num_threads(std::max(count, 1))
     for (int at = 0; at < count; ++at) parse(stretches_[at], batches_[at]);
@@ -93,9 +99,8 @@ class MatrixMarketReader final : public Reader {
  private:
   // One thread's lines.
   struct Stretch {
-    std::string text;
-    Extent before;
-    Index entries = 0;
+    std::string_view text;
+    Extent extent, before;
     Findings findings;
     std::exception_ptr fault;
   };
@@ -104,8 +109,9 @@ class MatrixMarketReader final : public Reader {
     Extent extent;
     try {
       lines_.confine(first_byte_, end_byte_, 0);
-      for (std::string_view text; !(text = lines_.next_lines()).empty(); extent.lines = lines_.number()) {
-        extent.entries += extent_of(text).entries;
+      for (std::string_view text; !(text = lines_.next_lines(stretch_bytes)).empty();) {
+        const Extent more = extent_of(text);
+        extent = {extent.lines + more.lines, extent.entries + more.entries};
       }
     } catch (const Error&) {
       return extent;  // Reading meets the fault again, and then knows its line.
@@ -121,13 +127,12 @@ class MatrixMarketReader final : public Reader {
     start_part({&all, 1}, 0);
   }
 
-  int take_stretches() {
+  // Returns how many threads have lines.
+  int share_out(std::string_view text) {
+    const std::size_t share = std::max<std::size_t>(text.size() / stretches_.size(), least_for_a_thread);
     int count = 0;
-    for (Stretch& stretch : stretches_) {
-      stretch.before.lines = lines_.number();
-      stretch.text = lines_.next_lines();
-      if (stretch.text.empty()) break;
-      ++count;
+    for (; !text.empty(); text.remove_prefix(stretches_[count++].text.size())) {
+      stretches_[count].text = text.substr(0, text.find('\n', std::min(share, text.size() - 1)) + 1);
     }
     return count;
   }

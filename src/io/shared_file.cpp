@@ -1,5 +1,6 @@
 #include "io/shared_file.hpp"
 
+#include <algorithm>
 #include <filesystem>
 
 #include "core/fail.hpp"
@@ -30,14 +31,32 @@ Entry<T> narrowed(const FileEntry& entry) {
 }
 
 template <class T>
-void expect(Dealt<T>& dealt, const FileContents& file, int reader, std::size_t count) {
-  dealt.main.expect(reader, count);
-  if (file.has_rhs) dealt.rhs.expect(reader, count);
+void keep(Dealt<T>& dealt, int reader, const std::vector<Entry<T>>& entries) {
+  const std::size_t of_rhs = std::ranges::count(entries, rhs_column, &Entry<T>::column);
+  auto main = dealt.main.append(reader, entries.size() - of_rhs), rhs = dealt.rhs.append(reader, of_rhs);
+  for (const Entry<T>& entry : entries)
+    entry.column == rhs_column ? rhs.add({entry.row, 0, entry.value}) : main.add(entry);
 }
 
+// Most files have their rows in order, so that most batches are all this rank's own. Threads copy those, if all are.
 template <class T>
-void keep(Dealt<T>& dealt, const Entry<T>& entry) {
-  entry.column == rhs_column ? dealt.rhs.add({entry.row, 0, entry.value}) : dealt.main.add(entry);
+bool keep_if_own(EntryList<T>& list, const Layout& layout, Reader::Batches batches) {
+  const auto is_own = [first = layout.first(), end = layout.first() + layout.local_size()](const FileEntry& entry) {
+    return entry.row >= first && entry.row < end && entry.column != rhs_column;
+  };
+  const int count = static_cast<int>(batches.size());
+  bool all_are = true;
+#pragma omp parallel for num_threads(count) reduction(&& : all_are)
+  for (int at = 0; at < count; ++at) all_are = all_are && std::all_of(batches[at].begin(), batches[at].end(), is_own);
+  if (!all_are) return false;
+  std::vector<typename EntryList<T>::Room> rooms;
+  for (const std::vector<FileEntry>& batch : batches)
+    rooms.push_back(list.append(layout.context().rank(), batch.size()));
+#pragma omp parallel for num_threads(count)
+  for (int at = 0; at < count; ++at) {
+    for (auto room = rooms[at]; const FileEntry& entry : batches[at]) room.add(narrowed<T>(entry));
+  }
+  return true;
 }
 
 }  // namespace
@@ -71,18 +90,19 @@ void SharedFile::share_out() {
 // False at the end.
 template <class T>
 bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing) {
-  const Index first = layout.first(), end = first + layout.local_size();
   const Reader::Batches batches = reader_->read();
+  if (batches.empty()) return false;
+  if (shape == Shape::as_stored && keep_if_own(own.main, layout, batches)) return true;
   for (const std::vector<FileEntry>& batch : batches) {
-    expect(own, contents_, comm_.rank(), batch.size());
     for (const FileEntry& given : batch) {
       Entry<T> entry = narrowed<T>(given);
       if (shape == Shape::rhs_only && entry.column != rhs_column) continue;
       if (shape == Shape::one_column) entry = {entry.row * contents_.columns + entry.column, 0, entry.value};
-      entry.row >= first&& entry.row < end ? keep(own, entry) : outgoing[layout.owner(entry.row)].push_back(entry);
+      outgoing[layout.owner(entry.row)].push_back(entry);
     }
   }
-  return !batches.empty();
+  keep(own, comm_.rank(), std::exchange(outgoing[comm_.rank()], {}));
+  return true;
 }
 
 template <class T>
@@ -109,10 +129,7 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
     if (comm_.combine(reads_on ? 1 : 0) == 0) break;
     const Mail<Entry<T>> received = comm_.deliver(outgoing);
     attempt([&] {
-      for (const auto& [reader, entries] : received) {
-        expect(dealt, contents_, reader, entries.size());
-        for (const Entry<T>& entry : entries) keep(dealt, entry);
-      }
+      for (const auto& [reader, entries] : received) keep(dealt, reader, entries);
     });
   }
   comm_.agree([&] {

@@ -33,19 +33,32 @@ class Words {
   }
 
   // The word stays unread unless it is such a number, spelt in the usual way.
-  template <class Number>
-  bool take(Number& number) {
+  bool take(double& number) {
     has_word();
     const auto [stop, error] = std::from_chars(at_, end_, number);
-    if (error != std::errc{} || !ends_word(*stop)) return false;
-    at_ = stop;
-    return true;
+    return error == std::errc{} && ends_at(stop);
+  }
+
+  // Indices are most of a file, and from_chars watches for overflow at each digit.
+  bool take(std::int64_t& number) {
+    constexpr int most_digits = 18;
+    has_word();
+    const char* stop = at_;
+    std::uint64_t value = 0;
+    for (; *stop >= '0' && *stop <= '9'; ++stop) value = 10 * value + (*stop - '0');
+    number = static_cast<std::int64_t>(value);
+    return stop > at_ && stop - at_ <= most_digits && ends_at(stop);
   }
 
  private:
   static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
   static bool ends_words(char letter) { return letter == '\n' || letter == '%' || letter == '#'; }
   static bool ends_word(char letter) { return is_blank(letter) || ends_words(letter); }
+
+  bool ends_at(const char* stop) {
+    if (ends_word(*stop)) at_ = stop;
+    return at_ == stop;
+  }
 
   const char* at_;
   const char* end_;
