@@ -61,7 +61,7 @@ inline Run from_scratch(const Matrix& A, const Vector& b, Vector& x, const std::
 }
 
 // Numbers in [0, 1): zeros can be faster to move than data.
-Vector random_vector(const krait::Layout& layout);
+Vector random_vector(const krait::Layout& layout, int seed = 0);
 
 // Throws unless the two matrices agree on a random vector.
 void require_same_product(const char* what, const Matrix& A, const Matrix& expected);
@@ -74,6 +74,7 @@ void format_table(const krait::Context& context);
 void refresh_table(const krait::Context& context);
 void element_table(const krait::Context& context);
 void multigrid_table(const krait::Context& context, const std::vector<std::string>& problems);
+void several_table(const krait::Context& context, const std::vector<std::string>& problems);
 void factor_table(const krait::Context& context, const std::vector<std::string>& problems);
 void choice_table(const krait::Context& context, const std::vector<std::string>& problems);
 void halo_table(const krait::Context& context, const std::vector<std::string>& problems);

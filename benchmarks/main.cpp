@@ -1,6 +1,6 @@
 // krait-bench [vectors] [formats] [refresh] [elements] [NAME:N ...]
-// krait-bench multigrid|factors|choice|halo NAME:N ...
-// krait-bench counts|scaling [-side N]
+// krait-bench multigrid|several|factors|choice|halo NAME:N ...
+// krait-bench about|counts|scaling [-side N]
 //
 // With no arguments it prints every table, for the standard problems. docs/performance.md explains the columns.
 #include <cstdio>
@@ -10,11 +10,18 @@
 
 namespace {
 
+void about(const krait::Context& context) {
+  bench::print("\n| Back end | Hardware | Bandwidth, GB/s | Built as |\n|---|---|---|---|\n| {} | {} | {:.1f} | {} |\n",
+               context.backend(), context.hardware(), bench::measure_bandwidth(context) / 1e9, KRAIT_BUILT_AS);
+}
+
 void run(const krait::Context& context) {
   const krait::Index side = context.options().integer("side", 48);
   krait::check_options(context.options());
   std::vector<std::string> words = context.options().arguments();
+  if (std::erase(words, "about") > 0) return about(context);
   if (std::erase(words, "multigrid") > 0) return bench::multigrid_table(context, words);
+  if (std::erase(words, "several") > 0) return bench::several_table(context, words);
   if (std::erase(words, "factors") > 0) return bench::factor_table(context, words);
   if (std::erase(words, "choice") > 0) return bench::choice_table(context, words);
   if (std::erase(words, "halo") > 0) return bench::halo_table(context, words);
@@ -27,8 +34,8 @@ void run(const krait::Context& context) {
     words = {"vectors", "refresh", "elements", "jumps:100", "irregular:80", "convection:100", "elasticity:40"};
   }
   const double bandwidth = bench::measure_bandwidth(context);
-  bench::print("{} ({}), {} rank(s). Copy bandwidth: {:.1f} GB/s. Times are in microseconds.\n", context.backend(),
-               context.hardware(), context.ranks(), bandwidth / 1e9);
+  bench::print("{} ({}), {} rank(s). {} bandwidth: {:.1f} GB/s. Times are in microseconds.\n", context.backend(),
+               context.hardware(), context.ranks(), context.backend() == "cpu" ? "Triad" : "Copy", bandwidth / 1e9);
   if (std::erase(words, "vectors") > 0) bench::vector_table(context, bandwidth);
   if (std::erase(words, "formats") > 0) bench::format_table(context);
   if (std::erase(words, "refresh") > 0) bench::refresh_table(context);

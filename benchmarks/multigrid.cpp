@@ -36,8 +36,8 @@ double peak_over_csr(const Matrix& A, const Vector& b, Vector& x) {
 
 void multigrid_table(const krait::Context& context, const std::vector<std::string>& problems) {
   print(
-      "\n| Problem | Iterations | Set-up, ms | Solve, ms | Both | First call | Refresh | Peak / CSR "
-      "|\n|---|---|---|---|---|---|---|---|\n");
+      "\n| Problem | Rows | Iterations | Set-up, ms | Solve, ms | Both | First call | Refresh | Peak / CSR "
+      "|\n|---|---|---|---|---|---|---|---|---|\n");
   for (const std::string& problem : problems) {
     auto [A, b] = krait::gallery<double>(context, problem);
     Vector x = A.right_vector();
@@ -45,9 +45,30 @@ void multigrid_table(const krait::Context& context, const std::vector<std::strin
                            from_scratch(A, b, x, options)};
     const Run best = *std::min_element(runs.begin(), runs.end());
     const double peak = peak_over_csr(A, b, x);
-    print("| {} | {} | {} | {} | {} | {} | {} | {:.2f} |\n", problem, best.iterations, milliseconds(best.set_up),
-          milliseconds(best.solve), milliseconds(best.total()), milliseconds(runs[0].total()),
-          milliseconds(refresh_seconds(A)), peak);
+    print("| {} | {} | {} | {} | {} | {} | {} | {} | {:.2f} |\n", problem, A.rows(), best.iterations,
+          milliseconds(best.set_up), milliseconds(best.solve), milliseconds(best.total()),
+          milliseconds(runs[0].total()), milliseconds(refresh_seconds(A)), peak);
+  }
+}
+
+void several_table(const krait::Context& context, const std::vector<std::string>& problems) {
+  constexpr int count = 8;
+  print("\n| Problem | Preconditioner | One by one, ms | Together, ms | Ratio |\n|---|---|---|---|---|\n");
+  for (const std::string& problem : problems) {
+    const Matrix A = krait::gallery<double>(context, problem).matrix;
+    std::vector<Vector> b, x;
+    for (int k = 0; k < count; ++k) b.push_back(random_vector(A.row_layout(), k)), x.push_back(A.right_vector());
+    krait::Solver solver(A, options);
+    solver.set_up();
+    const auto best_of_three = [&](const std::function<void()>& work) {
+      return std::min({seconds_of(context, work), seconds_of(context, work), seconds_of(context, work)});
+    };
+    const double alone = best_of_three([&] {
+      for (int k = 0; k < count; ++k) (void)solver.solve(b[k], x[k]);
+    });
+    const double together = best_of_three([&] { (void)solver.solve(b, x); });
+    print("| {} | {} | {} | {} | {} |\n", problem, solver.pc_type(), milliseconds(alone), milliseconds(together),
+          ratio(together, alone));
   }
 }
 

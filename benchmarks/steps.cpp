@@ -11,7 +11,7 @@ namespace {
 // The passes over a vector, beside the matrix: x and y for a product. GMRES's are the mean over a cycle: two over a
 // basis of 15.5 columns, five more for each step, and the restart's 40 or so shared by 30 steps.
 constexpr double product_passes = 2;
-constexpr double cg_passes = product_passes + 10;
+constexpr double cg_passes = product_passes + 8.5;
 constexpr double minres_passes = product_passes + 14;
 constexpr double bcgs_passes = 2 * product_passes + 21;
 constexpr double gmres_passes = product_passes + (restart + 1) + 5 + 40.0 / restart;

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "bench.hpp"
 #include "linalg/model_problems.hpp"
 #include "print.hpp"
@@ -7,11 +9,28 @@ namespace {
 
 constexpr krait::Index length = 1 << 26;
 
+// McCalpin's STREAM triad, on Krait's threads. As there, the bytes are those of three arrays, and the best run counts.
+double triad_bandwidth(const krait::Context& context) {
+  const krait::Index n = length / context.ranks();
+  std::vector<double> a(n), b(n, 1), c(n, 2);
+  const int threads = krait::detail::device_of(context).threads();
+  double least = HUGE_VAL;
+  for (int run = 0; run < 10; ++run) {
+    least = std::min(least, seconds_of(context, [&] {
+#pragma omp parallel for schedule(static) num_threads(threads)
+                       for (krait::Index i = 0; i < n; ++i) a[i] = b[i] + 3 * c[i];
+                     }));
+  }
+  if (a.back() != 7) throw krait::Error("the triad is wrong");
+  return 3.0 * sizeof(double) * double(n * context.ranks()) / least;
+}
+
 }  // namespace
 
-Vector random_vector(const krait::Layout& layout) {
+Vector random_vector(const krait::Layout& layout, int seed) {
   std::vector<double> values(layout.local_size());
-  for (krait::Index i = 0; i < layout.local_size(); ++i) values[i] = krait::detail::uniform(9, layout.first() + i);
+  for (krait::Index i = 0; i < layout.local_size(); ++i)
+    values[i] = krait::detail::uniform(9 + seed, layout.first() + i);
   return {layout, values};
 }
 
@@ -25,6 +44,7 @@ void require_same_product(const char* what, const Matrix& A, const Matrix& expec
 }
 
 double measure_bandwidth(const krait::Context& context) {
+  if (context.backend() == "cpu") return triad_bandwidth(context);
   const Vector from = random_vector({context, 2 * length});
   Vector to(from.layout());
   return 2.0 * sizeof(double) * double(from.size()) / median_seconds(context, [&] { to.copy_from(from); });

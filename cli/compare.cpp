@@ -93,7 +93,8 @@ struct Entrant {
 };
 
 template <class T>
-Entrant enter(const System<T>& system, const std::string& options, const Arguments& arguments, krait::Vector<T>& x) {
+Entrant enter(const System<T>& system, const std::string& options, const Arguments& arguments,
+              std::vector<krait::Vector<T>>& x) {
   const krait::Context& context = system.matrix.context();
   Entrant entrant{options, std::nullopt};
   system.matrix.drop_caches();
@@ -135,7 +136,7 @@ void add_table(Report& report, const std::vector<Entrant>& entrants, double limi
       rows.back()["explanation"] = entrant.refusal;
       continue;
     }
-    const auto& [result, ksp_type, pc_type, setup_seconds, solve_seconds] = *entrant.run;
+    const auto& [result, all, ksp_type, pc_type, setup_seconds, solve_seconds] = *entrant.run;
     report.add_text(fmt::format(columns, place, entrant.verdict(limit), fmt::format("{:.4f}", entrant.seconds),
                                 fmt::format("{:.4f}", setup_seconds), result.iterations(),
                                 fmt::format("{:.1f}", entrant.bytes / 1e6),
@@ -161,7 +162,7 @@ ExitStatus compare_as(const krait::Context& context, const std::string& matrix, 
                       Report& report) {
   const System<T> system = load_system<T>(context, matrix, arguments.system);
   const krait::CsrMatrix<T>& A = system.matrix;
-  krait::Vector<T> x = A.right_vector();
+  std::vector<krait::Vector<T>> x = system.make_solutions();
   std::vector<Entrant> entrants;
   for (const std::string& options :
        arguments.methods.empty() ? usual_methods(A, arguments.seconds) : arguments.methods) {

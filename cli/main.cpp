@@ -21,11 +21,12 @@ The exit status is 0 on success, 1 if the solve did not converge, and 2 for bad 
 
 The command
   -rhs FILE
-      The right-hand side, which may be a plain column of numbers. Default: MATRIX's own, else A times ones.
+      The right-hand side, which may be a plain column of numbers; or a matrix with one in each column.
+      Default: MATRIX's own, else A times ones.
   -rhs_output FILE
       For convert: write the input's own right-hand side.
   -guess FILE
-      The initial guess. Default: zero.
+      The initial guess, with as many columns. Default: zero.
   -coordinates FILE
       A row of 2 or 3 numbers for each node, with -mat_block_size to match. Gives multigrid the rigid-body modes.
   -o FILE

@@ -68,6 +68,25 @@ void add_run(Report& report, const krait::Context& context, const std::string& s
                         {"residual_history", result.residual_history()}});
 }
 
+void add_columns(Report& report, const std::vector<krait::Result>& results) {
+  report.add_line("Columns", fmt::format("{} of {} right-hand sides converged; the lines above tell of the worst",
+                                         std::ranges::count(results, true, &krait::Result::converged), results.size()));
+  auto columns = nlohmann::ordered_json::array();
+  for (const krait::Result& result : results) {
+    report.add_line(std::to_string(columns.size() + 1),
+                    fmt::format("{} at iteration {}, residual {:.3e}", name(result.reason()), result.iterations(),
+                                result.relative_residual()));
+    columns.push_back({{"converged", result.converged()},
+                       {"true_residual_met", result.true_residual_met()},
+                       {"reason", name(result.reason())},
+                       {"iterations", result.iterations()},
+                       {"relative_residual", result.relative_residual()},
+                       {"explanation", result.explanation()},
+                       {"options", result.options()}});
+  }
+  report.json()["right_hand_sides"] = columns;
+}
+
 template <class T>
 void add_error_against_ones(Report& report, const CsrMatrix<T>& A, const Vector<T>& x) {
   Vector<T> error = ones(A);
@@ -106,13 +125,14 @@ ExitStatus solve_as(const krait::Context& context, const std::string& matrix, co
                     Report& report) {
   const System<T> system = load_system<T>(context, matrix, arguments.system);
   const CsrMatrix<T>& A = system.matrix;
-  Vector<T> x = A.right_vector();
+  std::vector<Vector<T>> x = system.make_solutions();
   const Run run = run_timed(system, {}, arguments.system.repeats, x);
 
   report.add_matrix(matrix, A.rows(), A.columns(), A.nonzeros());
   add_run(report, context, arguments.system.scalar.name(), run);
-  if (system.solution_is_ones) add_error_against_ones(report, A, x);
-  if (!arguments.output.empty()) krait::write_vector(x, arguments.output);
+  if (system.solution_is_ones) add_error_against_ones(report, A, x[0]);
+  if (x.size() > 1) add_columns(report, run.all);
+  if (!arguments.output.empty()) krait::write_vectors(x, arguments.output);
   if (!arguments.picture.empty()) {
     krait::write_text(context, history_picture(matrix, curves_of(run.result)), arguments.picture);
   }

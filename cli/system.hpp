@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cmath>
 
@@ -37,9 +38,15 @@ struct SystemArguments {
 template <class T>
 struct System {
   krait::CsrMatrix<T> matrix;
-  krait::Vector<T> rhs;
-  std::optional<krait::Vector<T>> guess;
-  bool solution_is_ones;
+  std::vector<krait::Vector<T>> rhs = {};
+  std::vector<krait::Vector<T>> guesses = {};  // As many, or none.
+  bool solution_is_ones = false;
+
+  std::vector<krait::Vector<T>> make_solutions() const {
+    std::vector<krait::Vector<T>> x;
+    while (x.size() < rhs.size()) x.push_back(matrix.right_vector());
+    return x;
+  }
 };
 
 // Says which input a complaint about a file concerns.
@@ -73,20 +80,27 @@ template <class T>
 System<T> load_system(const krait::Context& context, const std::string& matrix, const SystemArguments& arguments) {
   krait::StoredSystem<T> input = reading("matrix", [&] { return load<T>(context, matrix); });
   krait::CsrMatrix<T>& A = input.matrix;
-  const auto read = [&](const char* what, const krait::Layout& layout, const std::string& path) {
-    return reading(what, [&] { return krait::read_vector<T>(layout, path); });
-  };
-  if (!arguments.rhs.empty()) input.rhs = read("right-hand side", A.row_layout(), arguments.rhs);
+  System<T> system{A};
+  system.solution_is_ones = arguments.rhs.empty() && !input.rhs;
+  if (arguments.rhs.empty()) {
+    system.rhs.push_back(input.rhs ? std::move(*input.rhs) : times_ones(A));
+  } else {
+    system.rhs = reading("right-hand side", [&] { return krait::read_vectors<T>(A.row_layout(), arguments.rhs); });
+  }
   if (!arguments.coordinates.empty()) {
     if (A.block_size() != 2 && A.block_size() != 3)
       throw krait::Error("option -coordinates needs -mat_block_size 2 or 3");
-    const krait::Vector<T> coordinates = read("coordinates", A.row_layout(), arguments.coordinates);
+    const krait::Vector<T> coordinates =
+        reading("coordinates", [&] { return krait::read_vector<T>(A.row_layout(), arguments.coordinates); });
     A.set_near_null_space(
         reading("coordinates", [&] { return krait::NullSpace<T>::rigid_body_modes(coordinates, A.block_size()); }));
   }
-  const bool solution_is_ones = !input.rhs;
-  System<T> system{A, input.rhs ? std::move(*input.rhs) : times_ones(A), std::nullopt, solution_is_ones};
-  if (!arguments.guess.empty()) system.guess = read("initial guess", A.column_layout(), arguments.guess);
+  if (arguments.guess.empty()) return system;
+  system.guesses = reading("initial guess", [&] { return krait::read_vectors<T>(A.column_layout(), arguments.guess); });
+  if (system.guesses.size() != system.rhs.size()) {
+    throw krait::Error(fmt::format("initial guess: {} has {} column(s), and the right-hand side has {}",
+                                   arguments.guess, system.guesses.size(), system.rhs.size()));
+  }
   return system;
 }
 
@@ -100,7 +114,8 @@ inline double total(const krait::Context& context, double own) {
 }
 
 struct Run {
-  krait::Result result;
+  krait::Result result;  // The worst of all.
+  std::vector<krait::Result> all;
   std::string ksp_type;
   std::string pc_type;
   double setup_seconds;
@@ -109,27 +124,36 @@ struct Run {
 
 // From plain CSR to the solution, as the slowest rank sees it. `method` overrides the command line.
 template <class T>
-Run run_once(const System<T>& system, const krait::Options& method, krait::Vector<T>& x) {
+Run run_once(const System<T>& system, const krait::Options& method, std::vector<krait::Vector<T>>& x) {
   const krait::CsrMatrix<T>& A = system.matrix;
   const auto now = [&] {
     A.context().synchronize();
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
   };
   A.drop_caches();
-  system.guess ? x.copy_from(*system.guess) : x.fill(0);
+  for (std::size_t k = 0; k < x.size(); ++k) system.guesses.empty() ? x[k].fill(0) : x[k].copy_from(system.guesses[k]);
   const double start = now();
-  krait::Solver solver(A, krait::Options(method).set("ksp_initial_guess_nonzero", system.guess.has_value()));
+  krait::Solver solver(A, krait::Options(method).set("ksp_initial_guess_nonzero", !system.guesses.empty()));
   solver.set_options(method);
   solver.set_up();
   const double ready = now();
-  krait::Result result = solver.solve(system.rhs, x);
+  std::vector<krait::Result> all = solver.solve(system.rhs, x);
   const double end = now();
-  return {std::move(result), solver.ksp_type(), solver.pc_type(), ready - start, end - ready};
+  const auto badness = [](const krait::Result& result) {
+    return std::tuple(!result.converged(), !result.true_residual_met(), result.relative_residual());
+  };
+  return {*std::ranges::max_element(all, {}, badness),
+          std::move(all),
+          solver.ksp_type(),
+          solver.pc_type(),
+          ready - start,
+          end - ready};
 }
 
 // The last result, with the least times.
 template <class T>
-Run run_timed(const System<T>& system, const krait::Options& method, krait::Index repeats, krait::Vector<T>& x) {
+Run run_timed(const System<T>& system, const krait::Options& method, krait::Index repeats,
+              std::vector<krait::Vector<T>>& x) {
   Run run = run_once(system, method, x);
   for (krait::Index repeat = 1; repeat < repeats; ++repeat) {
     const Run earlier = std::exchange(run, run_once(system, method, x));

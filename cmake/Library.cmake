@@ -3,6 +3,7 @@ set(KRAIT_COMMON_SOURCES
   src/comm/communicator.cpp
   src/comm/failures.cpp
   src/comm/placement.cpp
+  src/core/fiber.cpp
   src/core/host_memory.cpp
   src/core/input_file.cpp
   src/core/line_reader.cpp
@@ -64,6 +65,7 @@ set(KRAIT_COMMON_SOURCES
   solvers/amg/parameters.cpp
   solvers/choice.cpp
   solvers/climber.cpp
+  solvers/convoy.cpp
   solvers/engine.cpp
   solvers/explanation.cpp
   solvers/factor/direct.cpp
@@ -99,6 +101,7 @@ set(KRAIT_PORTABLE_SOURCES
   src/linalg/algebra/multiply.cpp
   src/linalg/assembly/pattern_ops.cpp
   src/linalg/edit_ops.cpp
+  src/linalg/lanes.cpp
   src/linalg/matrix_ops.cpp
   src/linalg/product.cpp
   src/linalg/vector_ops.cpp
@@ -170,11 +173,12 @@ function(krait_use_backend target backend executor_folder kernel_folder)
     target_compile_options(${target} PRIVATE "$<$<COMPILE_LANGUAGE:CUDA>:-std=c++20;--extended-lambda>")
     target_link_libraries(${target} PRIVATE ${KRAIT_CUDA_DEPENDENCIES})
   else()
+    target_compile_options(${target} PRIVATE -ffp-contract=off)
     target_link_libraries(${target} PRIVATE OpenMP::OpenMP_CXX)
   endif()
 endfunction()
 
-add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp)
+add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp src/kernels/cpu/diagonal_rows.cpp)
 krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
 set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
 

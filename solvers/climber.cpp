@@ -158,6 +158,29 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
     outcome.residual_norm = best->residual_norm;
     outcome.relative_residual = best->residual_norm / reference;
   }
+  conclude(outcome, given, b, x);
+  return outcome;
+}
+
+template <class T>
+std::vector<std::optional<Outcome>> Climber<T>::solve_abreast(const Settings& given, const Deadline& deadline,
+                                                              std::span<const Task<T>> tasks) {
+  if (std::exchange(attempts_are_reported_, false)) attempts_.clear();
+  Settings settings = given;
+  settings.patience = rungs_.size() > 1 ? patience : 0;
+  std::vector<std::optional<Outcome>> outcomes(tasks.size());
+  for (std::size_t k = 0; Outcome & outcome : scheme_->solve_abreast(settings, deadline, tasks)) {
+    if (!scheme_->choice().is_automatic || is_final(outcome, given)) {
+      conclude(outcome, given, tasks[k].b, tasks[k].x);
+      outcomes[k] = std::move(outcome);
+    }
+    ++k;
+  }
+  return outcomes;
+}
+
+template <class T>
+void Climber<T>::conclude(Outcome& outcome, const Settings& given, Array<T> b, Array<T> x) {
   for (Attempt& attempt : attempts_) {
     if (std::isnan(attempt.relative_residual) && !given.has_guess) attempt.relative_residual = 1;
   }
@@ -165,12 +188,11 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
   if (scheme_->choice().is_automatic && std::ranges::max(outcome.history) > 1e3 * outcome.history.front()) {
     outcome.options += fmt::format(" -{}ksp_divtol {:g}", options_.prefix(), given.divtol(true));
   }
-  device.wait();
+  operators_.A->device().wait();
   outcome.attempts = attempts_;
   outcome.explanation = explain(ended(outcome, given, b, x));
   attempts_are_reported_ = true;
   has_failed_ = static_cast<int>(outcome.reason) < 0 && !attempts_.empty() && rungs_left_ == 0;
-  return outcome;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Climber<T>;

@@ -22,6 +22,11 @@ class Climber {
   // After set_up().
   Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
 
+  // The same for several with no callbacks, on the present rung. One that is still to be solved by itself has no
+  // Outcome.
+  std::vector<std::optional<Outcome>> solve_abreast(const Settings& settings, const Deadline& deadline,
+                                                    std::span<const Task<T>> tasks);
+
   // If the last solve failed on every rung, the next starts from the top.
   void forget_failure();
 
@@ -38,6 +43,7 @@ class Climber {
   void step_onto(std::size_t rung, const Settings& settings);
   void pass_failed_rungs(const Settings& settings);
   bool move_on(const Outcome& outcome, Settings& settings);
+  void conclude(Outcome& outcome, const Settings& given, Array<T> b, Array<T> x);
   Solve<T> ended(const Outcome& outcome, const Settings& settings, Array<T> b, Array<T> x) const;
 
   Operators<T> operators_;

@@ -44,6 +44,7 @@ class Following final : public LinearMap<T> {
   bool can_be_recorded() const override { return built_->can_be_recorded(); }
   Stamp values_version() const override { return of_values_; }
   std::optional<Pointwise<T>> pointwise() const override { return built_->pointwise(); }
+  std::shared_ptr<LinearMap<T>> make_wide() const override { return built_->make_wide(); }
   std::optional<double> spectral_bound() const override { return built_->spectral_bound(); }
   bool keeps_definiteness() const override { return built_->keeps_definiteness(); }
   bool varies() const override { return built_->varies(); }

@@ -68,7 +68,8 @@ struct SmootherSystem {
   bool is_hermitian;
 };
 
-// A fixed number of a method's steps, with no test: linear in b, and fit for a recorded loop. Both are collective.
+// A fixed number of a method's steps, with no test: linear in b, and fit for a recorded loop. The first two are
+// collective.
 template <class T>
 class Smoother {
  public:
@@ -78,6 +79,9 @@ class Smoother {
   virtual void prepare(Iterate<T> scratch) = 0;
 
   virtual void run(const T* b, Iterate<T>& iterate, Start start) const = 0;
+
+  // Not collective. The same steps, prepared, on the wide forms of its maps.
+  virtual std::unique_ptr<Smoother> make_wide(const LinearMap<T>& A, const LinearMap<T>& M) const = 0;
 };
 
 // What a method asks of its system.
@@ -103,6 +107,7 @@ struct KrylovType {
 
   Needs needs = Needs::nothing;
   bool estimates_spectrum = false;
+  bool can_pause = true;  // Whether other solves may run while it waits for a product.
 };
 
 template <class T>

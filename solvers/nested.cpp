@@ -3,6 +3,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
+#include "linalg/lanes.hpp"
 #include "solvers/following.hpp"
 #include "solvers/ladder.hpp"
 #include "solvers/projected.hpp"
@@ -41,6 +42,12 @@ NestedSolver<T>::NestedSolver(Map A, Map source, const OptionReader& options, Ro
     const KrylovType<T>& type = find_krylov<T>(A_->device().backend(), request.ksp_type);
     smoother_ = type.make_smoother({*A_, *applied_, steps, is_hermitian}, options);
   });
+}
+
+template <class T>
+NestedSolver<T>::NestedSolver(const NestedSolver& narrow, Map wide_matrix)
+    : A_(std::move(wide_matrix)), options_(narrow.options_), settings_(narrow.settings_), M_(wide(*narrow.applied_)) {
+  A_->device().comm().agree([&] { smoother_ = narrow.smoother_->make_wide(*A_, *M_); });
 }
 
 template <class T>

@@ -21,6 +21,9 @@ class NestedSolver {
   // The options name a -pc_type, which is built from `source`.
   NestedSolver(Map A, Map source, const OptionReader& options, Rounding rounding, bool is_hermitian);
 
+  // The wide form of one that is prepared and can be recorded, from that of its matrix. It can only run.
+  NestedSolver(const NestedSolver& narrow, Map wide_matrix);
+
   // Comes first, and again after the matrix has new values. `scratch` is overwritten.
   void prepare(Iterate<T> scratch);
 

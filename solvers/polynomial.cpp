@@ -115,11 +115,12 @@ class FixedSteps final : public Smoother<T> {
         coefficients_(exec_, system.steps, "a smoother") {}
 
   void prepare(Iterate<T> scratch) override {
-    Coefficients<R> step(choose_([&](int steps) {
+    interval_ = choose_([&](int steps) {
       if (const std::optional<double> bound = system_.M.spectral_bound()) return Interval{0, *bound};
       return estimate_spectrum<T>(system_.A, system_.M, system_.is_hermitian, steps,
                                   {scratch.x, scratch.spare, r_.data()});
-    }));
+    });
+    Coefficients<R> step(interval_);
     std::vector<Coefficients<R>> all;
     for (int k = 0; k < system_.steps; ++k, step.advance()) all.push_back(step);
     exec_.copy(coefficients_.data(), all.data(), coefficients_.bytes());
@@ -133,6 +134,13 @@ class FixedSteps final : public Smoother<T> {
       step(b, Update{coefficients_.data() + k, before, iterate.x, iterate.spare});
       std::swap(iterate.x, iterate.spare);
     }
+  }
+
+  std::unique_ptr<Smoother<T>> make_wide(const LinearMap<T>& A, const LinearMap<T>& M) const override {
+    auto wide = std::make_unique<FixedSteps>(SmootherSystem<T>{A, M, system_.steps, system_.is_hermitian},
+                                             [same = interval_](const auto& /*estimate*/) { return same; });
+    wide->prepare({});
+    return wide;
   }
 
   enum class Before { unused, zero, stored };
@@ -166,8 +174,9 @@ class FixedSteps final : public Smoother<T> {
     note_bytes(exec_, passes<T>(2, n_));
     if (const auto pointwise = system_.M.pointwise()) {
       const Pointwise<T> M = *pointwise;
+      T* scratch = update.before == Before::stored ? r : update.out;
       return for_each_product(
-          system_.A, update.x, r, KRAIT_LAMBDA(Local i, T Ax) { update(i, M(i, b[i] - Ax)); });
+          system_.A, update.x, scratch, KRAIT_LAMBDA(Local i, T Ax) { update(i, M(i, b[i] - Ax)); });
     }
     subtract_product(system_.A, update.x, b, r);
     system_.M.apply(r, z);
@@ -182,6 +191,7 @@ class FixedSteps final : public Smoother<T> {
   Local n_;
   Buffer<T> r_, z_;
   Buffer<Coefficients<R>> coefficients_;
+  Interval interval_{};
 };
 
 }  // namespace

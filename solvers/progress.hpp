@@ -6,6 +6,14 @@
 
 namespace krait::detail {
 
+// Changes scalars in back-end memory with one load and one store. On a GPU, each trip there costs a short kernel 5%.
+template <class Scalars, class Change>
+KRAIT_KERNEL_INLINE void on_copy(Scalars* scalars, const Change& change) {
+  Scalars copy = *scalars;
+  change(copy);
+  *scalars = copy;
+}
+
 // PETSc's stopping test and its state. It lives in back-end memory, where a method's kernels run it.
 template <class R>
 struct Progress {

@@ -126,7 +126,7 @@ void register_krylov_method(const std::string& name, std::function<void(const Kr
   const auto make = [solve = std::move(solve)](const KrylovSystem<Value<T>>& system, const OptionReader& options) {
     return std::make_unique<UsersMethod<T>>(system, options.prefix(), solve);
   };
-  types.push_back({key, users_variants, {}, make});
+  types.push_back({.name = key, .variants = users_variants, .make = make, .can_pause = false});
   if (!has(catalogue().krylov, key)) growing_catalogue().krylov.push_back({key, users_variants, {}, nullptr});
 }
 

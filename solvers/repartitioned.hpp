@@ -29,6 +29,7 @@ class Repartitioned {
     });
   }
 
+  bool moves_rows() const { return move_.has_value(); }
   bool is_stale() const { return type_ != "even" && version_ != version_of_users(); }
   std::string describe() const {
     return type_ == "even" ? "" : "Partitioning: " + type_ + (move_ ? "\n" : ", which moves no row\n");

@@ -2,11 +2,14 @@
 
 #include <fmt/format.h>
 
+#include <deque>
+
 #include "exec/scalar_list.hpp"
 #include "linalg/algebra/kept_product.hpp"
 #include "linalg/algebra/selection.hpp"
 #include "linalg/assembly/input.hpp"
 #include "linalg/transpose.hpp"
+#include "solvers/convoy.hpp"
 #include "solvers/following.hpp"
 #include "solvers/projected.hpp"
 
@@ -117,7 +120,44 @@ Outcome Scheme<T>::solve(const Settings& settings, const Callbacks& callbacks, c
   const typename LinearMap<T>::Hold hold(*M_);
   Settings allowed = settings;
   if (!failure_.empty()) allowed.max_it = allowed.min_it = 0;
-  Outcome outcome = engine_->solve(allowed, callbacks, deadline, b, x);
+  return completed(engine_->solve(allowed, callbacks, deadline, b, x));
+}
+
+template <class T>
+std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const Deadline& deadline,
+                                              std::span<const Task<T>> tasks) {
+  const LinearMap<T>& A = matrix();
+  const bool can_pause = find_krylov<T>(A.device().backend(), choice().ksp_type).can_pause;
+  if (tasks.size() < Convoy<T>::fewest_lanes || !can_pause || !failure_.empty() || adjoint_) return {};
+  std::optional<Convoy<T>> convoy;
+  std::shared_ptr<LinearMap<T>> M;
+  std::deque<Engine<T>> engines;
+  try {
+    A.device().comm().together([&] { convoy.emplace(operators_.A, M_); });
+    if (!convoy->shares_anything()) return {};
+    A.device().comm().agree([&] {
+      M = convoy->preconditioner();
+      if (A.null_space().owner) M = std::make_shared<Projected<T>>(M, A.null_space());
+      while (engines.size() < std::min<std::size_t>(tasks.size(), lanes)) {
+        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_);
+      }
+    });
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::out_of_memory) return {};
+    throw;
+  }
+  std::vector<Outcome> outcomes(tasks.size());
+  std::size_t taken = 0;
+  convoy->run(static_cast<int>(engines.size()), [&](int lane) {
+    for (std::size_t k = 0; (k = taken++) < tasks.size();) {
+      outcomes[k] = completed(engines[lane].solve(settings, {}, deadline, tasks[k].b, tasks[k].x));
+    }
+  });
+  return outcomes;
+}
+
+template <class T>
+Outcome Scheme<T>::completed(Outcome outcome) {
   outcome.options = spelled();
   const bool falls_short = choice().is_automatic && choice().ksp_type == "preonly" && !outcome.true_residual_met;
   if (falls_short && outcome.reason == Reason::converged_its) outcome.reason = Reason::diverged_its;

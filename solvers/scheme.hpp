@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "solvers/engine.hpp"
@@ -14,6 +15,12 @@ struct Operators {
   std::shared_ptr<LinearMap<T>> A;
   std::shared_ptr<LinearMap<T>> source;           // What -pc_type is built from.
   std::shared_ptr<LinearMap<T>> given = nullptr;  // The user's own preconditioner.
+};
+
+// A right-hand side, and the place for its solution.
+template <class T>
+struct Task {
+  Array<T> b, x;
 };
 
 enum class ChosenBy { user, krait };
@@ -37,6 +44,10 @@ class Scheme {
   // Collective. Fills in all but the explanation and the attempts.
   Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
 
+  // Collective. The same for several, in a Convoy. Returns none if they are better solved one by one.
+  std::vector<Outcome> solve_abreast(const Settings& settings, const Deadline& deadline,
+                                     std::span<const Task<T>> tasks);
+
   // The rest is not collective.
   Engine<T>& engine() const { return *engine_; }
   const Choice& choice() const { return engine_->choice(); }
@@ -50,6 +61,7 @@ class Scheme {
   std::string spelled() const;
 
  private:
+  Outcome completed(Outcome outcome);
   void follow_adjoint();
   void follow_preconditioner(bool reuses);
 

@@ -53,8 +53,28 @@ struct SolverState {
   }
 
   // Collective.
-  Outcome solve(Array<T> b, Array<T> x) {
+  std::vector<Outcome> solve(std::span<const Task<T>> tasks) {
     const Deadline deadline(settings.max_seconds);
+    std::vector<std::optional<Outcome>> found(tasks.size());
+    if (tasks.size() > 1) found = solve_abreast(deadline, tasks);
+    std::vector<Outcome> outcomes;
+    for (const auto& [b, x] : tasks) {
+      std::optional<Outcome>& outcome = found[outcomes.size()];
+      outcomes.push_back(outcome ? std::move(*outcome) : solve_alone(deadline, b, x));
+    }
+    return outcomes;
+  }
+
+  std::vector<std::optional<Outcome>> solve_abreast(const Deadline& deadline, std::span<const Task<T>> tasks) {
+    if (climber) climber->forget_failure();
+    set_up();
+    const bool is_watched = settings.prints_norms || settings.prints_true_residuals || runs_users_code();
+    if (is_watched || system->moves_rows()) return std::vector<std::optional<Outcome>>(tasks.size());
+    const Event event(matrix().device(), "KSPSolve");
+    return climber->solve_abreast(settings, deadline, tasks);
+  }
+
+  Outcome solve_alone(const Deadline& deadline, Array<T> b, Array<T> x) {
     if (climber) climber->forget_failure();
     set_up();
     Device& device = matrix().device();
@@ -84,11 +104,15 @@ struct SolverState {
     typename LinearMap<T>::Hold matrix_;
   };
 
+  bool runs_users_code() const {
+    return !matrix().can_be_recorded() || !scheme().applied().can_be_recorded() || callbacks.monitor ||
+           callbacks.stopping_test;
+  }
+
   // Collective. What to solve on in place of x: x itself, or if the user's code may run during the solve, a copy. So a
   // callback that throws leaves x as it was.
   Array<T> stand_in_for(Array<T> x) {
-    const bool is_quiet = matrix().can_be_recorded() && scheme().applied().can_be_recorded();
-    if (is_quiet && !callbacks.monitor && !callbacks.stopping_test) return x;
+    if (!runs_users_code()) return x;
     Device& device = matrix().device();
     device.comm().agree([&] {
       if (stand_in.size() == 0) stand_in = Buffer<T>(device, x.size, "a solver's vectors");
@@ -116,6 +140,20 @@ template <class T>
 void require_fit(std::string_view call, const LinearMap<T>& given, const LinearMap<T>& A) {
   require_same_layout(call, "the preconditioner's rows", given.rows(), "the matrix", A.columns());
   require_same_layout(call, "the preconditioner's columns", given.columns(), "the matrix", A.columns());
+}
+
+// Right-hand sides may share memory, and nothing else may. In the order of their addresses, neighbours tell.
+template <class T>
+void require_own_memory(std::string_view call, std::span<const Vector<T>> b, std::span<Vector<T>> x) {
+  std::vector<std::pair<const Vector<T>*, bool>> all;  // With whether it is written.
+  for (const Vector<T>& vector : b) all.emplace_back(&vector, false);
+  for (const Vector<T>& vector : x) all.emplace_back(&vector, true);
+  const auto home = [&](const auto& item) { return require_assembled(call, *item.first).home(); };
+  std::ranges::sort(all, {}, [&](const auto& item) { return std::pair(home(item), item.first); });
+  for (std::size_t k = 1; k < all.size(); ++k) {
+    const int written = all[k - 1].second + all[k].second;
+    if (written > 0) require_apart(call, written == 1 ? "b and x" : "two solutions", *all[k - 1].first, *all[k].first);
+  }
 }
 
 }  // namespace
@@ -198,24 +236,44 @@ void Solver<T>::set_up() {
 
 template <class T>
 Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
+  return std::move(solve({&b, 1}, {&x, 1}).front());
+}
+
+template <class T>
+std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vector<T>> x) {
   constexpr const char* call = "Solver::solve";
   SolverState<Value<T>>& state = idle_state_of(impl_, call);
-  require_same_layout(call, "the right-hand side", b.layout(), "the matrix", state.matrix().rows());
-  require_same_layout(call, "the solution", x.layout(), "the matrix", state.matrix().columns());
-  Device& device = state.matrix().device();
-  device.comm().agree([&] { require_apart(call, "b and x", b, x); });
-  Outcome outcome = device.comm().together([&] { return state.solve(array_of(b), array_of(x)); });
-  changed(x);
-  if (b.layout().context().rank() == 0) {
-    print_now(closing_lines(outcome, state.scheme().request(), state.settings, state.options.prefix()));
-    if (state.settings.prints_view) print_now(state.view());
+  for (const Vector<T>& one : b)
+    require_same_layout(call, "the right-hand side", one.layout(), "the matrix", state.matrix().rows());
+  for (const Vector<T>& one : x)
+    require_same_layout(call, "the solution", one.layout(), "the matrix", state.matrix().columns());
+  const Communicator& comm = state.matrix().device().comm();
+  if (!comm.all_equal(b.size())) fail("{}: the ranks have different numbers of right-hand sides", call);
+  comm.agree([&] {
+    if (b.size() != x.size()) fail("{}: there are {} right-hand sides, but {} solutions", call, b.size(), x.size());
+    require_own_memory(call, b, x);
+  });
+  std::vector<Outcome> outcomes = comm.together([&] {
+    std::vector<Task<Value<T>>> tasks;
+    for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
+    return state.solve(tasks);
+  });
+  for (Vector<T>& one : x) changed(one);
+  std::vector<Result> results;
+  for (Outcome& outcome : outcomes) {
+    if (comm.rank() == 0)
+      print_now(closing_lines(outcome, state.scheme().request(), state.settings, state.options.prefix()));
+    results.push_back(Access::wrap<Result>(std::move(outcome)));
   }
-  auto result = Access::wrap<Result>(std::move(outcome));
-  if (state.settings.throws_on_failure && !result.converged()) {
-    throw Error(fmt::format("the solve did not converge ({}). {}", name(result.reason()), result.explanation()),
-                Error::Kind::not_converged);
+  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(state.view());
+  const auto failed = std::ranges::find(results, false, &Result::converged);
+  if (state.settings.throws_on_failure && failed != results.end()) {
+    const std::string which = b.size() > 1 ? fmt::format(" for right-hand side {}", failed - results.begin()) : "";
+    throw Error(
+        fmt::format("the solve{} did not converge ({}). {}", which, name(failed->reason()), failed->explanation()),
+        Error::Kind::not_converged);
   }
-  return result;
+  return results;
 }
 
 template <class T>

@@ -1,8 +1,9 @@
 find_package(Catch2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
+set(KRAIT_TEST_TIMEOUT 300 CACHE STRING "The seconds that a test may take")
 
 # The library again, with the replay back end beside the others.
-add_library(krait-replay OBJECT replay/executor.cpp)
+add_library(krait-replay OBJECT replay/executor.cpp ../src/kernels/cpu/diagonal_rows.cpp)
 foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
   target_sources(krait-replay PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
 endforeach()
@@ -22,6 +23,7 @@ add_executable(krait-tests
   comm/communicator_test.cpp
   comm/failures_test.cpp
   comm/transport_test.cpp
+  core/fiber_test.cpp
   core/options_test.cpp
   exec/context_test.cpp
   exec/event_log_test.cpp
@@ -59,6 +61,7 @@ add_executable(krait-tests
   solvers/petsc_test.cpp
   solvers/polynomial_test.cpp
   solvers/scalars_test.cpp
+  solvers/several_test.cpp
   solvers/solving_again_test.cpp
   solvers/stopping_test.cpp
   support/dense.cpp
@@ -87,7 +90,7 @@ function(krait_add_test name)
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
       PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1)
-  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 300 ENVIRONMENT "${open_mpi};${test_ENVIRONMENT}")
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${KRAIT_TEST_TIMEOUT} ENVIRONMENT "${open_mpi};${test_ENVIRONMENT}")
 endfunction()
 
 function(krait_add_suite name backend ranks filter)

@@ -5,7 +5,9 @@
 #include <krait/options.hpp>
 #include <krait/result.hpp>
 #include <memory>
+#include <span>
 #include <string>
+#include <vector>
 
 namespace krait {
 
@@ -58,6 +60,10 @@ class Solver {
 
   /// Collective. Starts from zero, or from x under -ksp_initial_guess_nonzero. Failing to converge is no error.
   Result solve(const Vector<T>& b, Vector<T>& x);
+
+  /// Collective. Solves for several right-hand sides, each to its own verdict. Where it pays, up to eight at a time
+  /// share each pass over the matrix and the multigrid levels. -ksp_max_seconds limits the whole call.
+  [[nodiscard]] std::vector<Result> solve(std::span<const Vector<T>> b, std::span<Vector<T>> x);
 
   /// Collective: each sets the solver up. The method's and the preconditioner's names, and the text of -ksp_view.
   /// After a solve, they tell of the last that it tried.

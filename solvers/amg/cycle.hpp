@@ -5,6 +5,8 @@
 #include <memory>
 #include <vector>
 
+#include "linalg/algebra/joined.hpp"
+#include "linalg/lanes.hpp"
 #include "linalg/product.hpp"
 #include "solvers/nested.hpp"
 
@@ -22,26 +24,91 @@ void convert(Executor& exec, std::size_t n, const From* from, To* to, double fac
 // A matrix, its solver, and the vectors of its system.
 template <class S>
 struct Grid {
-  std::shared_ptr<Matrix<S>> A;
+  std::shared_ptr<LinearMap<S>> A;
   std::unique_ptr<NestedSolver<S>> solver;
-  Buffer<S> b, x, spare;
+  Buffer<S> b = {}, x = {}, spare = {};
 
   Iterate<S> iterate() const { return {x.data(), spare.data()}; }
+
+  // Both are collective.
+  void allocate() {
+    A->device().comm().agree([&] {
+      for (Buffer<S>* vector : {&b, &x, &spare}) *vector = Buffer<S>(A->device(), A->local_rows(), "a multigrid level");
+    });
+  }
+
+  Grid make_wide() const {
+    Grid grid{wide(*A), nullptr};
+    grid.solver = std::make_unique<NestedSolver<S>>(*solver, grid.A);
+    grid.allocate();
+    return grid;
+  }
 };
 
 template <class S>
 struct Level : Grid<S> {
-  std::shared_ptr<Matrix<S>> P, R;  // From and to the next.
+  std::shared_ptr<LinearMap<S>> P, R;  // From and to the next.
 };
 
 template <class T, class S>
 struct Cycle {
-  std::vector<Level<S>> levels;
-  Grid<T> coarsest;
-  Buffer<S> coarsest_b, coarsest_x;
-  int visits = 1;
+  using R = Real<T>;
 
-  // Collective. Returns where x is.
+  double unit;  // The levels hold their matrices divided by this power of two, which keeps them in the range of S.
+  int visits;
+  std::vector<Level<S>> levels = {};
+  Grid<T> coarsest = {};
+  Buffer<S> coarsest_b = {}, coarsest_x = {};
+  Buffer<R> residual_units = {};
+
+  // Collective, like all that follows. Comes when the grids stand.
+  void allocate() {
+    Device& device = coarsest.A->device();
+    coarsest_b = make_buffer<S>(device, coarsest.b.size());
+    coarsest_x = make_buffer<S>(device, coarsest.b.size());
+    residual_units = make_buffer<R>(device, lanes);
+  }
+
+  Cycle make_wide() const {
+    Cycle cycle{unit, visits};
+    for (const Level<S>& level : levels) cycle.levels.push_back({level.make_wide(), wide(*level.P), wide(*level.R)});
+    cycle.coarsest = coarsest.make_wide();
+    cycle.allocate();
+    return cycle;
+  }
+
+  // z = M r, in so many lanes. Single precision has a narrow range, so each r enters in units of its own size.
+  template <int width>
+  void apply(const Layout& layout, const T* r, T* z) const {
+    Executor& exec = executor(coarsest.A->device());
+    const auto n = static_cast<Local>(layout.local_size());
+    if constexpr (std::is_same_v<S, T>) {
+      convert(exec, n, run(r), z);
+    } else {
+      using Sizes = Sums<R, width>;
+      R* size = residual_units.data();
+      S* b = levels[0].b.data();
+      const R rows = R(layout.size()) / width, inverse_unit = R(1 / unit);
+      note_bytes(exec, passes<T>(3, n) + passes<S>(2, n));
+      exec.sum<Sizes>(
+          n / width,
+          KRAIT_LAMBDA(Local i) {
+            Sizes sizes;
+            for (int k = 0; k < width; ++k) sizes.terms[k] = abs(real(r[i * width + k])) + abs(imag(r[i * width + k]));
+            return sizes;
+          },
+          KRAIT_LAMBDA(Sizes sums) {
+            for (int k = 0; k < width; ++k) size[k] = power_of_two_near(sums[k] / rows);
+          });
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { b[i] = converted<S>(r[i] * (1 / size[i % width])); });
+      const S* x = run(b);
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { z[i] = converted<T>(x[i]) * (size[i % width] * inverse_unit); });
+    }
+  }
+
+  // Returns where x is.
   const S* run(const S* b) const {
     if (levels.empty()) return solve_coarsest(b);
     Iterate<S> iterate = levels[0].iterate();
@@ -83,6 +150,23 @@ struct Cycle {
       return coarsest_x.data();
     }
   }
+};
+
+template <class T, class S>
+class WideCycle final : public LinearMap<T> {
+ public:
+  WideCycle(const Layout& wide_layout, const Cycle<T, S>& narrow)
+      : LinearMap<T>(wide_layout, wide_layout), cycle_(narrow.make_wide()) {}
+
+  std::string type() const override { return "gamg"; }
+
+  void apply(const T* r, T* z) const override {
+    const Event event(this->device(), "PCApplyWide");
+    cycle_.template apply<lanes>(this->rows(), r, z);
+  }
+
+ private:
+  Cycle<T, S> cycle_;
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -14,15 +14,11 @@ namespace krait::detail::KRAIT_BACKEND {
 template <class T, class S>
 class Multigrid final : public amg::Hierarchy<T> {
  public:
-  using R = Real<T>;
   static constexpr bool is_mixed = !std::is_same_v<S, T>;
 
-  // Collective. The levels hold their matrices divided by `unit`, a power of two that keeps them in the range of S.
+  // Collective. For `unit`, see Cycle.
   Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, double unit)
-      : amg::Hierarchy<T>(A, parameters),
-        exec_(executor(A.device())),
-        unit_(unit),
-        residual_unit_(make_buffer<R>(exec_, 1)) {
+      : amg::Hierarchy<T>(A, parameters), exec_(executor(A.device())), cycle_{unit, parameters.visits} {
     const std::size_t held_before = exec_.held_bytes();
     build(A);
     this->bytes_ = exec_.comm().combine(exec_.held_bytes() - held_before);
@@ -31,7 +27,7 @@ class Multigrid final : public amg::Hierarchy<T> {
   bool refresh(const LinearMap<T>& map) override {
     const Matrix<T>& finest = *as_matrix(map);
     if (!this->keeps_interpolation(amg::traits_of(finest)) ||
-        (is_mixed && !finest.couplings().fit_single_precision(unit_)))
+        (is_mixed && !finest.couplings().fit_single_precision(cycle_.unit)))
       return false;
     const Stamp launches = version_of_levels();
     Entries<T> coarse;
@@ -39,32 +35,17 @@ class Multigrid final : public amg::Hierarchy<T> {
     for (std::size_t at = 0; at < cycle_.levels.size(); ++at) {
       const Level<S>& level = cycle_.levels[at];
       take_values(level, *A);
-      coarse = galerkin_[at](widened(*level.R), joined(*A), widened(*level.P));
+      coarse = galerkin_[at](in_full_precision(*level.R), joined(*A), in_full_precision(*level.P));
       A = &coarse;
     }
     take_values(cycle_.coarsest, *A);
     return version_of_levels() == launches;
   }
 
-  // Single precision has a narrow range, so r enters in units of its own size.
-  void apply(const T* r, T* z) const override {
-    const Local n = this->local_rows();
-    if constexpr (is_mixed) {
-      R* size = residual_unit_.data();
-      S* b = cycle_.levels[0].b.data();
-      const R rows = R(this->rows().size()), inverse_unit = R(1 / unit_);
-      note_bytes(exec_, passes<T>(3, n) + passes<S>(2, n));
-      exec_.sum<R>(
-          n, KRAIT_LAMBDA(Local i) { return abs(real(r[i])) + abs(imag(r[i])); },
-          KRAIT_LAMBDA(R sum) { *size = power_of_two_near(sum / rows); });
-      exec_.for_each(
-          n, KRAIT_LAMBDA(Local i) { b[i] = converted<S>(r[i] * (1 / *size)); });
-      const S* x = cycle_.run(b);
-      exec_.for_each(
-          n, KRAIT_LAMBDA(Local i) { z[i] = converted<T>(x[i]) * (*size * inverse_unit); });
-    } else {
-      convert(exec_, n, cycle_.run(r), z);
-    }
+  void apply(const T* r, T* z) const override { cycle_.template apply<1>(this->rows(), r, z); }
+
+  std::shared_ptr<LinearMap<T>> make_wide() const override {
+    return has_levels() ? std::make_shared<WideCycle<T, S>>(wide(this->rows()), cycle_) : nullptr;
   }
 
   bool rounds() const override { return is_mixed; }
@@ -84,12 +65,13 @@ class Multigrid final : public amg::Hierarchy<T> {
   bool has_levels() const { return !cycle_.levels.empty(); }
 
   Entries<T> matrix(int level) const override {
-    Entries<T> A = level < std::ssize(cycle_.levels) ? widened(*cycle_.levels[level].A) : widened(*cycle_.coarsest.A);
-    convert(exec_, A.values.size(), A.values.data(), A.values.data(), unit_);
+    Entries<T> A = level < std::ssize(cycle_.levels) ? in_full_precision(*cycle_.levels[level].A)
+                                                     : in_full_precision(*cycle_.coarsest.A);
+    convert(exec_, A.values.size(), A.values.data(), A.values.data(), cycle_.unit);
     return A;
   }
 
-  Entries<T> interpolation(int level) const override { return widened(*cycle_.levels.at(level).P); }
+  Entries<T> interpolation(int level) const override { return in_full_precision(*cycle_.levels.at(level).P); }
 
  private:
   template <class Test>
@@ -114,9 +96,7 @@ class Multigrid final : public amg::Hierarchy<T> {
       A = std::move(*coarse);
     }
     set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), cycle_.levels.empty());
-    cycle_.coarsest_b = make_buffer<S>(exec_, A.pattern->local.rows);
-    cycle_.coarsest_x = make_buffer<S>(exec_, A.pattern->local.rows);
-    cycle_.visits = parameters.visits;
+    cycle_.allocate();
   }
 
   // Returns the next matrix; or none, if this one is the coarsest.
@@ -132,14 +112,14 @@ class Multigrid final : public amg::Hierarchy<T> {
     if (!fills_in || level.P->columns().block_size() > 1) return coarse;
     coarse = {};
     galerkin_.back() = {};
-    P = split(cut(joined(widened(*level.P)), 1));
+    P = split(cut(joined(in_full_precision(*level.P)), 1));
     return connect(level, joined(A), std::move(*P));
   }
 
   // Stores the transfers, and returns the coarse matrix. That must go with P as it is stored, so P is rounded too.
   Entries<T> connect(Level<S>& level, Joined<T> A, Entries<T> P) {
     level.P = stored<S>(P, 1, Format::teams);
-    convert(exec_, P.values.size(), level.P->values().data(), P.values.data());
+    convert(exec_, P.values.size(), as_matrix(*level.P)->values().data(), P.values.data());
     Entries<T> restriction = adjoint(P);
     level.R = stored<S>(restriction, 1, Format::teams);
     return galerkin_.back()(std::move(restriction), std::move(A), std::move(P));
@@ -156,7 +136,8 @@ class Multigrid final : public amg::Hierarchy<T> {
   }
 
   template <class U>
-  Entries<T> widened(const Matrix<U>& A) const {
+  Entries<T> in_full_precision(const LinearMap<U>& map) const {
+    const Matrix<U>& A = *as_matrix(map);
     Entries<T> entries{A.entries().pattern, make_buffer<T>(exec_, A.values().size())};
     convert(exec_, A.values().size(), A.values().data(), entries.values.data());
     return entries;
@@ -171,21 +152,19 @@ class Multigrid final : public amg::Hierarchy<T> {
   void set_up(Grid<U>& grid, const Entries<T>& A, const OptionReader& options, bool is_finest) {
     const Event event(exec_, "MGSmootherSetUp");
 
-    grid.A = stored<U>(A, 1 / unit_, is_finest ? std::nullopt : std::optional(coarse_format(A.pattern->local)));
+    grid.A = stored<U>(A, 1 / cycle_.unit, is_finest ? std::nullopt : std::optional(coarse_format(A.pattern->local)));
     grid.solver = std::make_unique<NestedSolver<U>>(grid.A, grid.A, options, Rounding::refused,
                                                     this->parameters_.traits.is_hermitian);
-    exec_.comm().agree([&] {
-      for (Buffer<U>* vector : {&grid.b, &grid.x, &grid.spare})
-        *vector = Buffer<U>(exec_, grid.A->local_rows(), "a multigrid level");
-    });
+    grid.allocate();
     grid.solver->prepare(grid.iterate());
     this->add_level(*A.pattern, grid.solver->options());
   }
 
   template <class U>
   void take_values(const Grid<U>& grid, const Entries<T>& A) const {
-    convert(exec_, A.values.size(), A.values.data(), grid.A->values().data(), 1 / unit_);
-    grid.A->values_changed();
+    auto& matrix = static_cast<Matrix<U>&>(*grid.A);
+    convert(exec_, A.values.size(), A.values.data(), matrix.values().data(), 1 / cycle_.unit);
+    matrix.values_changed();
     grid.solver->prepare(grid.iterate());
   }
 
@@ -196,8 +175,6 @@ class Multigrid final : public amg::Hierarchy<T> {
   }
 
   Executor& exec_;
-  double unit_;
-  Buffer<R> residual_unit_;
   Cycle<T, S> cycle_;
   std::vector<Galerkin<T>> galerkin_;
 };

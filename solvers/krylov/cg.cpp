@@ -1,7 +1,7 @@
 // Conjugate gradients (Hestenes and Stiefel, 1952), for Hermitian definite A and M.
 //
-// With a diagonal M, an iteration is three kernels: the product, and ten more passes over a vector. z = M r is then
-// never stored, and x takes each step late, in the kernel that reads p anyway.
+// x takes its steps late, in kernels that read p anyway. With a diagonal M, an iteration is three kernels: the product,
+// and 8.5 more passes over a vector. Only z = M r is then stored, and x takes two steps at a time.
 #include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"
 #include "solvers/krylov/conjugate.hpp"
@@ -15,20 +15,46 @@ template <class R>
 struct Scalars {
   Definiteness<R> watch;
   CgStep* log;  // Of the first steps, if the spectrum is wanted.
+  bool may_carry;
   int logged = 0;
   R alpha = 0;
   R beta = 0;
 
+  // x lacks owed p + carried (p - z). The second is a step along the p before, which is (p - z) / beta.
+  R owed = 0, carried = 0;
+
+  // A small beta would magnify the rounding in p - z.
+  KRAIT_INLINE bool carries() const { return may_carry && beta >= R(0.125); }
+
   // alpha = r.z / p.Ap
   KRAIT_INLINE void set_alpha(R curvature) {
+    carried = carries() ? owed / beta : 0;
+    owed = 0;
     alpha = watch.take_curvature(curvature) ? watch.rz / curvature : 0;
     if (log && alpha != 0 && logged < most_logged_steps) log[logged++] = {alpha, beta};
   }
 
+  KRAIT_INLINE void note_step() {
+    owed = carried == 0 ? alpha : 0;
+    carried = 0;
+  }
+
   // beta = r.z / (r.z before)
   KRAIT_INLINE void set_beta(R rz, R square) {
+    note_step();
     const R before = watch.rz;
     if (watch.take_residual(rz, square)) beta = before == 0 ? 0 : rz / before;
+  }
+
+  // The same in two parts, of which the first can spare the last product with M.
+  KRAIT_INLINE void test_early(R square) {
+    note_step();
+    watch.take_norm(square, square);
+  }
+
+  KRAIT_INLINE void set_beta_late(R rz) {
+    const R before = watch.rz;
+    if (watch.take_rz(rz)) beta = before == 0 ? 0 : rz / before;
   }
 };
 
@@ -48,30 +74,32 @@ class Cg final : public KrylovMethod<T> {
         scalars_(exec_, 1, "CG's scalars") {}
 
   void solve() override {
-    const Scalars<R> start{{system_.iteration.progress(), system_.variant.norm == NormType::natural}, log_.data()};
+    const bool is_diagonal = system_.M.pointwise().has_value();
+    const Scalars<R> start{
+        {system_.iteration.progress(), system_.variant.norm == NormType::natural}, log_.data(), is_diagonal};
     exec_.copy(scalars_.data(), &start, sizeof start);
     x_.zero();
     p_.zero();
     exec_.zero(system_.work, p_.bytes());
-    update_residual();
-    system_.iteration.repeat([this] {
+    if (is_diagonal) precondition_in_place();
+    const auto update = [=, this] { is_diagonal ? update_z() : update_r_and_z(); };
+    update();
+    system_.iteration.repeat([&] {
       update_direction();
       multiply_direction();
-      update_residual();
+      update();
     });
   }
 
   // x += alpha p;  p = z + beta p
   void update_direction() const {
     const Scalars<R>* s = scalars_.data();
-    T *x = x_.data(), *p = p_.data();
-    const Pointwise<T> M = system_.M.pointwise().value_or(Pointwise<T>{});
-    const T* r_or_z = system_.M.pointwise() ? system_.rhs : z_.data();
-    const Event event(exec_, "CGDirection", passes<T>(M.factors ? 6 : 5, n_));
+    T *x = x_.data(), *p = p_.data(), *z = this->z();
+    const Event event(exec_, "CGDirection", passes<T>(system_.M.pointwise() ? 3 : 5, n_));
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) {
-          const T old_p = p[i], new_p = M(i, r_or_z[i]) + s->beta * old_p;
-          x[i] += s->alpha * old_p;
+          const T old_p = p[i], new_p = z[i] + s->beta * old_p;
+          if (!s->carries() && s->owed != 0) x[i] += s->owed * old_p;
           p[i] = new_p;
         });
   }
@@ -87,47 +115,72 @@ class Cg final : public KrylovMethod<T> {
           w[i] = Ap;
           return term;
         },
-        KRAIT_LAMBDA(R curvature) { s->set_alpha(curvature); });
+        KRAIT_LAMBDA(R curvature) { on_copy(s, [=](Scalars<R>& copy) { copy.set_alpha(curvature); }); });
   }
 
   // r -= alpha w;  z = M r;  beta = r.z / (r.z before)
-  void update_residual() const {
+  void update_r_and_z() const {
     Scalars<R>* s = scalars_.data();
     T *r = system_.rhs, *w = system_.work, *z = z_.data();
+    const Event event(exec_, "CGResidual", passes<T>(5, n_));
+    const auto update = KRAIT_LAMBDA(Local i) { return abs2(r[i] = r[i] - s->alpha * w[i]); };
     const bool monitors_z = system_.variant.norm == NormType::preconditioned;
-    const auto finish = KRAIT_LAMBDA(Sums<R, 2> sums) { s->set_beta(sums[0], sums[1]); };
-    const Event event(exec_, "CGResidual");
-    if (const auto pointwise = system_.M.pointwise()) {
-      const Pointwise<T> M = *pointwise;
-      note_bytes(exec_, passes<T>(M.factors ? 4 : 3, n_));
-      exec_.sum<Sums<R, 2>>(
-          n_,
-          KRAIT_LAMBDA(Local i) {
-            const T new_r = r[i] - s->alpha * w[i], new_z = M(i, new_r);
-            r[i] = new_r;
-            return residual_terms(new_r, new_z, monitors_z);
-          },
-          finish);
+    // Between ranks, that would be one more message.
+    const bool tests_early = system_.variant.norm == NormType::unpreconditioned && !exec_.transport();
+    if (tests_early) {
+      exec_.sum<R>(
+          n_, update, KRAIT_LAMBDA(R square) { s->test_early(square); });
     } else {
-      exec_.for_each(
-          n_, KRAIT_LAMBDA(Local i) { r[i] -= s->alpha * w[i]; });
-      system_.M.apply(r, z);
-      note_bytes(exec_, passes<T>(5, n_));
-      exec_.sum<Sums<R, 2>>(
-          n_, KRAIT_LAMBDA(Local i) { return residual_terms(r[i], z[i], monitors_z); }, finish);
+      exec_.for_each(n_, update);
     }
+    system_.M.apply(r, z);
+    exec_.sum<Sums<R, 2>>(
+        n_, KRAIT_LAMBDA(Local i) { return residual_terms(r[i], z[i], monitors_z); },
+        KRAIT_LAMBDA(Sums<R, 2> sums) { tests_early ? s->set_beta_late(sums[0]) : s->set_beta(sums[0], sums[1]); });
+  }
+
+  // For a diagonal M:  z -= alpha M w, and every other time, x takes the last two steps.
+  void update_z() const {
+    Scalars<R>* s = scalars_.data();
+    T *x = x_.data(), *p = p_.data(), *w = system_.work, *z = this->z();
+    const Pointwise<T> M = system_.M.pointwise().value();
+    const bool monitors_z = system_.variant.norm == NormType::preconditioned;
+    const Event event(exec_, "CGResidual", passes<T>(M.factors ? 5.5 : 4.5, n_));
+    exec_.sum<Sums<R, 2>>(
+        n_,
+        KRAIT_LAMBDA(Local i) {
+          const R alpha = s->alpha, carried = s->carried;
+          const T old_z = z[i], old_x = carried != 0 ? x[i] : T{}, direction = carried != 0 ? p[i] : T{};
+          const T new_z = old_z - alpha * M(i, w[i]), r = M.undo(i, new_z);
+          if (carried != 0) x[i] = old_x + (carried * (direction - old_z) + alpha * direction);
+          z[i] = new_z;
+          return residual_terms(r, new_z, monitors_z);
+        },
+        KRAIT_LAMBDA(Sums<R, 2> sums) { on_copy(s, [=](Scalars<R>& copy) { copy.set_beta(sums[0], sums[1]); }); });
+  }
+
+  void precondition_in_place() const {
+    const Pointwise<T> M = system_.M.pointwise().value();
+    T* r = system_.rhs;
+    if (M.factors)
+      exec_.for_each(
+          n_, KRAIT_LAMBDA(Local i) { r[i] = M(i, r[i]); });
   }
 
   void form_solution() override {
     const Scalars<R>* s = scalars_.data();
-    T *x = x_.data(), *p = p_.data(), *out = system_.work;
+    T *x = x_.data(), *p = p_.data(), *z = this->z(), *out = system_.work;
     exec_.for_each(
-        n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + s->alpha * p[i]; });
+        n_, KRAIT_LAMBDA(Local i) {
+          out[i] = x[i] + s->owed * p[i] + (s->carried == 0 ? T{} : s->carried * (p[i] - z[i]));
+        });
   }
 
   Spectrum spectrum() const override { return spectrum_of(log_.download(0, exec_.read(&scalars_.data()->logged))); }
 
  private:
+  T* z() const { return system_.M.pointwise() ? system_.rhs : z_.data(); }
+
   KrylovSystem<T> system_;
   Executor& exec_;
   Local n_;

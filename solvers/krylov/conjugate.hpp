@@ -26,13 +26,19 @@ struct Definiteness {
   // Counts an iteration and tests it. `square` is |z|^2 under the preconditioned norm, and |r|^2 under any other.
   // Returns whether the method can go on.
   KRAIT_INLINE bool take_residual(R new_rz, R square) {
+    take_norm(square, monitors_natural_norm && keeps_sign(0, new_rz) ? abs(new_rz) : square);
+    return take_rz(new_rz);
+  }
+
+  // Its two halves.
+  KRAIT_INLINE void take_norm(R square, R monitored_square) {
     if (rz == 0) first_square = square;
     if (rz != 0) ++progress->iterations;
     residual_has_vanished = square <= abs2(noise) * first_square;
-    progress->test(std::sqrt(monitors_natural_norm && keeps_sign(0, new_rz) ? abs(new_rz) : square));
-    return take(rz, new_rz, Reason::diverged_indefinite_pc);
+    progress->test(std::sqrt(monitored_square));
   }
 
+  KRAIT_INLINE bool take_rz(R now) { return take(rz, now, Reason::diverged_indefinite_pc); }
   KRAIT_INLINE bool take_curvature(R now) { return take(curvature, now, Reason::diverged_indefinite_mat); }
 
  private:

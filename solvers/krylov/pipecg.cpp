@@ -106,8 +106,11 @@ constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
 
 template <class T>
 KrylovType<T> pipecg() {
-  return {
-      .name = "pipecg", .variants = variants, .make = make_without_options<PipelinedCg, T>, .needs = Needs::definite};
+  return {.name = "pipecg",
+          .variants = variants,
+          .make = make_without_options<PipelinedCg, T>,
+          .needs = Needs::definite,
+          .can_pause = false};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> pipecg();

@@ -81,6 +81,17 @@ void tidy(Device& device, HostCsr<T>& csr) {
   if (repeats > 0) close_gaps(device, csr, csr.values.size() - repeats);
 }
 
+// The system clears a page for the thread that first touches it, and short rounds would have the others wait for that.
+template <class Item>
+Buffer<Item> touched_array(Device& device, std::size_t size) {
+  constexpr std::size_t in_a_page = 4096 / sizeof(Item);
+  Buffer<Item> array(device, size, purpose, Memory::host);
+  if (device.threads() == 1 || size < least_for_threads) return array;
+#pragma omp parallel for num_threads(device.threads())
+  for (std::size_t k = 0; k < size; k += in_a_page) array.data()[k] = Item{};
+  return array;
+}
+
 }  // namespace
 
 template <class T>
@@ -93,9 +104,8 @@ typename EntryList<T>::Room EntryList<T>::append(int reader, std::size_t count) 
   if (count == 0) return room;
   if (chunks_.empty() || chunks_.back().size + count > chunks_.back().rows.size()) {
     const std::size_t size = std::max(count, std::min(capacity_, largest_chunk));
-    chunks_.push_back({{*device_, size, purpose, Memory::host},
-                       {*device_, size, purpose, Memory::host},
-                       {*device_, size, purpose, Memory::host}});
+    chunks_.push_back(
+        {touched_array<Local>(*device_, size), touched_array<Index>(*device_, size), touched_array<T>(*device_, size)});
     capacity_ += size;
   }
   Chunk& chunk = chunks_.back();

@@ -11,6 +11,13 @@ Exchange::Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> r
   sent_ = Buffer<Local>(device, places, "a halo");
 }
 
+Exchange Exchange::twin() const {
+  Exchange twin;
+  twin.device_ = device_, twin.sends_ = sends_, twin.receives_ = receives_;
+  if (device_) twin.sent_ = Buffer<Local>::borrow(*device_, sent_.data(), sent_.size());
+  return twin;
+}
+
 void Exchange::reserve(std::size_t item_bytes) const {
   if (empty() || item_bytes <= reserved_item_bytes_) return;
   device_->transport()->reserve((sent_.size() + received_count()) * item_bytes);
@@ -26,9 +33,14 @@ void Exchange::reserve_on_all(const Communicator& comm, std::size_t item_bytes) 
   agreed_item_bytes_ = item_bytes;
 }
 
-void Exchange::free_messages() const {
-  outgoing_ = {}, incoming_ = {};
+void Exchange::free_outgoing() const {
+  outgoing_ = {};
   reserved_item_bytes_ = agreed_item_bytes_ = 0;
+}
+
+void Exchange::free_messages() const {
+  free_outgoing();
+  incoming_ = {};
 }
 
 Messages Exchange::messages(std::size_t item_bytes) const {

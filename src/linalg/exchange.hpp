@@ -31,6 +31,9 @@ class Exchange {
   // Not collective. `sent` has the places in this rank's array.
   Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> receives);
 
+  // The same routes, with messages of its own. This one must outlive it.
+  Exchange twin() const;
+
   bool empty() const { return sends_.empty() && receives_.empty(); }
 
   // Not collective. Makes room for the messages; it comes before start().
@@ -39,7 +42,8 @@ class Exchange {
   // Collective. The same, and throws on all ranks if one has no room.
   void reserve_on_all(const Communicator& comm, std::size_t item_bytes) const;
 
-  // All ranks call it alike. Gives that room back.
+  // All ranks call it alike. Gives that room back; the first leaves what has arrived.
+  void free_outgoing() const;
   void free_messages() const;
 
   // Both are collective. The arrays are in back-end memory, and what has arrived lasts until the next exchange.

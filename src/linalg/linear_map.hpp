@@ -20,6 +20,7 @@ struct Pointwise {
   const T* factors = nullptr;
 
   KRAIT_INLINE T operator()(Local i, T value) const { return factors ? factors[i] * value : value; }
+  KRAIT_INLINE T undo(Local i, T value) const { return factors ? value / factors[i] : value; }
 };
 
 // Orthonormal vectors in back-end memory, or none.
@@ -98,6 +99,9 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   // For preconditioners.
 
   virtual std::optional<Pointwise<T>> pointwise() const { return std::nullopt; }
+
+  // Collective. Its wide form (see lanes.hpp), if it has one that shares work between the lanes.
+  virtual std::shared_ptr<LinearMap> make_wide() const { return nullptr; }
 
   // No eigenvalue of its product with the matrix that it was built from is larger.
   virtual std::optional<double> spectral_bound() const { return std::nullopt; }

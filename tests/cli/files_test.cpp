@@ -144,3 +144,23 @@ TEST_CASE("info finds blocks, and foresees a solve's memory within a factor of t
     CHECK((ratio > 0.5 && ratio < 2));
   }
 }
+
+TEST_CASE("A file of several right-hand sides gives as many solutions, each with its verdict", "[command]") {
+  const Folder folder;
+  const std::string array = "%%MatrixMarket matrix array real general\n";
+  const std::string solve =
+      fmt::format("krait solve {} -rhs {} -json - ", folder.write("A.mtx", banner + "2 2 2\n1 1 2\n2 2 4\n"),
+                  folder.write("b.mtx", array + "2 3\n2\n4\n0\n0\n-4\n1\n"));
+  const std::string x = folder.path("x.mtx");
+  CHECK(json::parse(output_of(solve + "-pc_type jacobi -ksp_type preonly -o " + x, 2)).at("right_hand_sides").size() ==
+        3);
+  CHECK(read_file(x) == array + "2 3\n1\n1\n0\n0\n-2\n0.25\n");
+  CHECK(json::parse(output_of(solve + "-guess " + x)).at("iterations") == 0);
+
+  const Finished short_of_steps = run(solve + "-pc_type none -ksp_type cg -ksp_max_it 1");
+  const json report = json::parse(short_of_steps.out);
+  CHECK(short_of_steps.status == 1);
+  CHECK(report.at("converged") == false);
+  CHECK(report.at("right_hand_sides").at(1).at("converged") == true);
+  check_mentions(run(solve + "-guess " + folder.write("g", "1\n1\n")).errors, {"1 column(s)", "right-hand side has 3"});
+}

@@ -38,7 +38,7 @@ TEST_CASE("-log_view counts calls, bytes, messages, copies and memory, and chang
                 step = tally(logged, method == "cg" ? "CGDirection" : "Orthogonalize");
     CHECK(whole.calls == 1);
     CHECK(step.calls == 7);
-    CHECK(step.bytes == vector_bytes * (method == "cg" ? 7 * 6 : 2 * 28 + 7 * 4));
+    CHECK(step.bytes == vector_bytes * (method == "cg" ? 7 * 3 : 2 * 28 + 7 * 4));
     CHECK(whole.bytes > step.bytes + tally(logged, "MatMult").bytes / 2);
     CHECK(whole.seconds > step.seconds);
     CHECK((tally(logged, "MatMult").messages >= 7) == (context().ranks() > 1));

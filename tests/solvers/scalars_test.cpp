@@ -208,6 +208,22 @@ TEST_CASE("Every solver in every scalar type") {
   });
 }
 
+TEST_CASE("Several right-hand sides in every scalar type") {
+  for_each_scalar([]<class T>(T) {
+    const Turned<T> A = hermitian<T>();
+    const auto matrix = A.matrix();
+    std::vector<krait::Vector<T>> b, x;
+    for (int k = 0; k < 4; ++k) {
+      b.push_back(spread<T>(random<T>(matrix.rows(), k), matrix.row_layout()));
+      x.push_back(matrix.right_vector());
+    }
+    const double rtol = 1000 * epsilon<T>;
+    (void)krait::Solver(matrix, krait::Options("-pc_type gamg -pc_gamg_coarse_eq_limit 12").set("ksp_rtol", rtol))
+        .solve(b, x);
+    for (int k = 0; k < 4; ++k) CHECK(relative_error(A.times(collect(x[k])), random<T>(matrix.rows(), k)) < 5 * rtol);
+  });
+}
+
 TEST_CASE("A tolerance below the precision is a failure that says so") {
   for_each_scalar([]<class T>(T) {
     const auto matrix = hermitian<T>().matrix();

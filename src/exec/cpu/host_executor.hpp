@@ -5,6 +5,7 @@
 #include <atomic>
 #include <cstddef>
 
+#include "exec/cpu/vector_units.hpp"
 #include "exec/device.hpp"
 #include "exec/terms.hpp"
 #include "exec/transport.hpp"
@@ -50,7 +51,10 @@ class HostExecutor final : public Queue {
 
   template <class Terms, class F, class Then>
   void sum(Local n, F f, Then then, Relay<Terms> relay = {}) {
-    sum_ranges<Terms>(n, range_adder<Terms>(f), then, relay);
+    const auto add = [plain = range_adder<Terms>(f)](Local begin, Local end) {
+      return with_widest_vectors([&] { return plain(begin, end); });
+    };
+    sum_ranges<Terms>(n, add, then, relay);
   }
 
   template <class Terms, class F, class Then>

@@ -25,12 +25,12 @@ __global__ void once_kernel(const int* gate, const __grid_constant__ F f) {
 }
 
 template <class Terms, class F, class Then>
-__global__ void __launch_bounds__(block_size)
+__global__ void __launch_bounds__(sum_block_size)
     sum_kernel(const int* gate, Local n, Terms* partials, unsigned* arrivals, const Relay<Terms> relay,
                const __grid_constant__ F f, const Then then) {
   if (!pass_gate(gate)) return;
   Terms terms{};
-  for (unsigned i = blockIdx.x * block_size + threadIdx.x; i < unsigned(n); i += gridDim.x * block_size) {
+  for (unsigned i = blockIdx.x * sum_block_size + threadIdx.x; i < unsigned(n); i += gridDim.x * sum_block_size) {
     terms += f(Local(i));
   }
   terms = add_over_block(terms);
@@ -39,7 +39,7 @@ __global__ void __launch_bounds__(block_size)
 
   terms = Terms{};
 #pragma unroll 4
-  for (unsigned block = threadIdx.x; block < gridDim.x; block += block_size) terms += partials[block];
+  for (unsigned block = threadIdx.x; block < gridDim.x; block += sum_block_size) terms += partials[block];
   terms = add_over_block(terms);
   if (threadIdx.x != 0) return;
   if (relay.from) terms += *relay.from;
@@ -137,18 +137,18 @@ class Executor final : public Gpu {
   }
 
   // As many blocks as the GPU runs at one time.
-  template <auto kernel>
+  template <auto kernel, int threads = block_size>
   int resident_blocks() const {
     const Current current = make_current();
     static const int on_each = [] {
       int blocks = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, block_size, 0), "loading a kernel");
+      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "loading a kernel");
       return blocks;
     }();
     return std::min(on_each * multiprocessors(), most_blocks);
   }
 
-  static int blocks_for(Local n) { return std::max(1, (n + block_size - 1) / block_size); }
+  static int blocks_for(Local n, int threads = block_size) { return std::max(1, (n + threads - 1) / threads); }
   unsigned* arrivals() const { return arrivals_.data(); }
 
   // Blocks that a library's calls use in turn, kept so that no later call allocates.
@@ -169,8 +169,8 @@ class Executor final : public Gpu {
   void launch_sum(Local n, const F& f, const Then& then, Relay<Terms> relay) {
     static_assert(sizeof(Terms) <= largest_terms_bytes);
     constexpr auto kernel = sum_kernel<Terms, F, Then>;
-    launch(kernel, std::min(blocks_for(n), resident_blocks<kernel>()), block_size, n,
-           reinterpret_cast<Terms*>(partials_.data()), arrivals(), relay, f, then);
+    launch(kernel, std::min(blocks_for(n, sum_block_size), resident_blocks<kernel, sum_block_size>()), sum_block_size,
+           n, reinterpret_cast<Terms*>(partials_.data()), arrivals(), relay, f, then);
   }
 
   Buffer<std::byte> partials_;

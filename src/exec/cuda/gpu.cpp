@@ -159,11 +159,13 @@ void Gpu::end_range() { nvtxRangePop(); }
 
 std::unique_ptr<Recording> Gpu::record(const std::function<void()>& body) {
   const Current current = make_current();
-  return capture_graph(*this, [&] {
-    recording_ = true;
-    const std::unique_ptr<bool, void (*)(bool*)> reset(&recording_, [](bool* flag) { *flag = false; });
-    body();
-  });
+  return capture_graph(*this, body);
+}
+
+void Gpu::while_recording(const std::function<void()>& launches) {
+  recording_ = true;
+  const std::unique_ptr<bool, void (*)(bool*)> reset(&recording_, [](bool* flag) { *flag = false; });
+  launches();
 }
 
 bool Gpu::overlaps_launch(const void* kernel) const {

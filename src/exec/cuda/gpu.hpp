@@ -53,6 +53,7 @@ class Gpu : public Device {
 
   // A graph is captured on Krait's own stream, since the user's may be the default one, which cannot capture.
   cudaStream_t stream() const override { return recording_ ? own_stream() : resources_.stream.value_or(own_stream()); }
+  void while_recording(const std::function<void()>& launches);
   cudaStream_t own_stream() const { return handles_->stream.get(); }
   cudaStream_t branch_stream() const { return handles_->branch.get(); }
 

@@ -1,6 +1,7 @@
 #include <array>
 
 #include "exec/buffer.hpp"
+#include "exec/cuda/executor.hpp"
 #include "exec/cuda/graph.hpp"
 
 namespace krait::detail::cuda {
@@ -8,10 +9,16 @@ namespace {
 
 // Counts the replays, and tells the host of the last one that left the gate open. A store from a kernel reaches it
 // sooner than a copy node would.
-__global__ void report_gate(const int* gate, long* replays, long* last_open) {
-  const long replay = ++*replays;
-  if (*gate == 0) *last_open = replay;
-}
+struct GateReport {
+  const int* gate;
+  long *replays, *last_open;
+
+  __device__ void operator()() const {
+    const bool is_open = *gate == 0;
+    const long replay = ++*replays;
+    if (is_open) *last_open = replay;
+  }
+};
 
 // Keeps one replay queued behind the one that runs, so the GPU never waits for the host.
 class Graph final : public Recording {
@@ -57,12 +64,16 @@ class Graph final : public Recording {
     cudaGraph_t graph = nullptr;
     check(cudaStreamBeginCapture(gpu_.own_stream(), cudaStreamCaptureModeThreadLocal), "capturing a graph");
     try {
-      body();
+      gpu_.while_recording([&] {
+        body();
+        const GateReport report{gpu_.gate(), counter_.data(), last_open_.data()};
+        const Device::Gate open(gpu_, nullptr);
+        executor(gpu_).once(report);
+      });
     } catch (...) {
       if (cudaStreamEndCapture(gpu_.own_stream(), &graph) == cudaSuccess) cudaGraphDestroy(graph);
       throw;
     }
-    report_gate<<<1, 1, 0, gpu_.own_stream()>>>(gpu_.gate(), counter_.data(), last_open_.data());
     check(cudaStreamEndCapture(gpu_.own_stream(), &graph), "capturing a graph");
     return Owned<cudaGraph_t, cudaGraphDestroy>(graph);
   }

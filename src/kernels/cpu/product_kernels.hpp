@@ -16,7 +16,14 @@ struct CsrRows {
   const T* x;
 
   void fill(Local first, Local count, T* out) const {
-    for (Local at = 0; at < count; ++at) out[at] = A.row_times(first + at, x);
+    // The end of each row is a branch that stalls the stream, unless that is asked for early.
+    constexpr int line = 64 / sizeof(T), ahead = 256;
+    for (Local at = 0; at < count; ++at) {
+      const std::size_t later = std::size_t(A.offsets[first + at]) + ahead;
+      __builtin_prefetch(A.values + later), __builtin_prefetch(A.values + later + line);
+      __builtin_prefetch(A.columns + later);
+      out[at] = A.row_times(first + at, x);
+    }
   }
 };
 
@@ -43,7 +50,7 @@ class LocalProduct {
   // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {
-    if (diagonals_) return use(DiagonalRows<T>{A_.rows, bands_, x});
+    if (diagonals_) return use(DiagonalRows<T>{A_.rows, bands_, x, scratch});
     with_csr_rows(x, scratch, use);
   }
 

@@ -8,7 +8,7 @@
 
 namespace krait::detail::cuda {
 
-// The source of the rows of V y.
+// The source of the rows of V y. It starts with the last columns, which the projection has just left in the cache.
 template <class T>
 struct CombinationRows {
   Local rows;
@@ -19,12 +19,12 @@ struct CombinationRows {
     constexpr int batch = 8;
     const int count = row < rows ? *V.count : 0;
     T sum{};
-    for (int first = 0; first < count; first += batch) {
+    for (int last = count - 1; last >= 0; last -= batch) {
       T entries[batch];
 #pragma unroll
-      for (int k = 0; k < batch; ++k) entries[k] = first + k < count ? V.column(first + k)[row] : T{};
+      for (int k = 0; k < batch; ++k) entries[k] = k <= last ? V.column(last - k)[row] : T{};
 #pragma unroll
-      for (int k = 0; k < batch; ++k) sum += entries[k] * y[min(first + k, count - 1)];
+      for (int k = 0; k < batch; ++k) sum += entries[k] * y[max(last - k, 0)];
     }
     return sum;
   }

@@ -99,8 +99,10 @@ void append_rows(Joined<T>& B, const Fetched<T>* fetched, const ProductPlan& pla
   const Index *before = old_ghosts.data(), *after = new_ghosts.data();
   Local* columns = B.block.columns.data();
   T* values = B.values.data();
+  const Offset first = B.ghosts == plan.ghosts ? kept : 0;
   exec.for_each(
-      entries, KRAIT_LAMBDA(Offset k) {
+      entries - first, KRAIT_LAMBDA(Offset at) {
+        const Offset k = first + at;
         if (k < kept && columns[k] < own.count) return;
         if (k >= kept) values[k] = fetched[k - kept].value;
         const Index index = k < kept ? before[columns[k] - own.count] : fetched[k - kept].column;
@@ -123,6 +125,7 @@ void extend(Joined<T>& B, const JoinedPattern& A, ProductPlan& plan) {
         const Local c = own.columns[k];
         return Fetched<T>{c < columns.count ? columns.first + c : ghosts[c - columns.count], own.values[k]};
       });
+  plan.fetch.free_outgoing();
   exec.comm().agree([&] {
     if (!plan.exists()) plan.ghosts = all_ghosts(B, fetched, plan.fetch.received_count());
     append_rows(B, fetched, plan);
