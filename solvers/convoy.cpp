@@ -10,8 +10,9 @@
 namespace krait::detail {
 namespace {
 
-// Collective. A wide product reads plain CSR, is fused with nothing, and has its vectors rearranged twice; a stencil's
-// diagonals are smaller than that. Where it alone keeps the solves from being recorded, it must also pay for a wait.
+// Collective. A wide product may read plain CSR, is fused with nothing, and has its vectors rearranged twice; a
+// stencil's diagonals are smaller than that. Where it alone keeps the solves from being recorded, it must also pay for
+// a wait.
 template <class T>
 bool sharing_pays(const Matrix<T>& A, bool costs_waits) {
   constexpr double bytes_in_a_wait = 100e6, slowness = 1.5;

@@ -56,7 +56,7 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const LinearMap<
 // residual = b - A x, from the CSR arrays, so that a fault in their private copy cannot pass for convergence.
 template <class T>
 Real<T> Engine<T>::load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const {
-  if (const Matrix<T>* matrix = as_matrix(A_)) {
+  if (const Matrix<T>* matrix = as_matrix(*checked_)) {
     matrix->product().multiply_from_csr(x, residual.data());
   } else {
     A_.apply(x, residual.data());

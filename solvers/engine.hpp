@@ -31,6 +31,9 @@ class Engine {
   const Choice& choice() const { return choice_; }
   bool is_stale() const { return A_.version() != matrix_version_ || M_.version() != preconditioner_version_; }
 
+  // Where A is a stand-in: the map that true residuals are to come from.
+  void check_with(const LinearMap<T>& original) { checked_ = &original; }
+
   // Free between solves: a vector like x, and one like b.
   std::array<Array<T>, 2> scratch() const { return {solution(), array_of(rhs_)}; }
 
@@ -68,6 +71,7 @@ class Engine {
 
   const LinearMap<T>& A_;
   const LinearMap<T>& M_;
+  const LinearMap<T>* checked_ = &A_;
   Choice choice_;
   std::string prefix_;
   Stamp matrix_version_;

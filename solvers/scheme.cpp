@@ -139,7 +139,7 @@ std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const De
       M = convoy->preconditioner();
       if (A.null_space().owner) M = std::make_shared<Projected<T>>(M, A.null_space());
       while (engines.size() < std::min<std::size_t>(tasks.size(), lanes)) {
-        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_);
+        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_).check_with(A);
       }
     });
   } catch (const Error& error) {

@@ -4,7 +4,7 @@
 #include "exec/scalar_list.hpp"
 #include "lane_kernels.hpp"
 #include "linalg/algebra/joined.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/product.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -52,7 +52,7 @@ class WideMap : public LinearMap<T> {
   Executor& exec_;
 };
 
-// It reads the CSR arrays. Its halo is its own, since recorded loops hold the addresses of the matrix's messages.
+// Its halo is its own, since recorded loops hold the addresses of the matrix's messages.
 template <class T>
 class WideMatrix final : public WideMap<T> {
  public:
@@ -73,7 +73,7 @@ class WideMatrix final : public WideMap<T> {
           halo_.sent_count(), KRAIT_LAMBDA(Local at) { outgoing[at] = x[sent[at]]; });
       halo_.send(sizeof *x);
     }
-    multiply_lanes(exec, local, x, y, nullptr);
+    multiply_lanes(exec, local, static_cast<const MatrixProduct<T>&>(A_.product()).local(), x, y);
     const auto* ghosts = halo_.finish<AllLanes<T>>();
     if (remote.rows > 0) multiply_lanes(exec, remote, ghosts, y, A_.pattern().boundary_rows.data());
   }

@@ -3,7 +3,7 @@
 #include "exec/cpu/vector_units.hpp"
 #include "executor.hpp"
 #include "kernels/abreast.hpp"
-#include "kernels/csr.hpp"
+#include "product_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -24,6 +24,13 @@ void multiply_lanes(Executor& exec, const CsrView<T>& A, const Abreast<T, count>
       }
     });
   });
+}
+
+// y = A x, for a local block and its private copy. In CSR, a row's sums stay in registers.
+template <class T, int count>
+void multiply_lanes(Executor& exec, const CsrView<T>& A, const LocalProduct<T>& /*copy*/, const Abreast<T, count>* x,
+                    Abreast<T, count>* y) {
+  multiply_lanes(exec, A, x, y, nullptr);
 }
 
 }  // namespace krait::detail::KRAIT_BACKEND

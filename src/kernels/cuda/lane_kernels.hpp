@@ -1,20 +1,20 @@
 #pragma once
 
 #include "kernels/abreast.hpp"
-#include "team_kernels.hpp"
+#include "product_kernels.hpp"
 
 namespace krait::detail::cuda {
 
-// Each thread of a team loads 16 bytes of the lanes, so that neighbours read neighbouring memory. A row's entries go
-// round the groups of threads that this forms.
-template <class T, int count>
-struct LaneProduct {
-  using Piece = Abreast<T, 16 / sizeof(T)>;
-  static constexpr int pieces = sizeof(Abreast<T, count>) / sizeof(Piece);
+// Each thread takes 16 bytes of the lanes, so that neighbours read neighbouring memory.
+template <class T>
+using Piece = Abreast<T, 16 / sizeof(T)>;
 
+// A row's entries go round the groups of threads in its team.
+template <class T, int pieces>
+struct CsrLanes {
   CsrView<T> A;
-  const Piece* x;
-  Piece* y;
+  const Piece<T>* x;
+  Piece<T>* y;
   const Local* rows;
   int shift;
 
@@ -22,7 +22,7 @@ struct LaneProduct {
     const Local row = item >> shift;
     const int size = 1 << shift, member = item & (size - 1), piece = member % pieces;
     const Offset end = row < A.rows ? A.offsets[row + 1] : 0;
-    Piece sum{};
+    Piece<T> sum{};
 #pragma unroll 4
     for (Offset k = A.offsets[min(row, A.rows)] + member / pieces; k < end; k += size / pieces) {
       sum += A.values[k] * x[A.columns[k] * pieces + piece];
@@ -35,17 +35,66 @@ struct LaneProduct {
   }
 };
 
+// A batch of entries is asked for before the first is used. Zeros, and places outside the matrix, read no x.
+template <class T, int pieces>
+struct DiagonalLanes {
+  static constexpr int batch = 4;
+  static_assert(most_diagonals % batch == 0);
+
+  DiagonalsView<T> A;
+  const Piece<T>* x;
+  Piece<T>* y;
+
+  __device__ void operator()(Local item) const {
+    const Local row = unsigned(item) / pieces;
+    const Piece<T>* own = x + item;
+    Piece<T> sum{};
+    for (int first = 0; first < A.count; first += batch) {
+      T entries[batch] = {}, mirror_entries[batch] = {};
+      Piece<T> xs[batch] = {}, mirror_xs[batch] = {};
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const Local step = A.steps[first + k];
+        const T* entry = A.values + (first + k) * A.stride + row;
+        if (first + k < A.count) entries[k] = *entry;
+        if (A.mirrored && step > 0 && step <= row) mirror_entries[k] = conj(*(entry - step));
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        const Local step = A.steps[first + k];
+        if (entries[k] != T{}) xs[k] = own[step * pieces];
+        if (mirror_entries[k] != T{}) mirror_xs[k] = own[-step * pieces];
+      }
+#pragma unroll
+      for (int k = 0; k < batch; ++k) {
+        sum += entries[k] * xs[k];
+        sum += mirror_entries[k] * mirror_xs[k];
+      }
+    }
+    y[item] = sum;
+  }
+};
+
 // y = A x; or with a list of rows, y[rows] += A x.
 template <class T, int count>
 void multiply_lanes(Executor& exec, const CsrView<T>& A, const Abreast<T, count>* x, Abreast<T, count>* y,
                     const Local* rows) {
-  using Product = LaneProduct<T, count>;
-  using Piece = typename Product::Piece;
-  static const int tune = getenv("TUNE") ? atoi(getenv("TUNE")) : 0;
-  int shift = std::clamp(team_shift(A) + tune, 0, 5);
-  while (1 << shift < Product::pieces) ++shift;
-  exec.for_each(in_whole_warps(A.rows << shift),
-                Product{A, reinterpret_cast<const Piece*>(x), reinterpret_cast<Piece*>(y), rows, shift});
+  constexpr int pieces = sizeof *x / sizeof(Piece<T>);
+  int shift = team_shift(A);
+  while (1 << shift < pieces) ++shift;
+  exec.for_each(in_whole_warps(A.rows << shift), CsrLanes<T, pieces>{A, reinterpret_cast<const Piece<T>*>(x),
+                                                                     reinterpret_cast<Piece<T>*>(y), rows, shift});
+}
+
+// y = A x, for a local block and its private copy.
+template <class T, int count>
+void multiply_lanes(Executor& exec, const CsrView<T>& A, const LocalProduct<T>& copy, const Abreast<T, count>* x,
+                    Abreast<T, count>* y) {
+  constexpr int pieces = sizeof *x / sizeof(Piece<T>);
+  if (!copy.diagonals()) return multiply_lanes(exec, A, x, y, nullptr);
+  exec.for_each(A.rows * pieces,
+                DiagonalLanes<T, pieces>{copy.diagonals()->view(), reinterpret_cast<const Piece<T>*>(x),
+                                         reinterpret_cast<Piece<T>*>(y)});
 }
 
 }  // namespace krait::detail::cuda

@@ -51,6 +51,7 @@ class LocalProduct {
     return !diagonals_ || diagonals_->refresh(exec, A_);
   }
 
+  const std::optional<Diagonals<T>>& diagonals() const { return diagonals_; }
   bool is_mirrored() const { return diagonals_ && diagonals_->view().mirrored; }
 
   // Calls use(source) with the source of the rows of A x. It may compute them into `scratch` first.
