@@ -15,6 +15,7 @@ constexpr double cg_passes = product_passes + 8.5;
 constexpr double minres_passes = product_passes + 14;
 constexpr double bcgs_passes = 2 * product_passes + 21;
 constexpr double gmres_passes = product_passes + (restart + 1) + 5 + 40.0 / restart;
+constexpr double mixed_gmres_passes = gmres_passes - (restart + 3) / 2.0;
 
 struct Measured {
   double seconds;
@@ -33,13 +34,13 @@ Measured product(const Matrix& A, const Vector& b) {
 
 // The difference between solves of 240 and of 120 iterations, which leaves out all that is done once a solve.
 template <class T>
-Measured iteration(Step step, const krait::CsrMatrix<T>& A, const krait::Vector<T>& b) {
+Measured iteration(Step step, const krait::CsrMatrix<T>& A, const krait::Vector<T>& b, const char* more_options = "") {
   constexpr int iterations = 120;
   const std::string method = std::array{"", "cg", "minres", "gmres", "bcgs"}.at(static_cast<int>(step));
   const std::string norm = step == Step::minres ? "preconditioned" : "unpreconditioned";
   krait::Solver solver(
-      A, fmt::format("-pc_type jacobi -ksp_rtol 0 -ksp_atol 0 -ksp_divtol 1e30 -ksp_type {} -ksp_norm_type {}", method,
-                     norm));
+      A, fmt::format("-pc_type jacobi -ksp_rtol 0 -ksp_atol 0 -ksp_divtol 1e30 -ksp_type {} -ksp_norm_type {} {}",
+                     method, norm, more_options));
   auto x = A.right_vector();
   double check = 0;
   const auto solve = [&](int count) {
@@ -57,15 +58,21 @@ Measured iteration(Step step, const krait::CsrMatrix<T>& A, const krait::Vector<
 }
 
 template <class T = float>
-void print_in_float(const krait::Context& context, double bandwidth, const std::string& problem) {
+void print_in_float(const krait::Context& context, double bandwidth, const std::string& problem, double passes) {
   if constexpr (krait::has_scalar<T>) {
     const auto [A, b] = krait::gallery<T>(context, problem);
     const double seconds = iteration(Step::cg, A, b).seconds;
     const double local_bytes = as_matrix(*krait::detail::map_of(A))->product().bytes();
     const double bytes =
-        krait::detail::runtime(context).comm->combine(local_bytes) + cg_passes * sizeof(T) * double(A.rows());
+        krait::detail::runtime(context).comm->combine(local_bytes) + passes * sizeof(T) * double(A.rows());
     print("| {} | CG, float | {} | - | - | {} |\n", problem, microseconds(seconds), share(bytes, seconds, bandwidth));
   }
+}
+
+// With a constant diagonal, CG reads only one of Jacobi's factors.
+double cg_passes_on(const Matrix& A) {
+  const Vector diagonal = A.diagonal();
+  return diagonal.min() == diagonal.max() ? cg_passes - 1 : cg_passes;
 }
 
 double conversion_seconds(const Matrix& A) {
@@ -102,10 +109,12 @@ std::string measure(const krait::Context& shared, double bandwidth, const std::s
     return vendor;
   };
   const auto vendor_spmv = row("SpMV", Step::spmv, spmv, product_passes);
-  if (cg) row("CG", Step::cg, *cg, cg_passes);
-  if (cg) print_in_float(context, bandwidth, problem);
+  if (cg) row("CG", Step::cg, *cg, cg_passes_on(A));
+  if (cg) print_in_float(context, bandwidth, problem, cg_passes_on(A));
   if (cg) row("MINRES", Step::minres, iteration(Step::minres, A, system.rhs), minres_passes);
   row("GMRES", Step::gmres, gmres, gmres_passes);
+  row("GMRES, mixed", Step::gmres, iteration(Step::gmres, A, system.rhs, "-ksp_gmres_precision mixed"),
+      mixed_gmres_passes);
   if (!cg) row("BiCGStab", Step::bcgs, iteration(Step::bcgs, A, system.rhs), bcgs_passes);
 
   // On the CPU, the peak is that of generating the matrix.

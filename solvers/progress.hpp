@@ -74,6 +74,12 @@ struct Progress {
   // Hands over to the host between two tests, as at a restart.
   KRAIT_INLINE void pause() { stop = 1; }
 
+  // After the test of a mere estimate. Pauses in place of converging, and below the least norm that can be believed.
+  KRAIT_INLINE void pause_to_confirm(R least_norm) {
+    if (reason == Reason::converged_rtol || reason == Reason::converged_atol) reason = Reason::iterating;
+    if (norm < least_norm) pause();
+  }
+
  private:
   KRAIT_INLINE Reason verdict() const {
     if (!is_finite(norm)) return Reason::diverged_nanorinf;

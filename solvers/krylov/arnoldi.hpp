@@ -71,7 +71,8 @@ struct ArnoldiScalars {
   }
 };
 
-template <class T>
+// It computes in T, on columns that are rounded to Stored.
+template <class T, class Stored>
 class Arnoldi {
  public:
   using R = Real<T>;
@@ -91,7 +92,7 @@ class Arnoldi {
         basis_{columns_.data(), padded_stride(rows), rows, &scalars_.data()->filled},
         projection_(exec, rows, steps + 1) {}
 
-  const BasisView<T>& basis() const { return basis_; }
+  const BasisView<Stored>& basis() const { return basis_; }
   int steps_taken() const { return steps_taken_; }
   ArnoldiScalars<T>* scalars() const { return scalars_.data(); }
 
@@ -168,22 +169,22 @@ class Arnoldi {
   void extend_modified(const T* w, Finish finish) {
     ArnoldiScalars<T>* s = scalars();
     const int last = steps_taken_ - 1;
-    const BasisView<T> V = basis_;
-    T* u = V.column(last + 1);
+    const BasisView<Stored> V = basis_;
+    const auto v = KRAIT_LAMBDA(int c, Local i) { return converted<T>(V.column(c)[i]); };
+    T* u = input_;
     exec_.sum<T>(
-        V.rows, KRAIT_LAMBDA(Local i) { return conj(V.column(0)[i]) * w[i]; },
-        KRAIT_LAMBDA(T dot) { s->take_dot(0, dot); });
+        V.rows, KRAIT_LAMBDA(Local i) { return conj(v(0, i)) * w[i]; }, KRAIT_LAMBDA(T dot) { s->take_dot(0, dot); });
     for (int c = 0; c < last; ++c) {
       exec_.sum<T>(
           V.rows,
           KRAIT_LAMBDA(Local i) {
-            u[i] = (c == 0 ? s->factor * w[i] : u[i]) - s->weights[c] * V.column(c)[i];
-            return conj(V.column(c + 1)[i]) * u[i];
+            u[i] = (c == 0 ? s->factor * w[i] : u[i]) - s->weights[c] * v(c, i);
+            return conj(v(c + 1, i)) * u[i];
           },
           KRAIT_LAMBDA(T dot) { s->take_further_dot(c + 1, dot, T{}); });
     }
     const auto remainder = KRAIT_LAMBDA(Local i) {
-      return (last == 0 ? s->factor * w[i] : u[i]) - s->weights[last] * V.column(last)[i];
+      return (last == 0 ? s->factor * w[i] : u[i]) - s->weights[last] * v(last, i);
     };
     exec_.sum<R>(V.rows, NewColumn<decltype(remainder), true>{V, input_, feed_, remainder}, finish);
   }
@@ -196,36 +197,38 @@ class Arnoldi {
   };
 
   struct SoFar {
-    BasisView<T> V;
-    KRAIT_KERNEL_INLINE T operator()(Local i) const { return V.column(*V.count)[i]; }
+    BasisView<Stored> V;
+    KRAIT_KERNEL_INLINE T operator()(Local i) const { return converted<T>(V.column(*V.count)[i]); }
   };
 
   // Stores entry(i), less what is taken away, in the first column or the next, and returns its square.
   template <class Entry, bool is_next>
   struct NewColumn {
-    BasisView<T> V;
+    BasisView<Stored> V;
     T* input;
     Pointwise<T> feed;
     Entry entry;
 
     KRAIT_KERNEL_INLINE R operator()(Local i, T taken_away = T{}) const {
       const T u = entry(i) - taken_away;
-      input[i] = feed(i, u);
-      V.column(is_next ? *V.count : 0)[i] = u;
+      const auto rounded = converted<Stored>(u);
+      input[i] = feed(i, converted<T>(rounded));
+      V.column(is_next ? *V.count : 0)[i] = rounded;
       return abs2(u);
     }
   };
 
  private:
   // A second pass that only the back end decides on is left out.
-  int passes_to_extend(int columns) const {
-    if (kind_ == Orthogonalization::modified) return 4 * columns + 2;
-    return (2 * columns + (feed_.factors ? 5 : 4)) * (kind_ == Orthogonalization::classical_twice ? 2 : 1);
+  double passes_to_extend(int columns) const {
+    const double over_basis = double(2 * columns + 1) * sizeof(Stored) / sizeof(T);
+    if (kind_ == Orthogonalization::modified) return over_basis + 2 * columns + 1;
+    return (over_basis + (feed_.factors ? 4 : 3)) * (kind_ == Orthogonalization::classical_twice ? 2 : 1);
   }
 
   template <class Entry, class Then>
   void subtract_basis(Entry entry, Then then, Relay<R> relay = {}) {
-    const CombinationRows<T> combination{basis_.rows, basis_, weights_.data()};
+    const CombinationRows<T, Stored> combination{basis_.rows, basis_, weights_.data()};
     sum_rows<R>(exec_, combination, NewColumn<Entry, true>{basis_, input_, feed_, entry}, then, relay);
   }
 
@@ -233,11 +236,12 @@ class Arnoldi {
   Orthogonalization kind_;
   T* input_;
   Pointwise<T> feed_;
-  Buffer<T> columns_, h_, weights_;
+  Buffer<Stored> columns_;
+  Buffer<T> h_, weights_;
   Buffer<R> inverse_sizes_;
   Buffer<ArnoldiScalars<T>> scalars_;
-  BasisView<T> basis_;
-  Projection<T> projection_;
+  BasisView<Stored> basis_;
+  Projection<T, Stored> projection_;
   int steps_taken_ = 0;  // Since the restart; counted only for eager steps.
 };
 

@@ -16,6 +16,7 @@ struct Scalars {
   Definiteness<R> watch;
   CgStep* log;  // Of the first steps, if the spectrum is wanted.
   bool may_carry;
+  bool has_uneven_factors = false;  // If they are all alike, the first stands for the rest, which spares a pass.
   int logged = 0;
   R alpha = 0;
   R beta = 0;
@@ -151,7 +152,8 @@ class Cg final : public KrylovMethod<T> {
         KRAIT_LAMBDA(Local i) {
           const R alpha = s->alpha, carried = s->carried;
           const T old_z = z[i], old_x = carried != 0 ? x[i] : T{}, direction = carried != 0 ? p[i] : T{};
-          const T new_z = old_z - alpha * M(i, w[i]), r = M.undo(i, new_z);
+          const Local factor = s->has_uneven_factors ? i : 0;
+          const T new_z = old_z - alpha * M(factor, w[i]), r = M.undo(factor, new_z);
           if (carried != 0) x[i] = old_x + (carried * (direction - old_z) + alpha * direction);
           z[i] = new_z;
           return residual_terms(r, new_z, monitors_z);
@@ -162,9 +164,13 @@ class Cg final : public KrylovMethod<T> {
   void precondition_in_place() const {
     const Pointwise<T> M = system_.M.pointwise().value();
     T* r = system_.rhs;
-    if (M.factors)
-      exec_.for_each(
-          n_, KRAIT_LAMBDA(Local i) { r[i] = M(i, r[i]); });
+    Scalars<R>* s = scalars_.data();
+    if (!M.factors) return;
+    exec_.for_each(
+        n_, KRAIT_LAMBDA(Local i) {
+          if (M.factors[i] != M.factors[0]) raise_flag(s->has_uneven_factors);
+          r[i] = M(i, r[i]);
+        });
   }
 
   void form_solution() override {

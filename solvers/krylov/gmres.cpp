@@ -2,6 +2,7 @@
 //
 // With a diagonal M and classical Gram-Schmidt, a step is three kernels: the product, and two passes over the basis.
 // From the right, an M that rounds or varies cannot be applied to a sum. Its results are then kept (Saad, 1993).
+// The basis may be stored in single precision (Aliaga, Anzt, Grutzmacher, Quintana-Orti and Tomas, 2023).
 #include "solvers/krylov/gmres.hpp"
 
 #include <algorithm>
@@ -23,6 +24,8 @@ constexpr OptionSpec options[] = {
      "cgs|mgs|cgs_lagged"},
     {"ksp_orthogonalization_cgs_refinement_type", Type::choice, "refine_never",
      "When classical Gram-Schmidt makes a second pass.", refinements},
+    {"ksp_gmres_precision", Type::choice, "full",
+     "mixed stores the basis in single precision, and regains full accuracy by restarting.", "full|mixed"},
     {.name = "ksp_gmres_classicalgramschmidt", .choices = "cgs", .alias_of = "ksp_orthogonalization"},
     {.name = "ksp_gmres_modifiedgramschmidt", .choices = "mgs", .alias_of = "ksp_orthogonalization"},
     {.name = "ksp_gmres_cgs_refinement_type",
@@ -45,7 +48,8 @@ struct Cycle {
   const ArnoldiScalars<T>* arnoldi;
   Hessenberg<T> small;
   int length;
-  T* log;  // H's square part in the first cycle, column by column, if the spectrum is wanted.
+  R reach;  // Of a rounded basis: the fall in the norm that one cycle can be trusted with. Otherwise 0.
+  T* log;   // H's square part in the first cycle, column by column, if the spectrum is wanted.
   int logged = 0;
   bool is_first = true;
   int solved_columns = 0;
@@ -75,6 +79,7 @@ struct Cycle {
     if (met_singularity) small.drop_harmful_columns(noise);
     ++progress->iterations;
     progress->test(small.residual());
+    if (reach > 0) progress->pause_to_confirm(reach * first_norm);
     const bool space_is_exhausted = below <= noise;
     if (met_singularity || space_is_exhausted || small.columns() == length) progress->pause();
   }
@@ -94,7 +99,7 @@ struct Cycle {
   }
 };
 
-template <class T>
+template <class T, class Stored>
 class Gmres final : public KrylovMethod<T> {
  public:
   using R = Real<T>;
@@ -124,6 +129,7 @@ class Gmres final : public KrylovMethod<T> {
                          arnoldi_.scalars(),
                          {small_storage_.data(), size_t(restart_)},
                          restart_,
+                         std::is_same_v<T, Stored> ? 0 : std::sqrt(R{epsilon<Stored>}),
                          log_.data()};
     exec_.copy(cycle_.data(), &start, sizeof start);
     arnoldi_.forget_scale();
@@ -154,8 +160,7 @@ class Gmres final : public KrylovMethod<T> {
     if (applies(Side::right)) system_.M.apply(v_.data(), z);
     const T* in = applies(Side::right) ? z : v_.data();
     T* out = applies(Side::left) ? z : w;
-    BasisView<T> Z = arnoldi_.basis();
-    Z.data = kept_.data();
+    const BasisView<T> Z = kept(arnoldi_.basis().count);
     for_each_product(
         system_.A, in, out, KRAIT_LAMBDA(Local i, T Av) {
           out[i] = left(i, Av);
@@ -190,19 +195,20 @@ class Gmres final : public KrylovMethod<T> {
     T *x = x_.data(), *y = weights_.data(), *z = z_.data(), *w = system_.work;
     const Event event(exec_, "GMRESCorrection", passes<T>(arnoldi_.steps_taken() + 2, n_));
     exec_.once(KRAIT_LAMBDA() { cycle->solve(y); });
-    CombinationRows<T> Vy{n_, arnoldi_.basis(), y};
+    CombinationRows<T, Stored> Vy{n_, arnoldi_.basis(), y};
     Vy.V.count = &cycle->solved_columns;
-    if (is_flexible()) Vy.V.data = kept_.data();
-    if (applies(Side::right) && !is_flexible()) {
+    const Pointwise<T> right = fused(Side::right);
+    const auto add = KRAIT_LAMBDA(Local i, T value) { out[i] = x[i] + right(i, value); };
+    if (is_flexible()) {
+      for_each_row(exec_, CombinationRows<T>{n_, kept(Vy.V.count), y}, add);
+    } else if (applies(Side::right)) {
       for_each_row(
           exec_, Vy, KRAIT_LAMBDA(Local i, T value) { z[i] = value; });
       system_.M.apply(z, w);
       exec_.for_each(
           n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + w[i]; });
     } else {
-      const Pointwise<T> right = fused(Side::right);
-      for_each_row(
-          exec_, Vy, KRAIT_LAMBDA(Local i, T value) { out[i] = x[i] + right(i, value); });
+      for_each_row(exec_, Vy, add);
     }
   }
 
@@ -214,6 +220,8 @@ class Gmres final : public KrylovMethod<T> {
     return applies(Side::right) && (flexibility_ == Flexibility::always || system_.M.rounds() || system_.M.varies());
   }
 
+  BasisView<T> kept(const int* count) const { return {kept_.data(), padded_stride(n_), n_, count}; }
+
   Pointwise<T> fused(Side side) const {
     return system_.variant.side == side ? system_.M.pointwise().value_or(Pointwise<T>{}) : Pointwise<T>{};
   }
@@ -224,7 +232,7 @@ class Gmres final : public KrylovMethod<T> {
   int restart_;
   Flexibility flexibility_;
   Buffer<T> x_, v_, z_, kept_;
-  Arnoldi<T> arnoldi_;
+  Arnoldi<T, Stored> arnoldi_;
   Buffer<T> weights_, small_storage_, log_;
   Buffer<Cycle<T>> cycle_;
 };
@@ -256,8 +264,11 @@ std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, const
                                             Flexibility flexibility) {
   // A basis has no more columns than rows.
   const Index longest = std::clamp<Index>(system.A.rows().size(), 1, most_local_items);
-  const Index restart = std::min(reader.get(options, "ksp_gmres_restart").integer(), longest);
-  return std::make_unique<Gmres<T>>(system, static_cast<int>(restart), orthogonalization(reader), flexibility);
+  const auto restart = static_cast<int>(std::min(reader.get(options, "ksp_gmres_restart").integer(), longest));
+  if (reader.choice(options, "ksp_gmres_precision") == "mixed") {
+    return std::make_unique<Gmres<T, Single<T>>>(system, restart, orthogonalization(reader), flexibility);
+  }
+  return std::make_unique<Gmres<T, T>>(system, restart, orthogonalization(reader), flexibility);
 }
 
 template <class T>

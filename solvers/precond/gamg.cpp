@@ -36,13 +36,12 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
   const Couplings couplings = A.couplings();
   const amg::Parameters parameters(request.options, amg::traits_of(A));
 
-  using Single = std::conditional_t<is_complex<T>, Complex<float>, float>;
-  if constexpr (!std::is_same_v<T, Single> &&
+  if constexpr (!std::is_same_v<T, Single<T>> &&
                 has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
     const double unit = couplings.middle();
     if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
         couplings.fit_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
-      auto mixed = std::make_shared<Multigrid<T, Single>>(A, parameters, unit);
+      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, unit);
       if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
     }
   }

@@ -18,6 +18,9 @@ constexpr Real<T> epsilon = std::numeric_limits<Real<T>>::epsilon();
 template <class T>
 constexpr Real<T> infinity = std::numeric_limits<Real<T>>::infinity();
 
+template <class T>
+using Single = std::conditional_t<is_complex<T>, Complex<float>, float>;
+
 // Below this, a sum of squares may have lost terms to underflow.
 template <class T>
 constexpr Real<T> least_safe_square = std::numeric_limits<Real<T>>::min() / (epsilon<T> * epsilon<T>);

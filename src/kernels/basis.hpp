@@ -10,7 +10,7 @@ namespace krait::detail {
 constexpr int most_riders = 2;
 
 // The first `*count` of some vectors that lie in one array. The count is in back-end memory, so that one recording of
-// a kernel serves a growing basis.
+// a kernel serves a growing basis. The kernels that read one may compute in a higher precision than it is stored in.
 template <class T>
 struct BasisView {
   T* data;

@@ -52,6 +52,33 @@ TEST_CASE("Methods that are equal in exact arithmetic have the same history") {
         1e-12);
 }
 
+TEST_CASE("GMRES on a basis in single precision reaches double's accuracy, in about as many steps") {
+  const std::string variant = GENERATE("gmres -pc_type jacobi", "gmres -pc_type jacobi -ksp_pc_side right",
+                                       "gmres -pc_type sor -ksp_pc_side right", "fgmres -pc_type sor");
+  const std::string orthogonalization =
+      GENERATE("cgs", "mgs", "cgs_lagged", "cgs -ksp_gmres_cgs_refinement_type refine_always");
+  const double scale = GENERATE(1.0, 1e-100);
+  const std::string options = fmt::format(
+      "-ksp_rtol 1e-12 -ksp_gmres_restart 12 -ksp_type {} -ksp_orthogonalization {}", variant, orthogonalization);
+  CAPTURE(options, scale);
+  const Sparse A = scaled(grid(10, 2), scale);
+  const Values b = random_values(A.rows);
+  const Solved full = solve(A, b, options), mixed = solve(A, b, options + " -ksp_gmres_precision mixed");
+  CHECK(mixed.result.converged());
+  CHECK(mixed.relative_residual < 2e-12);
+  CHECK(mixed.result.iterations() <= full.result.iterations() * 1.3);
+  const double exact = full.result.residual_history().at(3), rounded = mixed.result.residual_history().at(3);
+  CHECK(rounded != exact);
+  CHECK(near(rounded, exact, 1e-5));
+}
+
+TEST_CASE("GMRES does not believe a rounded basis that claims to have found the solution", "[hard]") {
+  const Solved solved = solve(scaled(diagonal({1, 1, 1}), 3), {0.1, 0.2, 0.7},
+                              "-ksp_type gmres -pc_type none -ksp_rtol 1e-14 -ksp_gmres_precision mixed");
+  CHECK(solved.result.converged());
+  CHECK(solved.relative_residual < 1e-14);
+}
+
 TEST_CASE("MINRES minimises the residual of an indefinite system, as GMRES does") {
   const Sparse A = tridiagonal(16, -1, 0.7, -1);
   const Values expected = history(A, "-ksp_type gmres -pc_type none");

@@ -10,11 +10,11 @@
 namespace krait::detail::KRAIT_BACKEND {
 
 // The source of the rows of V y.
-template <class T>
+template <class T, class Stored = T>
 struct CombinationRows {
   using Value = T;
   Local rows;
-  BasisView<T> V;
+  BasisView<Stored> V;
   const T* y;
 
   void fill(Local first, Local count, T* __restrict out) const {
@@ -26,15 +26,15 @@ struct CombinationRows {
 
   template <int group>
   void add_columns(int c, Local first, Local count, T* __restrict out) const {
-    const T* column = V.column(c) + first;
+    const Stored* column = V.column(c) + first;
     for (Local at = 0; at < count; ++at) {
-      for (int k = 0; k < group; ++k) out[at] += y[c + k] * column[k * V.stride + at];
+      for (int k = 0; k < group; ++k) out[at] += y[c + k] * converted<T>(column[k * V.stride + at]);
     }
   }
 };
 
 // The dot products of a vector with all the columns of a basis, in one pass over each and one message.
-template <class T>
+template <class T, class Stored = T>
 class Projection {
  public:
   Projection(Executor& exec, Local rows, int most_columns)
@@ -45,7 +45,7 @@ class Projection {
 
   // Calls then(c, dot) with the dot product of column c and the vector whose entries are w(i), in any order.
   template <class W, class Then>
-  void run(const BasisView<T>& V, W w, Then then) const {
+  void run(const BasisView<Stored>& V, W w, Then then) const {
     project(V, w, [=, dots = dots()] { hand_out(V, dots, then); });
   }
 
@@ -58,7 +58,7 @@ class Projection {
 
   // As run(), but first calls arrive(the rider's total).
   template <class Terms, class W, class Arrive, class Then>
-  void run_with_rider(const BasisView<T>& V, W w, Arrive arrive, Then then) const {
+  void run_with_rider(const BasisView<Stored>& V, W w, Arrive arrive, Then then) const {
     project(V, w, [arrive, total = rider<Terms>()] { arrive(*total); });
     exec_.once([=, dots = dots()] { hand_out(V, dots, then); });
   }
@@ -67,12 +67,12 @@ class Projection {
   T* dots() const { return message_.data() + most_riders; }
 
   template <class Then>
-  static void hand_out(const BasisView<T>& V, const T* dots, const Then& then) {
+  static void hand_out(const BasisView<Stored>& V, const T* dots, const Then& then) {
     for (int c = 0; c < *V.count; ++c) then(c, dots[c]);
   }
 
   template <class W, class Finish>
-  void project(const BasisView<T>& V, W w, Finish finish) const {
+  void project(const BasisView<Stored>& V, W w, Finish finish) const {
     T *partials = partials_.data(), *totals = dots();
     const std::size_t stride = most_columns_;
     exec_.for_chunks(V.rows, [=](int chunk, Local begin, Local end) {
@@ -83,8 +83,8 @@ class Projection {
         const Local count = std::min(long_tile, end - first);
         for (Local at = 0; at < count; ++at) tile[at] = w(first + at);
         for (int c = 0; c < *V.count; ++c) {
-          const T* column = V.column(c) + first;
-          dots[c] += add_range<T>(0, count, [&](Local at) { return conj(column[at]) * tile[at]; });
+          const Stored* column = V.column(c) + first;
+          dots[c] += add_range<T>(0, count, [&](Local at) { return conj(converted<T>(column[at])) * tile[at]; });
         }
       }
     });
