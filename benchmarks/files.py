@@ -36,16 +36,21 @@ def against_scipy(path: Path) -> None:
 
 
 def write_grid(path: Path, side: int, dense: str) -> None:
-    """Seven points, with the first row, the first column, or both, filled in."""
+    """Seven points, with the first row, the first column, or both, filled in.
+
+    It keeps no text, since a child process reports its parent's peak memory if that is the larger.
+    """
     n = side**3
-    lines = [f"{i} {i} 6.01\n" for i in range(1, n + 1)]
-    for step in (1, side, side * side):
-        lines += [f"{i} {i + step} -1\n{i + step} {i} -1\n" for i in range(1, n + 1 - step)]
-    for line, form in (("row", "1 {} -1e-7\n"), ("column", "{} 1 -1e-7\n")):
-        lines += [form.format(i) for i in range(2, n + 1) if line in dense]
-    text = "".join(lines)
-    count = text.count("\n")
-    path.write_text(f"%%MatrixMarket matrix coordinate real general\n{n} {n} {count}\n{text}")
+    steps = (1, side, side * side)
+    forms = [form for line, form in (("row", "1 {} -1e-7\n"), ("column", "{} 1 -1e-7\n")) if line in dense]
+    count = 7 * n - 2 * sum(steps) + len(forms) * (n - 1)
+    with path.open("w") as file:
+        file.write(f"%%MatrixMarket matrix coordinate real general\n{n} {n} {count}\n")
+        file.writelines(f"{i} {i} 6.01\n" for i in range(1, n + 1))
+        for step in steps:
+            file.writelines(f"{i} {i + step} -1\n{i + step} {i} -1\n" for i in range(1, n + 1 - step))
+        for form in forms:
+            file.writelines(form.format(i) for i in range(2, n + 1))
 
 
 def growth(path: Path) -> None:

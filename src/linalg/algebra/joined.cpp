@@ -1,8 +1,7 @@
 #include "linalg/algebra/joined.hpp"
 
-#include <algorithm>
-
 #include "exec/scalar_list.hpp"
+#include "linalg/algebra/foreign_columns.hpp"
 #include "linalg/assembly/plan.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -101,25 +100,6 @@ std::shared_ptr<const Pattern> split_pattern(JoinedPattern& joined) {
   return pattern_of(joined.rows, joined.columns, std::move(local), foreign);
 }
 
-// Rising, each once.
-std::vector<Index> foreign_columns(Executor& exec, const BlockView& A, Range own, const Index* global) {
-  if (exec.comm().size() == 1) return {};
-  const auto count = exec.reduce<Offset>(
-      A.entries, KRAIT_LAMBDA(Offset k) { return own.owns(global[A.columns[k]]) ? 0 : 1; });
-  const Buffer<Index> found = make_buffer<Index>(exec, count);
-  Buffer<int> counter = make_buffer<int>(exec, 1);
-  counter.zero();
-  Index* list = found.data();
-  int* listed = counter.data();
-  exec.for_each(
-      A.entries, KRAIT_LAMBDA(Offset k) {
-        if (!own.owns(global[A.columns[k]])) list[atomic_increment(*listed)] = global[A.columns[k]];
-      });
-  std::vector<Index> ghosts = found.download();
-  std::sort(ghosts.begin(), ghosts.end());
-  return {ghosts.begin(), std::unique(ghosts.begin(), ghosts.end())};
-}
-
 }  // namespace
 
 template <class T>
@@ -182,12 +162,13 @@ void renumber(JoinedPattern& A, const Layout& columns, const Index* global) {
   Executor& exec = A.exec();
   const Range own(columns);
   A.columns = columns;
-  A.ghosts = foreign_columns(exec, A.block.view(), own, global);
+  Local* column = A.block.columns.data();
+  A.ghosts = foreign_columns(
+      exec, A.block.view().entries, own, KRAIT_LAMBDA(Offset k) { return global[column[k]]; });
   const auto ghost_count = static_cast<Local>(A.ghosts.size());
   A.block.cols = own.count + ghost_count;
   const Buffer<Index> ghost_indices = upload(exec, A.ghosts);
   const Index* ghosts = ghost_indices.data();
-  Local* column = A.block.columns.data();
   exec.for_each(
       A.block.view().entries, KRAIT_LAMBDA(Offset k) {
         const Index index = global[column[k]];

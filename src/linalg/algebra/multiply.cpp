@@ -6,11 +6,14 @@
 #include "exec/hash.hpp"
 #include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
+#include "linalg/algebra/foreign_columns.hpp"
 #include "linalg/transpose.hpp"
 #include "spgemm_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
+
+constexpr const char* purpose = "a matrix product";
 
 struct Stretch {
   Offset begin;
@@ -30,7 +33,7 @@ std::vector<Stretch> stretches_of(const JoinedPattern& B, const Exchange& halo) 
   return asked_for.download();
 }
 
-void plan_fetch(const JoinedPattern& B, const std::vector<Index>& rows, std::size_t item_bytes, ProductPlan& plan) {
+void plan_fetch(const JoinedPattern& B, const std::vector<Index>& rows, ProductPlan& plan) {
   Executor& exec = B.exec();
   const Exchange halo = halo_for(B.rows, rows);
   Mail<Local> lengths, places;
@@ -58,39 +61,25 @@ void plan_fetch(const JoinedPattern& B, const std::vector<Index>& rows, std::siz
       if (count > first) receives.push_back({rank, static_cast<int>(first), static_cast<int>(count - first)});
     }
     plan.fetch = Exchange(exec, places, std::move(receives));
-    plan.fetch.reserve_on_all(exec.comm(), item_bytes);
   });
 }
 
-// An entry of another rank's row.
-template <class T>
-struct Fetched {
-  Index column;
-  T value;
-};
-
-// B's ghosts, and those that the fetched rows add.
-template <class T>
-std::vector<Index> all_ghosts(const JoinedPattern& B, const Fetched<T>* fetched, std::size_t count) {
-  const Range own(B.columns);
-  std::vector<Index> ghosts = B.ghosts;
-  for (const Fetched<T>& entry : Buffer<Fetched<T>>::borrow(B.exec(), fetched, count).download()) {
-    if (!own.owns(entry.column)) ghosts.push_back(entry.column);
-  }
-  std::sort(ghosts.begin(), ghosts.end());
-  return {ghosts.begin(), std::unique(ghosts.begin(), ghosts.end())};
+// B's ghosts, and those among the fetched columns.
+std::vector<Index> all_ghosts(const JoinedPattern& B, const Index* fetched, std::size_t count) {
+  const std::vector<Index> added = foreign_columns(
+      B.exec(), static_cast<Offset>(count), Range(B.columns), KRAIT_LAMBDA(Offset k) { return fetched[k]; });
+  std::vector<Index> ghosts;
+  std::set_union(B.ghosts.begin(), B.ghosts.end(), added.begin(), added.end(), std::back_inserter(ghosts));
+  return ghosts;
 }
 
-template <class T>
-void append_rows(Joined<T>& B, const Fetched<T>* fetched, const ProductPlan& plan) {
-  constexpr const char* purpose = "a matrix product";
+void append_rows(JoinedPattern& B, const Index* fetched, const ProductPlan& plan) {
   Executor& exec = B.exec();
   const Range own(B.columns);
-  const Offset kept = B.view().entries, entries = kept + static_cast<Offset>(plan.fetch.received_count());
+  const Offset kept = B.block.view().entries, entries = kept + static_cast<Offset>(plan.fetch.received_count());
   const Local old_rows = B.block.rows, ghost_count = static_cast<Local>(plan.ghosts.size());
   B.block.rows += static_cast<Local>(plan.ends.size());
   B.block.cols = own.count + ghost_count;
-  B.values = std::move(B.values).grown(exec, entries, purpose);
   B.block.columns = std::move(B.block.columns).grown(exec, entries, purpose);
   B.block.offsets = std::move(B.block.offsets).grown(exec, B.block.rows + 1, purpose);
   exec.copy(B.block.offsets.data() + old_rows + 1, plan.ends.data(), plan.ends.size() * sizeof(Offset));
@@ -98,39 +87,56 @@ void append_rows(Joined<T>& B, const Fetched<T>* fetched, const ProductPlan& pla
   const Buffer<Index> old_ghosts = upload(exec, B.ghosts), new_ghosts = upload(exec, plan.ghosts);
   const Index *before = old_ghosts.data(), *after = new_ghosts.data();
   Local* columns = B.block.columns.data();
-  T* values = B.values.data();
   const Offset first = B.ghosts == plan.ghosts ? kept : 0;
   exec.for_each(
       entries - first, KRAIT_LAMBDA(Offset at) {
         const Offset k = first + at;
         if (k < kept && columns[k] < own.count) return;
-        if (k >= kept) values[k] = fetched[k - kept].value;
-        const Index index = k < kept ? before[columns[k] - own.count] : fetched[k - kept].column;
+        const Index index = k < kept ? before[columns[k] - own.count] : fetched[k - kept];
         columns[k] = own.owns(index) ? Local(index - own.first) : own.count + find(after, 0, ghost_count, index);
       });
 }
 
-// B gains the rows that A's ghosts stand for.
-template <class T>
-void extend(Joined<T>& B, const JoinedPattern& A, ProductPlan& plan) {
+void fetch_columns(JoinedPattern& B, ProductPlan& plan) {
   Executor& exec = B.exec();
-  const Event event(exec, "MatProductFetch");
-  if (!plan.exists()) plan_fetch(B, A.ghosts, sizeof(Fetched<T>), plan);
-  const CsrView<T> own = B.view();
   const Buffer<Index> ghost_indices = upload(exec, B.ghosts);
   const Index* ghosts = ghost_indices.data();
-  const Range columns(B.columns);
-  const Fetched<T>* fetched = exchange_items<Fetched<T>>(
-      exec, plan.fetch, KRAIT_LAMBDA(Offset k) {
-        const Local c = own.columns[k];
-        return Fetched<T>{c < columns.count ? columns.first + c : ghosts[c - columns.count], own.values[k]};
-      });
+  const Local* column = B.block.columns.data();
+  const Range own(B.columns);
+  const Index* fetched = exchange_items<Index>(
+      exec, plan.fetch,
+      KRAIT_LAMBDA(Offset k) { return column[k] < own.count ? own.first + column[k] : ghosts[column[k] - own.count]; });
   plan.fetch.free_outgoing();
   exec.comm().agree([&] {
     if (!plan.exists()) plan.ghosts = all_ghosts(B, fetched, plan.fetch.received_count());
     append_rows(B, fetched, plan);
   });
   plan.fetch.free_messages();
+}
+
+template <class T>
+void fetch_values(Joined<T>& B, const Exchange& fetch) {
+  Executor& exec = B.exec();
+  const T* value = B.values.data();
+  const T* fetched = exchange_items<T>(
+      exec, fetch, KRAIT_LAMBDA(Offset k) { return value[k]; });
+  fetch.free_outgoing();
+  exec.comm().agree([&] {
+    const std::size_t kept = B.values.size();
+    B.values = std::move(B.values).grown(exec, kept + fetch.received_count(), purpose);
+    exec.copy(B.values.data() + kept, fetched, fetch.received_count() * sizeof(T));
+  });
+  fetch.free_messages();
+}
+
+// B gains the rows that A's ghosts stand for. Columns and values travel apart, because these messages set the peak of
+// memory on a rank that takes over other ranks' coarse rows.
+template <class T>
+void extend(Joined<T>& B, const JoinedPattern& A, ProductPlan& plan) {
+  const Event event(B.exec(), "MatProductFetch");
+  if (!plan.exists()) plan_fetch(B, A.ghosts, plan);
+  fetch_columns(B, plan);
+  fetch_values(B, plan.fetch);
 }
 
 // Two rows get the same number if they have the same columns, in any order, and else with a chance of 2^-64.
@@ -207,7 +213,6 @@ void count_rows(const JoinedPattern& A, const BlockView& B, ProductPlan& plan) {
 
 template <class T>
 Joined<T> fill_rows(const ProductPlan& plan, const Joined<T>& A, const Joined<T>& B, ColumnOrder order) {
-  constexpr const char* purpose = "a matrix product";
   Executor& exec = A.exec();
   const Event event(exec, "MatProductNumeric",
                     double(A.view().bytes() + B.view().bytes()) + double(plan.entries) * (sizeof(Local) + sizeof(T)));
