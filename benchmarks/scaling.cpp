@@ -142,9 +142,9 @@ Cost multigrid_set_up(const Job& job) {
   for (int at = 0; at + 1 < std::ssize(levels); ++at) {
     const Level& level = levels[at];
     add_kernels(cost, level.ranks == 1 ? 84 : 165, set_up_kernel);
-    if (job.ranks > 1) cost.counts.reductions += at == 0 || job.ranks < 16 ? 109 : 42;
+    if (job.ranks > 1) cost.counts.reductions += at == 0 || job.ranks < 16 ? 115 : 42;
     if (level.ranks == 1) continue;
-    constexpr double rounds = 43;
+    constexpr double rounds = 46;
     const double gathered = levels[at + 1].ranks < level.ranks ? 400 * level.rows : 0;
     const Neighbours around(level.ranks);
     add_exchanges(cost, job.ranks, rounds, 1.2 * (at == 0 ? around.faces : around.touching),
