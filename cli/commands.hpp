@@ -58,7 +58,11 @@ class ScalarChoice {
   bool is_complex_;
 };
 
-// Collective. The file that an option names, or nothing. Throws now if it could not be written after the work.
+// Collective. Throws now if the file could not be written after the work, or is another output's. "-" is standard
+// output.
+std::string claim_output(const krait::Context& context, const std::string& name);
+
+// The same for the file that an option names, if it does.
 std::string output_path(const krait::Context& context, std::string_view option);
 
 // A command's findings: as text for a person, and as JSON if -json asks for it.

@@ -27,13 +27,12 @@ void convert_system(const krait::Context& context, const Conversion& job) {
 
 ExitStatus convert(const krait::Context& context, const std::string& input, const std::string& output) {
   ScalarChoice scalar(context);
-  const Conversion job{input, output, output_path(context, "rhs_output")};
+  const Conversion job{input, claim_output(context, output), output_path(context, "rhs_output")};
   krait::check_options(context.options());
-  krait::check_writable(context, output);
   const std::optional<krait::FileContents> file = scalar.look_at(input);
   return scalar.run([&]<class T>(T) {
     if (file && file->is_vector && job.rhs_output.empty()) {
-      krait::write_vector(krait::read_vector<T>({context, file->rows}, input), output);
+      krait::write_vector(krait::read_vector<T>({context, file->rows}, input), job.output);
     } else {
       convert_system<T>(context, job);
     }

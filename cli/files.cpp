@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <set>
 
 #include "commands.hpp"
 
@@ -29,10 +30,21 @@ std::optional<krait::FileContents> ScalarChoice::look_at(const std::string& inpu
   }
 }
 
-std::string output_path(const krait::Context& context, std::string_view option) {
-  std::string path = context.options().text(option);
-  if (!path.empty()) krait::check_writable(context, path);
+std::string claim_output(const krait::Context& context, const std::string& name) {
+  static std::set<std::filesystem::path> claimed;
+  std::string path = name == "-" ? "/dev/stdout" : name;
+  krait::check_writable(context, path);
+  context.agree([&] {
+    if (context.rank() != 0 || path == "/dev/stdout" || path == "/dev/null") return;
+    if (claimed.insert(std::filesystem::weakly_canonical(std::filesystem::absolute(path))).second) return;
+    throw krait::Error(fmt::format("cannot write {}: two outputs have this name", path));
+  });
   return path;
+}
+
+std::string output_path(const krait::Context& context, std::string_view option) {
+  const std::string name = context.options().text(option);
+  return name.empty() ? name : claim_output(context, name);
 }
 
 }  // namespace cli

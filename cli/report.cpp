@@ -15,7 +15,7 @@ Report::Report(const krait::Context& context) : context_(context), json_path_(co
     json_descriptor_ = dup(STDOUT_FILENO);
     dup2(STDERR_FILENO, STDOUT_FILENO);
   } else if (!json_path_.empty()) {
-    krait::check_writable(context, json_path_);
+    claim_output(context, json_path_);
   }
 }
 

@@ -48,8 +48,8 @@ struct Cycle {
   const ArnoldiScalars<T>* arnoldi;
   Hessenberg<T> small;
   int length;
-  R reach;  // Of a rounded basis: the fall in the norm that one cycle can be trusted with. Otherwise 0.
-  T* log;   // H's square part in the first cycle, column by column, if the spectrum is wanted.
+  R rounding;  // Of the basis.
+  T* log;      // H's square part in the first cycle, column by column, if the spectrum is wanted.
   int logged = 0;
   bool is_first = true;
   int solved_columns = 0;
@@ -61,7 +61,7 @@ struct Cycle {
     // Rounding has taken over if the last cycle's estimate was far off (PETSc's test), or if it ran into a singular
     // direction and gained nothing.
     const bool is_off = abs(norm - progress->norm) > R(0.1) * first_norm;
-    const bool is_stuck = met_singularity && norm > (1 - std::sqrt(epsilon<R>)) * first_norm;
+    const bool is_stuck = met_singularity && norm > (1 - std::sqrt(rounding)) * first_norm;
     const bool broke_down = first_norm > 0 && (is_off || is_stuck);
     progress->test(norm);
     if (broke_down && progress->tests_norm && norm > progress->target) progress->end(Reason::diverged_breakdown);
@@ -74,12 +74,13 @@ struct Cycle {
   KRAIT_INLINE void add_column(R below) {
     if (!is_finite(below)) return progress->end(Reason::diverged_nanorinf);
     if (log && is_first) log_column(below);
-    const R noise = 8 * epsilon<R> * arnoldi->largest;
+    const R noise = 8 * rounding * arnoldi->largest;
     met_singularity = !small.append(arnoldi->h, below, noise);
     if (met_singularity) small.drop_harmful_columns(noise);
     ++progress->iterations;
     progress->test(small.residual());
-    if (reach > 0) progress->pause_to_confirm(reach * first_norm);
+    // Past the root of its rounding, a basis is no longer orthogonal.
+    if (rounding > epsilon<R>) progress->pause_to_confirm(std::sqrt(rounding) * first_norm);
     const bool space_is_exhausted = below <= noise;
     if (met_singularity || space_is_exhausted || small.columns() == length) progress->pause();
   }
@@ -129,7 +130,7 @@ class Gmres final : public KrylovMethod<T> {
                          arnoldi_.scalars(),
                          {small_storage_.data(), size_t(restart_)},
                          restart_,
-                         std::is_same_v<T, Stored> ? 0 : std::sqrt(R{epsilon<Stored>}),
+                         epsilon<Stored>,
                          log_.data()};
     exec_.copy(cycle_.data(), &start, sizeof start);
     arnoldi_.forget_scale();

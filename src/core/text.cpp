@@ -60,6 +60,12 @@ std::optional<double> parse_real(std::string_view word) {
   std::string plain = lowercase(word);
   std::replace(plain.begin(), plain.end(), 'd', 'e');
   if (plain.empty() || plain.find_first_not_of("0123456789+-.e") != std::string::npos) return std::nullopt;
+  // Fortran drops the letter before an exponent of three digits.
+  if (const std::size_t sign = plain.find_first_of("+-", 1); sign != std::string::npos && sign + 4 == plain.size() &&
+                                                             plain.find('.') < sign &&
+                                                             plain.find('e') == std::string::npos) {
+    plain.insert(plain.begin() + std::ptrdiff_t(sign), 'e');
+  }
   static auto* const c_locale = newlocale(LC_ALL_MASK, "C", nullptr);
   char* stop = nullptr;
   const double value = strtod_l(plain.c_str(), &stop, c_locale);

@@ -69,6 +69,8 @@ class PetscReader final : public Reader {
     fail("{}: the heading promises {} entries, but the rows have {}", path_, file_.main.entries, all.entries);
   }
 
+  std::string warning() const override { return file_.warning; }
+
  private:
   enum class Stage { before, matrix, rhs, after };
 

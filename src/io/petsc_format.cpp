@@ -44,17 +44,28 @@ PetscObject read_object(const std::string& path, BinaryStream& stream, Index pos
   return object;
 }
 
-// The objects up to a matrix and a vector, if values of this width make each end where the file does or another starts.
+std::optional<PetscObject> first_matrix(const std::vector<PetscObject>& objects) {
+  const auto found = std::ranges::find(objects, false, &PetscObject::is_vector);
+  return found == objects.end() ? std::nullopt : std::optional(*found);
+}
+
+std::optional<PetscObject> rhs_among(const std::vector<PetscObject>& objects) {
+  const std::optional<PetscObject> A = first_matrix(objects);
+  const auto found =
+      std::ranges::find_if(objects, [&](const PetscObject& b) { return A && b.is_vector && b.rows == A->rows; });
+  return found == objects.end() ? std::nullopt : std::optional(*found);
+}
+
+// The objects up to a whole system, if values of this width make each end where the file does or another starts.
 std::vector<PetscObject> walk(const std::string& path, int index_bytes, int value_bytes) {
   BinaryStream stream(path);
   std::vector<PetscObject> objects;
-  const auto has = [&](bool vector) { return std::ranges::count(objects, vector, &PetscObject::is_vector) > 0; };
   constexpr std::size_t most_objects = 1000;
   for (Index position = 0; stream.has(1);) {
     const Index kind = stream.has(index_bytes) ? stream.integer(index_bytes) : 0;
     if (!is_class(kind)) return {};
     if (kind != petsc_matrix_class && kind != petsc_vector_class) break;
-    if ((has(false) && has(true)) || objects.size() == most_objects) break;
+    if (rhs_among(objects) || objects.size() == most_objects) break;
     const PetscObject& object = objects.emplace_back(read_object(path, stream, position, kind, index_bytes));
     position = object.values_at + object.entries * value_bytes;
     stream.seek(position - 1);
@@ -64,26 +75,32 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
   return objects;
 }
 
+enum class Likelihood { no, perhaps, yes };
+
 // Eight bytes are a double, unless every half is a float of moderate size and that cannot be chance: as doubles, some
-// would be subnormal, or their low halves, which then would be random bits, are of many kinds.
-bool holds_complex_floats(const std::string& path, const std::vector<PetscObject>& objects) {
+// would be subnormal, or their low halves, which then would be random bits, are of many kinds. Low halves that are all
+// round may also be those of large integers. The first three bits are there in any widened float, and do not count.
+Likelihood holds_complex_floats(const std::string& path, const std::vector<PetscObject>& objects) {
   const auto is_moderate = [](std::uint32_t bits) {
     const float size = std::abs(std::bit_cast<float>(bits));
     return size == 0 || (size > 0x1p-32F && size < 0x1p32F);
   };
   BinaryStream stream(path);
   std::set<std::uint32_t> kinds;
-  bool has_subnormal = false;
+  bool has_subnormal = false, has_low_bits = false, has_ragged = false;
   for (const PetscObject& object : objects) {
     stream.seek(object.values_at);
     for (Index k = 0; k < std::min<Index>(object.entries, 10000); ++k) {
       const auto high = static_cast<std::uint32_t>(stream.bits(4)), low = static_cast<std::uint32_t>(stream.bits(4));
-      if (!is_moderate(high) || !is_moderate(low)) return false;
+      if (!is_moderate(high) || !is_moderate(low)) return Likelihood::no;
       has_subnormal = has_subnormal || (high << 1 == 0 && low << 1 != 0);
+      has_low_bits = has_low_bits || low << 3 != 0;
+      has_ragged = has_ragged || low << 18 != 0;
       kinds.insert(low >> 20);
     }
   }
-  return has_subnormal || kinds.size() > 16;
+  if (has_subnormal || kinds.size() > 16) return Likelihood::yes;
+  return has_low_bits && !has_ragged ? Likelihood::perhaps : Likelihood::no;
 }
 
 int block_size_beside(const std::string& path, const PetscObject& matrix) {
@@ -120,17 +137,21 @@ PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar
     fail("{}: this is no Matrix Market file, and no PETSc binary file that starts with a matrix or a vector", path);
   }
   const PetscObject first = read_object(path, stream, 0, kind, index_bytes);
-  for (BinaryScalar scalar :
-       named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{8}, {8, true}, {4}}) {
+  // The narrowest first, since a width that is too large can swallow whole objects.
+  for (const BinaryScalar scalar :
+       named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{4}, {8}, {8, true}}) {
     const std::vector<PetscObject> objects = walk(path, index_bytes, scalar.bytes());
     if (objects.empty()) continue;
-    if (!named_scalar && scalar.bytes() == 8 && holds_complex_floats(path, objects)) scalar = {4, true};
-    const auto matrix = std::ranges::find(objects, false, &PetscObject::is_vector);
-    if (matrix == objects.end()) return {index_bytes, scalar, 1, first, std::nullopt};
-    const auto rhs =
-        std::ranges::find_if(objects, [&](const PetscObject& b) { return b.is_vector && b.rows == matrix->rows; });
-    return {index_bytes, scalar, block_size_beside(path, *matrix), *matrix,
-            rhs == objects.end() ? std::nullopt : std::optional(*rhs)};
+    const std::optional<PetscObject> A = first_matrix(objects);
+    PetscContents file{index_bytes, scalar, A ? block_size_beside(path, *A) : 1, A.value_or(first), rhs_among(objects)};
+    if (!A && objects.size() > 1)
+      file.warning = "only the first of its vectors is read; several go in the columns of a dense matrix";
+    const Likelihood is_complex =
+        named_scalar || scalar.bytes() != 8 ? Likelihood::no : holds_complex_floats(path, objects);
+    if (is_complex == Likelihood::yes) file.scalar = {4, true};
+    if (is_complex == Likelihood::perhaps)
+      file.warning = "it is read as doubles, but may hold complex floats; -binary_scalar says which";
+    return file;
   }
   fail(
       "{}: the PETSc binary file is cut short or damaged{}: its first object is {} x {} with {} entries, and the "

@@ -69,6 +69,7 @@ struct PetscContents {
   int block_size = 1;              // From the ".info" file beside it.
   PetscObject main;                // The first matrix, or with none, the first vector.
   std::optional<PetscObject> rhs;  // Beside a matrix, the first vector that has as many rows.
+  std::string warning = {};
 };
 
 PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar> named_scalar);

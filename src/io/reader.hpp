@@ -69,6 +69,7 @@ class Reader {
   // After the end. The second throws if the findings of all parts show a fault.
   virtual Findings findings() const { return {}; }
   virtual void judge(const Findings& /*all*/) const {}
+  virtual std::string warning() const { return {}; }
 };
 
 // Each reads the heading. The first knows the format by the content.

@@ -87,11 +87,41 @@ void SharedFile::share_out() {
   reader_->start_part(comm_.allgather(own), comm_.rank());
 }
 
+void SharedFile::Narrowing::add(const FileEntry& entry) {
+  const double size = std::max(std::abs(entry.value.re), std::abs(entry.value.im));
+  largest[entry.column == rhs_column ? 1 : 0] += {size};
+  lost += size > 0 && static_cast<float>(size) == 0 ? 1 : 0;
+}
+
+void SharedFile::Narrowing::operator+=(const Narrowing& other) {
+  largest[0] += other.largest[0], largest[1] += other.largest[1];
+  lost += other.lost;
+}
+
+// Noise beside larger numbers may go, but a system of zeros would pass for solved.
+void SharedFile::judge_narrowing() const {
+  const Narrowing all = comm_.combine(narrowing_);
+  for (const auto [size] : all.largest) {
+    if (size == 0 || size >= std::numeric_limits<float>::min()) continue;
+    fail("{}: numbers no larger than {:.3g} are too small for single precision", path_, size);
+  }
+  if (all.lost > 0) warn(fmt::format("{} number(s) are too small for single precision, and are read as 0", all.lost));
+}
+
+void SharedFile::warn(const std::string& text) const {
+  if (comm_.rank() == 0 && !text.empty()) fmt::print(stderr, "krait: warning: {}: {}\n", path_, text);
+}
+
 // False at the end.
 template <class T>
 bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing) {
   const Reader::Batches batches = reader_->read();
   if (batches.empty()) return false;
+  if (std::is_same_v<Real<T>, float>) {
+    for (const std::vector<FileEntry>& batch : batches) {
+      for (const FileEntry& entry : batch) narrowing_.add(entry);
+    }
+  }
   if (shape == Shape::as_stored && keep_if_own(own.main, layout, batches)) return true;
   for (const std::vector<FileEntry>& batch : batches) {
     for (const FileEntry& given : batch) {
@@ -137,8 +167,9 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
   });
   const Findings all = comm_.combine(reader_ ? reader_->findings() : Findings{});
   comm_.agree([&] {
-    if (const std::unique_ptr<Reader> reader = std::move(reader_)) reader->judge(all);
+    if (const std::unique_ptr<Reader> reader = std::move(reader_)) reader->judge(all), warn(reader->warning());
   });
+  if (std::is_same_v<Real<T>, float>) judge_narrowing();
   return dealt;
 }
 

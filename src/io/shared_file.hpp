@@ -33,7 +33,18 @@ class SharedFile {
   Dealt<T> deal(const Layout& layout, Shape shape = Shape::as_stored);
 
  private:
+  // What single precision does to the numbers of the matrix, and to those of its right-hand side.
+  struct Narrowing {
+    Largest<double> largest[2] = {{0}, {0}};
+    Index lost = 0;
+
+    void add(const FileEntry& entry);
+    void operator+=(const Narrowing& other);
+  };
+
   void share_out();
+  void judge_narrowing() const;
+  void warn(const std::string& text) const;
 
   template <class T>
   bool read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing);
@@ -44,6 +55,7 @@ class SharedFile {
   ReadRequest request_;
   std::unique_ptr<Reader> reader_;
   FileContents contents_;
+  Narrowing narrowing_;
 };
 
 }  // namespace krait::detail

@@ -10,6 +10,7 @@
 namespace krait::detail {
 
 // Walks over lines that each end with LF, word by word. A comment, from % or #, ends a line's words.
+// A # inside a word starts none, since Windows prints NaN as 1.#QNAN.
 class Words {
  public:
   explicit Words(std::string_view lines) : at_(lines.data()), end_(at_ + lines.size()) {}
@@ -53,7 +54,7 @@ class Words {
  private:
   static bool is_blank(char letter) { return letter == ' ' || letter == '\t'; }
   static bool ends_words(char letter) { return letter == '\n' || letter == '%' || letter == '#'; }
-  static bool ends_word(char letter) { return is_blank(letter) || ends_words(letter); }
+  static bool ends_word(char letter) { return is_blank(letter) || letter == '\n' || letter == '%'; }
 
   bool ends_at(const char* stop) {
     if (ends_word(*stop)) at_ = stop;

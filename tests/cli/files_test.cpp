@@ -67,6 +67,36 @@ TEST_CASE("An output that cannot be written is found before the input is read", 
   }
 }
 
+TEST_CASE("Two outputs cannot have one name, and a dash is standard output", "[command]") {
+  const Folder folder;
+  for (const char* use : {"solve gallery:poisson:2 -o {} -json {}", "convert gallery:poisson:2 {} -rhs_output {}"}) {
+    const Finished finished = run("krait " + fmt::format(fmt::runtime(use), folder.path("x"), folder.path("./x")));
+    CHECK(finished.status == 2);
+    check_mentions(finished.errors, {"two outputs"});
+  }
+  CHECK(files_in(folder) == 0);
+  CHECK(output_of("krait convert gallery:poisson:2 -").starts_with(banner));
+}
+
+TEST_CASE("What reading leaves out is told", "[command]") {
+  const Folder folder;
+  const std::string vector = folder.path("b.petsc"), twice = folder.path("twice.petsc");
+  output_of(
+      fmt::format("krait convert gallery:poisson:2 /dev/null -rhs_output {0} && cat {0} {0} >{1}", vector, twice));
+  CHECK(run("krait solve gallery:poisson:2 -rhs " + vector).errors.empty());
+  check_mentions(run("krait solve gallery:poisson:2 -rhs " + twice).errors, {"warning", "only the first"});
+  // These bytes are also those of 2 + 0.5i in single precision.
+  output_of("krait convert " + folder.write("A.mtx", banner + "1 1 1\n1 1 2.0000004693865776\n") + " " + vector);
+  check_mentions(run("krait solve " + vector).errors, {"warning", "complex floats"});
+
+  const std::string solve =
+      "krait solve -precision single " + folder.write("A.mtx", banner + "2 2 2\n1 1 1\n2 2 1\n") + " -rhs ";
+  check_mentions(run(solve + folder.write("b", "1\n1e-50\n"), 2).errors, {"warning", "1 number(s)", "read as 0"});
+  const Finished all_lost = run(solve + folder.write("b", "1e-50\n1e-50\n"), 2);
+  CHECK(all_lost.status == 2);
+  check_mentions(all_lost.errors, {"1e-50", "too small for single precision"});
+}
+
 TEST_CASE("A write that runs out of room leaves the earlier file whole", "[command]") {
   const Folder folder;
   const std::string path = folder.write("A.mtx", "earlier");

@@ -65,6 +65,7 @@ TEST_CASE("Numbers read as the nearest double") {
                     "%%MatrixMarket matrix array real general\n6 "
                     "1\n1.2345678901234567890123456789e-01\n+1.5\n1.0D+03\n1e-320\n1e-400\n-.5\n") ==
         Values{0.12345678901234568, 1.5, 1000, 1e-320, 0, -0.5});
+  CHECK(read_vector(2, "-0.25-100 # as Fortran prints it\n1.5+200\n") == Values{-0.25e-100, 1.5e200});
 }
 
 TEST_CASE("A malformed file is refused on every rank, with the cause and the line") {
@@ -92,6 +93,7 @@ TEST_CASE("A malformed file is refused on every rank, with the cause and the lin
   check_mentions(complaint(general, "2 2 1\n1,1,5\n"), {"A.mtx:3", "spaces and tabs"});
   check_mentions(complaint(general, "2 2 1\n1 1 1,5\n"), {"A.mtx:3", "'1,5'", "comma"});
   check_mentions(complaint(general, "2 2 1\n2 1 nan\n"), {"A.mtx:3", "row 2", "NaN"});
+  check_mentions(complaint(general, "2 2 1\n2 1 1.#QNAN\n"), {"A.mtx:3", "'1.#QNAN'"});
   check_mentions(complaint(general, "2 2 1\n2 1 1e999\n"), {"A.mtx:3", "row 2", "infinite"});
   check_mentions(complaint("coordinate real symmetric", "2 2 2\n2 1 1\n1 2 1\n"), {"A.mtx:4", "both triangles"});
 }

@@ -64,6 +64,13 @@ TEST_CASE("PETSc files of each width are known by their content, with their righ
     CHECK(holds(A, expected));
     CHECK(gather(b.value()) == Values{7, 8, 9});
   }
+  const std::string other_size = vector_bytes<std::int32_t, double>({1, 2});
+  CHECK(gather(read(matrix_bytes() + other_size + vector_bytes()).rhs.value()) == Values{7, 8, 9});
+  CHECK(gather(read(other_size + matrix_bytes() + vector_bytes()).rhs.value()) == Values{7, 8, 9});
+  // Four doubles would end where these floats and their vector do.
+  const auto floats = read(narrow({matrix_class, 2, 2, 4, 2, 2, 0, 1, 0, 1}) + big_endian<float>({1, 2, 3, 4}) +
+                           vector_bytes<std::int32_t, float>({5, 6}));
+  CHECK(holds(floats.matrix, dense({{1, 2}, {3, 4}})));
   CHECK_FALSE(read(matrix_bytes()).rhs);
   CHECK_FALSE(read(matrix_bytes() + vector_bytes<std::int32_t, double>({1, 2})).rhs);
   CHECK(holds(read(matrix_bytes() + narrow({1211218, 1, 0})).matrix, expected));  // An index set follows.
@@ -81,7 +88,7 @@ TEST_CASE("Eight bytes are a double, unless they can only be a complex float or 
   check_complex(heading + big_endian<float>({1, 0, 3, 0}), {{1, 0}, {3, 0}}, "-binary_scalar complex_float");
   Values nearly_equal{0.3};  // Their low halves look like floats.
   while (nearly_equal.size() < 100) nearly_equal.push_back(std::nextafter(nearly_equal.back(), 1));
-  for (const Values& values : {nearly_equal, random_values(100), Values{1, 0, -4, 5e-324}}) {
+  for (const Values& values : {nearly_equal, random_values(100), Values{1, 0, -4, 5e-324}, Values{1 + 0x3p-23}}) {
     const SharedFolder folder;
     CHECK(gather(krait::read_vector<double>({context(), std::ssize(values)},
                                             folder.write("b", vector_bytes(values)))) == values);

@@ -79,6 +79,16 @@ TEST_CASE("GMRES does not believe a rounded basis that claims to have found the 
   CHECK(solved.relative_residual < 1e-14);
 }
 
+TEST_CASE("GMRES on a rounded basis stops at a singular matrix, with the least residual", "[hard]") {
+  const std::string orthogonalization = GENERATE("cgs", "mgs");
+  const Solved solved =
+      solve(diagonal({0, 1, 2}), {0.3, 0.3, 0.3},
+            "-ksp_type gmres -pc_type none -ksp_gmres_precision mixed -ksp_orthogonalization " + orthogonalization);
+  CHECK(solved.result.reason() == Reason::diverged_breakdown);
+  CHECK(solved.result.iterations() < 10);
+  CHECK(near(solved.relative_residual, std::sqrt(1.0 / 3), 1e-6));
+}
+
 TEST_CASE("MINRES minimises the residual of an indefinite system, as GMRES does") {
   const Sparse A = tridiagonal(16, -1, 0.7, -1);
   const Values expected = history(A, "-ksp_type gmres -pc_type none");
