@@ -28,10 +28,13 @@ class PagePool {
 
  private:
   void drop_spare_pages() noexcept;
+  std::size_t forget_overhang(const std::byte* end) noexcept;
 
   std::vector<std::byte*> spare_;  // It has room for all pages, so that giving back cannot fail.
+  // The ends of the blocks whose last page is whole, so that it can be kept. The oldest is the first to be cut to size.
+  std::vector<std::byte*> overhangs_;
   std::size_t pages_in_use_ = 0;
-  std::size_t bytes_in_use_ = 0, most_bytes_ = 0;
+  std::size_t bytes_in_use_ = 0, overhang_bytes_ = 0, most_bytes_ = 0;
 };
 
 }  // namespace krait::detail

@@ -73,6 +73,24 @@ std::vector<Index> all_ghosts(const JoinedPattern& B, const Index* fetched, std:
   return ghosts;
 }
 
+// B's columns count these ghosts from here on, among which are all its own.
+void widen_ghosts(JoinedPattern& B, const std::vector<Index>& ghosts) {
+  if (B.ghosts == ghosts) return;
+  const Local own = B.own_columns();
+  std::vector<Local> places;
+  for (Local at = 0; const Index ghost : B.ghosts) {
+    while (ghosts[at] != ghost) ++at;
+    places.push_back(own + at);
+  }
+  const Buffer<Local> uploaded = upload(B.exec(), places);
+  const Local* place = uploaded.data();
+  Local* columns = B.block.columns.data();
+  B.exec().for_each(
+      B.block.view().entries, KRAIT_LAMBDA(Offset k) {
+        if (columns[k] >= own) columns[k] = place[columns[k] - own];
+      });
+}
+
 void append_rows(JoinedPattern& B, const Index* fetched, const ProductPlan& plan) {
   Executor& exec = B.exec();
   const Range own(B.columns);
@@ -84,16 +102,13 @@ void append_rows(JoinedPattern& B, const Index* fetched, const ProductPlan& plan
   B.block.offsets = std::move(B.block.offsets).grown(exec, B.block.rows + 1, purpose);
   exec.copy(B.block.offsets.data() + old_rows + 1, plan.ends.data(), plan.ends.size() * sizeof(Offset));
 
-  const Buffer<Index> old_ghosts = upload(exec, B.ghosts), new_ghosts = upload(exec, plan.ghosts);
-  const Index *before = old_ghosts.data(), *after = new_ghosts.data();
-  Local* columns = B.block.columns.data();
-  const Offset first = B.ghosts == plan.ghosts ? kept : 0;
+  const Buffer<Index> ghost_indices = upload(exec, plan.ghosts);
+  const Index* ghosts = ghost_indices.data();
+  Local* appended = B.block.columns.data() + kept;
   exec.for_each(
-      entries - first, KRAIT_LAMBDA(Offset at) {
-        const Offset k = first + at;
-        if (k < kept && columns[k] < own.count) return;
-        const Index index = k < kept ? before[columns[k] - own.count] : fetched[k - kept];
-        columns[k] = own.owns(index) ? Local(index - own.first) : own.count + find(after, 0, ghost_count, index);
+      entries - kept, KRAIT_LAMBDA(Offset k) {
+        appended[k] =
+            own.owns(fetched[k]) ? Local(fetched[k] - own.first) : own.count + find(ghosts, 0, ghost_count, fetched[k]);
       });
 }
 
@@ -109,6 +124,7 @@ void fetch_columns(JoinedPattern& B, ProductPlan& plan) {
   plan.fetch.free_outgoing();
   exec.comm().agree([&] {
     if (!plan.exists()) plan.ghosts = all_ghosts(B, fetched, plan.fetch.received_count());
+    widen_ghosts(B, plan.ghosts);
     append_rows(B, fetched, plan);
   });
   plan.fetch.free_messages();
