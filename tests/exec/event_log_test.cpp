@@ -51,7 +51,8 @@ TEST_CASE("-log_view counts calls, bytes, messages, copies and memory, and chang
 }
 
 TEST_CASE("Device arrays do not pass through the host", "[device]") {
-  printed_by([] {
+  double of_pattern = 0, of_device_values = 0, of_host_values = 0, value_bytes = 0;
+  printed_by([&] {
     const krait::Context logged = new_context("-log_view");
     const krait::Layout layout(logged, 9000);
     const krait::HostRows<double> rows = own_rows(tridiagonal(9000), layout);
@@ -59,9 +60,13 @@ TEST_CASE("Device arrays do not pass through the host", "[device]") {
     const UsersArray<Index> offsets(rows.offsets, device, logged), columns(rows.columns, device, logged);
     const UsersArray<double> values(rows.values, device, logged);
     Matrix::borrow(layout, {offsets.span(), columns.span(), values.span(), device}).values_changed();
-    CHECK(tally(logged, "MatSetCSR").copied_bytes < 200);  // Counts, and the columns of other ranks.
-    CHECK(tally(logged, "MatSetValues").copies == 0);
+    of_pattern = tally(logged, "MatSetCSR").copied_bytes;
+    of_device_values = tally(logged, "MatSetValues").copied_bytes;
     Matrix(layout, {rows.offsets, rows.columns, rows.values}).set_values(rows.values);
-    CHECK(tally(logged, "MatSetValues").copied_bytes == 8.0 * double(rows.values.size()));
+    of_host_values = tally(logged, "MatSetValues").copied_bytes;
+    value_bytes = 8.0 * double(rows.values.size());
   });
+  CHECK(of_pattern < 200);  // Counts, and the columns of other ranks.
+  CHECK(of_device_values == 0);
+  CHECK(of_host_values == value_bytes);
 }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <numeric>
 
 #include "exec/runtime.hpp"
 #include "linalg/assembly/plan.hpp"
@@ -77,10 +76,7 @@ void set_remote_block(Device& device, const std::vector<PlacedEntry>& entries, P
   pattern.remote = {static_cast<Local>(boundary_rows.size()), static_cast<Local>(ghosts.size()), longest_row,
                     Buffer<Offset>(device, offsets, purpose), Buffer<Local>(device, columns, purpose)};
   pattern.boundary_rows = Buffer<Local>(device, boundary_rows, purpose);
-  std::vector<Local> before(pattern.local.rows / rows_of_a_group + 2);
-  for (const Local row : boundary_rows) ++before[row / rows_of_a_group + 1];
-  std::partial_sum(before.begin(), before.end(), before.begin());
-  pattern.boundary_before = Buffer<Local>(device, before, purpose);
+  pattern.boundary_before = pattern_ops(device).index_groups(device, pattern.boundary_rows, pattern.local.rows);
   pattern.ghosts = Buffer<Index>(device, ghosts, purpose);
 }
 

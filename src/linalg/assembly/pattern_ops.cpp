@@ -167,6 +167,16 @@ class Ops final : public PatternOps {
     return result;
   }
 
+  Buffer<Local> index_groups(Device& device, const Buffer<Local>& boundary_rows, Local rows) const override {
+    const Local groups = rows / rows_of_a_group + 2, count = static_cast<Local>(boundary_rows.size());
+    Buffer<Local> index(device, groups, purpose);
+    Local *before = index.data(), *boundary = boundary_rows.data();
+    executor(device).for_each(
+        groups,
+        KRAIT_LAMBDA(Local group) { before[group] = first_at_least(boundary, 0, count, group * rows_of_a_group); });
+    return index;
+  }
+
   void list_entries(Device& device, const PatternView& A, Index* rows, Index* columns) const override {
     const EntryWalk walk(A);
     executor(device).for_each(

@@ -116,6 +116,9 @@ class PatternOps {
   virtual Distinct distinct(Device& device, const std::uint64_t* sorted_keys, Offset count, Local rows,
                             int column_bits) const = 0;
 
+  // Pattern::boundary_before, from the boundary rows among so many.
+  virtual Buffer<Local> index_groups(Device& device, const Buffer<Local>& boundary_rows, Local rows) const = 0;
+
   // Finished patterns.
   virtual void list_entries(Device& device, const PatternView& A, Index* rows, Index* columns) const = 0;
   virtual BlockPattern transpose(Device& device, const BlockView& A, Offset* sources) const = 0;
