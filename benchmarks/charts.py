@@ -40,7 +40,7 @@ def by_size(rows: list[dict[str, Any]], hardware: str) -> Figure:
 
 def draw(results: dict[str, Any], peers: dict[str, Any], folder: Path) -> None:
     matplotlib.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "krait"})
-    hardware = results["machine"]["Hardware"]
+    hardware = results["machine"]["Hardware"].split(",")[0]
     if rows := [row for row in results.get("solution", []) if row["Problem"] in peers]:
         against_peers(rows, peers, hardware).savefig(folder / "time-to-solution.svg", metadata={"Date": None})
     if "sizes" in results:

@@ -225,7 +225,8 @@ void run_rounds(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const 
                               lengths);
     } else {
       blocks = int(std::clamp<std::size_t>(most_global_bytes / table_bytes, 1, blocks));
-      const Buffer<std::byte> tables(exec, table_bytes * blocks, "a matrix product");
+      Buffer<std::byte> tables(exec, table_bytes * blocks, "a matrix product");
+      if (has_sums) tables.zero();  // Sorting moves the sums of vacant slots too.
       round.global_tables = tables.data();
       exec.launch(product_kernel<T, tile, has_sums, false>, blocks, threads, round, A, B, C, lengths);
     }
