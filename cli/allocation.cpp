@@ -21,8 +21,12 @@ class NoRoom final : public std::bad_alloc {
 
 }  // namespace
 
+void* operator new(std::size_t bytes, const std::nothrow_t& /*tag*/) noexcept {
+  return std::malloc(bytes + (bytes == 0 ? 1 : 0));
+}
+
 void* operator new(std::size_t bytes) {
-  if (void* block = std::malloc(bytes + (bytes == 0 ? 1 : 0))) return block;
+  if (void* block = operator new(bytes, std::nothrow)) return block;
   throw NoRoom(bytes);
 }
 
