@@ -13,6 +13,7 @@ constexpr const char* usage = R"(Usage: krait solve   MATRIX [options]  solve A 
        krait compare MATRIX [options]  try several methods, and rank them
        krait info    MATRIX [options]  size, symmetry, dominance, scaling, blocks, and the memory for a solve
        krait convert IN OUT [options]  write a matrix or a vector in another format
+       krait --version                 the version, and the back ends and transports built in
 
 MATRIX is a Matrix Market or PETSc binary file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid:
 poisson, jumps, anisotropic, irregular, convection or elasticity. Under mpirun, the ranks share the rows.
@@ -48,6 +49,11 @@ The command
 )";
 
 cli::ExitStatus run(int argc, char** argv) {
+  // Before a Context, so that it also works where MPI or the GPU does not.
+  if (const std::string_view first = argc == 2 ? argv[1] : ""; first == "--version" || first == "-version") {
+    fmt::print("{}", krait::build_view());
+    return cli::success;
+  }
   const krait::Context context(argc, argv, krait::Options().set("show_progress", isatty(STDERR_FILENO) != 0));
   const std::vector<std::string>& words = context.options().arguments();
   if (context.options().flag("help") || context.options().has("h") || words == std::vector<std::string>{"help"}) {

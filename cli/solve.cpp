@@ -91,7 +91,7 @@ template <class T>
 void add_error_against_ones(Report& report, const CsrMatrix<T>& A, const Vector<T>& x) {
   Vector<T> error = ones(A);
   error.aypx(-1, x);
-  const double worst = error.norm(krait::VectorNorm::max);
+  const double worst = error.norm(krait::VectorNorm::infinity);
   report.add_line("Error", fmt::format("max |x - 1| = {:.3e}, for b = A 1", worst));
   report.json()["max_error"] = worst;
 }

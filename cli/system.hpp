@@ -70,7 +70,7 @@ template <class T>
 krait::Vector<T> times_ones(const krait::CsrMatrix<T>& A) {
   krait::Vector<T> b = A.left_vector();
   A.apply(ones(A), b);
-  if (!std::isfinite(b.norm(krait::VectorNorm::max))) {
+  if (!std::isfinite(b.norm(krait::VectorNorm::infinity))) {
     throw krait::Error("the default right-hand side, A times a vector of ones, overflows: give one with -rhs");
   }
   return b;

@@ -1,133 +1,3 @@
-# Compiled once, by the C++ compiler.
-set(KRAIT_COMMON_SOURCES
-  src/comm/communicator.cpp
-  src/comm/failures.cpp
-  src/comm/placement.cpp
-  src/core/fiber.cpp
-  src/core/host_memory.cpp
-  src/core/input_file.cpp
-  src/core/line_reader.cpp
-  src/core/option_store.cpp
-  src/core/option_table.cpp
-  src/core/options.cpp
-  src/core/status_line.cpp
-  src/core/text.cpp
-  src/exec/context.cpp
-  src/exec/device.cpp
-  src/exec/event_log.cpp
-  src/exec/log_view.cpp
-  src/exec/loop.cpp
-  src/exec/page_pool.cpp
-  src/exec/primitives.cpp
-  src/exec/transport.cpp
-  src/io/entry_list.cpp
-  src/io/market_heading.cpp
-  src/io/market_lines.cpp
-  src/io/matrix_market.cpp
-  src/io/options.cpp
-  src/io/output_file.cpp
-  src/io/petsc_binary.cpp
-  src/io/petsc_format.cpp
-  src/io/read.cpp
-  src/io/reader.cpp
-  src/io/shared_file.cpp
-  src/io/shared_output.cpp
-  src/io/write.cpp
-  src/linalg/algebra/selection.cpp
-  src/linalg/algebra/sparse_product.cpp
-  src/linalg/assembly/block_log.cpp
-  src/linalg/assembly/blocks.cpp
-  src/linalg/assembly/coo_pattern.cpp
-  src/linalg/assembly/csr_pattern.cpp
-  src/linalg/assembly/input.cpp
-  src/linalg/csr_matrix.cpp
-  src/linalg/dense.cpp
-  src/linalg/exchange.cpp
-  src/linalg/fields.cpp
-  src/linalg/gallery.cpp
-  src/linalg/host_csr.cpp
-  src/linalg/index_map.cpp
-  src/linalg/layout.cpp
-  src/linalg/matrix.cpp
-  src/linalg/matrix_analysis.cpp
-  src/linalg/matrix_edits.cpp
-  src/linalg/model_problems.cpp
-  src/linalg/null_space.cpp
-  src/linalg/operator.cpp
-  src/linalg/partition/graph_cut.cpp
-  src/linalg/partition/moved.cpp
-  src/linalg/partition/partition.cpp
-  src/linalg/transpose.cpp
-  src/linalg/vector.cpp
-  src/linalg/vector_indexing.cpp
-  src/linalg/vector_memory.cpp
-  solvers/amg/hierarchy.cpp
-  solvers/amg/parameters.cpp
-  solvers/choice.cpp
-  solvers/climber.cpp
-  solvers/convoy.cpp
-  solvers/engine.cpp
-  solvers/explanation.cpp
-  solvers/factor/direct.cpp
-  solvers/factor/gathered.cpp
-  solvers/factor/host_matrix.cpp
-  solvers/factor/incomplete.cpp
-  solvers/factor/levels.cpp
-  solvers/factor/matching.cpp
-  solvers/factor/options.cpp
-  solvers/factor/ordering.cpp
-  solvers/factor/threshold.cpp
-  solvers/following.cpp
-  solvers/iteration.cpp
-  solvers/ladder.cpp
-  solvers/nested.cpp
-  solvers/option_list.cpp
-  solvers/preconditioner.cpp
-  solvers/registry.cpp
-  solvers/result.cpp
-  solvers/scheme.cpp
-  solvers/schwarz.cpp
-  solvers/settings.cpp
-  solvers/solver.cpp
-  solvers/spectrum.cpp
-  solvers/splitting.cpp
-  solvers/view.cpp)
-
-# Compiled once for each back end.
-set(KRAIT_PORTABLE_SOURCES
-  src/kernels/diagonals.cpp
-  src/kernels/survey.cpp
-  src/linalg/algebra/joined.cpp
-  src/linalg/algebra/multiply.cpp
-  src/linalg/assembly/pattern_ops.cpp
-  src/linalg/edit_ops.cpp
-  src/linalg/lanes.cpp
-  src/linalg/matrix_ops.cpp
-  src/linalg/product.cpp
-  src/linalg/vector_ops.cpp
-  solvers/amg/aggregation.cpp
-  solvers/amg/classical.cpp
-  solvers/amg/coarsener.cpp
-  solvers/amg/galerkin.cpp
-  solvers/amg/graph.cpp
-  solvers/amg/nodes.cpp
-  solvers/amg/truncation.cpp
-  solvers/builtins.cpp
-  solvers/factor/colouring.cpp
-  solvers/factor/factor_ops.cpp
-  solvers/polynomial.cpp)
-
-# A method is portable if it stands in a back end's namespace.
-file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)
-foreach(source IN LISTS methods)
-  file(STRINGS "${source}" is_portable REGEX "^namespace .*KRAIT_BACKEND")
-  if(is_portable)
-    list(APPEND KRAIT_PORTABLE_SOURCES "${source}")
-  else()
-    list(APPEND KRAIT_COMMON_SOURCES "${source}")
-  endif()
-endforeach()
-
 # The scalars, each put into a pattern, and joined.
 function(krait_spell_scalars result complex pattern glue)
   list(TRANSFORM KRAIT_SCALARS REPLACE "^complex" "${complex}" OUTPUT_VARIABLE types)
@@ -140,6 +10,27 @@ krait_spell_scalars(KRAIT_PUBLIC_SCALAR_CALLS std::complex "APPLY(\\0)" " ")
 krait_spell_scalars(KRAIT_SCALAR_TESTS std::complex "std::is_same_v<T, \\0>" " || ")
 configure_file(src/exec/scalar_list.hpp.in generated/exec/scalar_list.hpp @ONLY)
 configure_file(cmake/build.hpp.in include/krait/build.hpp @ONLY)
+configure_file(cmake/version.h.in include/krait/version.h @ONLY)
+
+# What "krait --version" lists.
+block()
+  set(backends cpu)
+  set(transports host)
+  set(partitioners "even, nonzeros")
+  list(JOIN KRAIT_SCALARS ", " scalars)
+  if(KRAIT_WITH_CUDA)
+    list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
+    string(APPEND backends ", cuda (CUDA ${CMAKE_CUDA_COMPILER_VERSION}, for ${architectures})")
+    string(APPEND transports ", cuda_aware")
+  endif()
+  if(KRAIT_WITH_NCCL)
+    string(APPEND transports ", nccl")
+  endif()
+  if(KRAIT_WITH_METIS)
+    string(APPEND partitioners ", metis")
+  endif()
+  configure_file(src/core/build.cpp.in generated/core/build.cpp @ONLY)
+endblock()
 
 # What code that includes internal headers needs.
 add_library(krait-internal INTERFACE)
@@ -156,9 +47,9 @@ if(KRAIT_WITH_METIS)
   set_source_files_properties(src/linalg/partition/graph_cut.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_METIS)
 endif()
 
-add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES})
+add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/generated/core/build.cpp")
 target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
-target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE)
+target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
@@ -212,8 +103,8 @@ if(KRAIT_WITH_CUDA)
 endif()
 
 # A whole library: the objects above, and the one file that knows which back ends there are.
-function(krait_add_library target)
-  add_library(${target} ${KRAIT_OBJECTS} "${PROJECT_SOURCE_DIR}/src/exec/backends.cpp")
+function(krait_add_library target kind)
+  add_library(${target} ${kind} ${KRAIT_OBJECTS} "${PROJECT_SOURCE_DIR}/src/exec/backends.cpp")
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${KRAIT_WITH_CUDA}>:KRAIT_WITH_CUDA>)
   target_include_directories(${target} PUBLIC
@@ -223,5 +114,12 @@ function(krait_add_library target)
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
 
-krait_add_library(krait)
+krait_add_library(krait SHARED)
+set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
+target_link_options(krait PRIVATE "LINKER:--version-script=${exports}" LINKER:--as-needed)
+set_target_properties(krait PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS "${exports}")
 add_library(krait::krait ALIAS krait)
+
+krait_add_library(krait-static STATIC)
+set_target_properties(krait-static PROPERTIES OUTPUT_NAME krait EXPORT_NAME static)
+add_library(krait::static ALIAS krait-static)

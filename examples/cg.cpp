@@ -21,7 +21,7 @@ int main(int argc, char** argv) try {
   const krait::Result result = solver.solve(b, x);
 
   x.axpy(-1, ones);
-  const double error = x.norm(krait::VectorNorm::max);
+  const double error = x.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) {
     std::cout << result.iterations() << " iterations, largest error " << error << '\n';
     if (!result.converged()) std::cerr << result.explanation() << '\n';

@@ -50,7 +50,7 @@ int main(int argc, char** argv) try {
   if (!result.converged()) throw krait::Error(result.explanation());
 
   u.axpy(-1, expected);
-  const double error = u.norm(krait::VectorNorm::max);
+  const double error = u.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) std::cout << result.iterations() << " iterations, largest error " << error << '\n';
 } catch (const krait::Error& error) {
   if (krait::Context::world_rank() == 0) std::cerr << error.what() << '\n';

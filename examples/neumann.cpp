@@ -43,7 +43,7 @@ int main(int argc, char** argv) try {
   if (!result.converged()) throw krait::Error(result.explanation());
 
   pressure.axpy(-1, {layout, exact});
-  const double error = pressure.norm(krait::VectorNorm::max);
+  const double error = pressure.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) std::cout << result.iterations() << " iterations, largest error " << error << '\n';
 } catch (const krait::Error& error) {
   if (krait::Context::world_rank() == 0) std::cerr << error.what() << '\n';

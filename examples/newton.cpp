@@ -37,7 +37,7 @@ int main(int argc, char** argv) try {
     u.axpy(1, step);
   }
   u.axpy(-1, exact);
-  const double error = u.norm(krait::VectorNorm::max);
+  const double error = u.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) std::cout << "largest error " << error << '\n';
 } catch (const krait::Error& error) {
   if (krait::Context::world_rank() == 0) std::cerr << error.what() << '\n';

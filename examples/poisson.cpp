@@ -39,7 +39,7 @@ int main(int argc, char** argv) try {
   const krait::Result result = solver.solve({layout, f}, solution);
 
   solution.axpy(-1, {layout, u});
-  const double error = solution.norm(krait::VectorNorm::max);
+  const double error = solution.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) {
     std::cout << result.iterations() << " iterations on " << context.ranks() << " rank(s), largest error " << error
               << '\n';

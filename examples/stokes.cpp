@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
   if (!result.converged()) throw krait::Error(result.explanation());
 
   x.axpy(-1, solution);
-  const double error = x.norm(krait::VectorNorm::max);
+  const double error = x.norm(krait::VectorNorm::infinity);
   if (context.rank() == 0) std::cout << result.iterations() << " iterations, largest error " << error << '\n';
 } catch (const krait::Error& error) {
   if (krait::Context::world_rank() == 0) std::cerr << error.what() << '\n';

@@ -1,12 +1,12 @@
 #pragma once
 
 #include <array>
-#include <krait/result.hpp>
 #include <memory>
 
 #include "linalg/vector_ops.hpp"
 #include "solvers/choice.hpp"
 #include "solvers/methods.hpp"
+#include "solvers/outcome.hpp"
 
 namespace krait::detail {
 

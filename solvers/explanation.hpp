@@ -1,11 +1,11 @@
 #pragma once
 
 #include <array>
-#include <krait/result.hpp>
 #include <string>
 
 #include "linalg/vector_ops.hpp"
 #include "solvers/choice.hpp"
+#include "solvers/outcome.hpp"
 
 namespace krait::detail {
 

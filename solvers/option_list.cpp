@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <krait/solver.hpp>
+#include <krait/options.hpp>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"

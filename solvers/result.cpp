@@ -1,5 +1,7 @@
 #include <krait/result.hpp>
 
+#include "solvers/outcome.hpp"
+
 namespace krait {
 
 std::string_view name(Reason reason) {
@@ -26,5 +28,29 @@ std::string_view name(Reason reason) {
   }
   return "UNKNOWN";
 }
+
+bool Result::converged() const { return static_cast<int>(impl_->reason) > 0; }
+
+Reason Result::reason() const { return impl_->reason; }
+
+int Result::iterations() const { return impl_->iterations; }
+
+const std::vector<double>& Result::residual_history() const { return impl_->history; }
+
+double Result::residual_norm() const { return impl_->residual_norm; }
+
+double Result::relative_residual() const { return impl_->relative_residual; }
+
+bool Result::true_residual_met() const { return impl_->true_residual_met; }
+
+const std::string& Result::explanation() const { return impl_->explanation; }
+
+const std::string& Result::options() const { return impl_->options; }
+
+const std::vector<Attempt>& Result::attempts() const { return impl_->attempts; }
+
+const std::vector<std::complex<double>>& Result::eigenvalues() const { return impl_->eigenvalues; }
+
+double Result::condition_estimate() const { return impl_->condition; }
 
 }  // namespace krait

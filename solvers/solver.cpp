@@ -263,7 +263,7 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
   for (Outcome& outcome : outcomes) {
     if (comm.rank() == 0)
       print_now(closing_lines(outcome, state.scheme().request(), state.settings, state.options.prefix()));
-    results.push_back(Access::wrap<Result>(std::move(outcome)));
+    results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome))));
   }
   if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(state.view());
   const auto failed = std::ranges::find(results, false, &Result::converged);

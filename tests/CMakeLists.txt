@@ -9,7 +9,7 @@ foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
 endforeach()
 krait_use_backend(krait-replay replay "${CMAKE_CURRENT_SOURCE_DIR}/replay" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
 target_compile_options(krait-replay PRIVATE -O1)
-krait_add_library(krait-with-replay)
+krait_add_library(krait-with-replay STATIC)
 target_sources(krait-with-replay PRIVATE $<TARGET_OBJECTS:krait-replay>)
 target_compile_definitions(krait-with-replay PRIVATE KRAIT_WITH_REPLAY)
 
@@ -70,6 +70,7 @@ add_executable(krait-tests
   support/solvers.cpp
   support/systems.cpp)
 target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX)
+target_compile_definitions(krait-tests PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 
 if(KRAIT_WITH_CUDA)
   add_library(krait-cuda-tests OBJECT exec/cuda_program_test.cu)

@@ -36,31 +36,34 @@ struct GpuResources {
 class Context {
  public:
   /// Collective over all ranks of the job. Starts MPI unless it runs already, and in that case only, ends it at exit.
-  /// The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line.
+  /// The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line. Throws
+  /// if they ask for a back end, a GPU or a transport that is not there.
   Context(int argc, const char* const* argv, const Options& defaults = {}, const GpuResources& gpu = {});
   explicit Context(const Options& defaults = {}, const GpuResources& gpu = {}) : Context(0, nullptr, defaults, gpu) {}
 
+  /// Not collective. This rank, and how many there are.
   int rank() const;
   int ranks() const;
 
-  /// This process's rank in the whole job, or 0 while MPI is not running: for printing an error once.
+  /// Not collective. This process's rank in the whole job, or 0 while MPI is not running: for printing an error once.
   static int world_rank();
 
-  /// "cpu" or "cuda".
+  /// Not collective. "cpu" or "cuda".
   std::string backend() const;
 
-  /// This rank's GPU or number of threads, in words.
+  /// Not collective. This rank's GPU or number of threads, in words.
   std::string hardware() const;
 
-  /// The GPU's number, and the stream on which Krait queues its work; none and null on the CPU. Kernels that touch a
-  /// Vector's data() belong on that stream.
+  /// Not collective. The GPU's number, and the stream on which Krait queues its work; none and null on the CPU. Kernels
+  /// that touch a Vector's data() belong on that stream.
   std::optional<int> device() const;
   CUstream_st* stream() const;
 
+  /// Not collective. The run-time options, the program's own among them.
   const Options& options() const;
 
-  /// The most bytes that this rank's objects have held on the back end at one time. A reset lowers that to what they
-  /// hold now.
+  /// Not collective. The most bytes that this rank's objects have held on the back end at one time. A reset lowers that
+  /// to what they hold now.
   std::size_t peak_memory() const;
   void reset_peak_memory() const;
 

@@ -44,15 +44,17 @@ struct Field {
   int block_size = 1;  ///< The unknowns of one node within the field.
 };
 
+/// The largest column sum of magnitudes, the root of the sum of their squares, and their largest row sum.
 enum class MatrixNorm { one, frobenius, infinity };
 
+/// Facts about a whole matrix, the same on every rank.
 struct MatrixProperties {
   /// Whether A equals its transpose, and its conjugate transpose, up to rounding in its assembly.
   bool symmetric = false;
   bool hermitian = false;
   Index positive_diagonals = 0;  ///< By their real parts.
   Index zero_diagonals = 0;      ///< Stored as zero, or not stored.
-  Index shortest_row = 0;
+  Index shortest_row = 0;        ///< In stored entries.
   Index longest_row = 0;
 };
 
@@ -60,7 +62,8 @@ struct MatrixProperties {
 /// another. A rank holds at most 2^31 - 1024 entries.
 ///
 /// Products read a private copy in a format chosen from the matrix's structure. It follows every change, and so does a
-/// Solver. A call that refuses its input leaves the matrix as it was. All is collective unless it says otherwise.
+/// Solver. All is collective unless it says otherwise. A call throws for an index out of range, for arrays whose sizes
+/// disagree, and if it needs entries before there are any; it then leaves the matrix as it was.
 template <class T>
 class CsrMatrix : public Operator<T> {
  public:
@@ -118,6 +121,7 @@ class CsrMatrix : public Operator<T> {
   /// Forgets the pattern too, or a borrowed array: the matrix is yet to be assembled.
   void clear();
 
+  /// The layouts must fit.
   void scale(T alpha);                           ///< A = alpha A
   void shift(T alpha);                           ///< A = A + alpha I
   void axpy(T alpha, const CsrMatrix& B);        ///< A = A + alpha B
@@ -151,6 +155,7 @@ class CsrMatrix : public Operator<T> {
   /// The row and column layouts must be equal.
   Vector<T> diagonal() const;
 
+  /// Each gives every rank the same result.
   Real<T> norm(MatrixNorm type = MatrixNorm::frobenius) const;
   MatrixProperties properties() const;
 

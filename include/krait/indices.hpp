@@ -16,6 +16,7 @@ struct Numbering;
 }
 
 /// A view of contiguous 32-bit or 64-bit signed integers, such as a std::vector<int> or a std::span<const long>.
+/// It owns nothing, checks nothing, and none of its functions is collective.
 class IndexSpan {
  public:
   IndexSpan() = default;
@@ -32,10 +33,12 @@ class IndexSpan {
   /// For a call's argument: the list does not outlive the statement.
   IndexSpan(std::initializer_list<Index> list) : IndexSpan(std::data(list), list.size()) {}
 
+  /// The integers, their number, and their width: 4 or 8.
   const void* data() const { return data_; }
   std::size_t size() const { return size_; }
   std::size_t bytes_each() const { return width_; }
 
+  /// For integers on the host.
   Index operator[](std::size_t at) const {
     return width_ == sizeof(std::int64_t) ? static_cast<const std::int64_t*>(data_)[at]
                                           : static_cast<const std::int32_t*>(data_)[at];
@@ -52,8 +55,10 @@ class IndexSpan {
 class IndexMap {
  public:
   /// Collective. Local index k stands for row global[k], or for none if that is negative. A row may occur twice.
+  /// Throws for a row past the layout's end.
   IndexMap(const Layout& layout, IndexSpan global);
 
+  /// Not collective. The size is the number of this rank's local indices.
   const Layout& layout() const;
   Index size() const;
 

@@ -5,7 +5,7 @@
 // only once it is whole.
 //
 // All is collective, and all ranks must pass the same path. They read a plain file in parallel if all can see it; only
-// rank 0 has to.
+// rank 0 has to. Each function throws if its file cannot be read or written, or is malformed, and names the place.
 #pragma once
 
 #include <krait/csr_matrix.hpp>
@@ -28,6 +28,7 @@ struct FileContents {
   bool has_rhs = false;     ///< A right-hand side beside the matrix, as PETSc and AmgX store it.
 };
 
+/// Reads no more than the heading.
 FileContents file_contents(const Context& context, const std::string& path);
 
 /// Rows and columns are split evenly, or under -mat_partitioning_type nonzeros by those, in blocks of -mat_block_size
@@ -35,6 +36,7 @@ FileContents file_contents(const Context& context, const std::string& path);
 template <class T>
 CsrMatrix<T> read_matrix(const Context& context, const std::string& path);
 
+/// What a file holds: unlike a LinearSystem, it may lack the right-hand side.
 template <class T>
 struct StoredSystem {
   CsrMatrix<T> matrix;

@@ -18,7 +18,6 @@ inline Context join(MPI_Comm communicator, int argc, const char* const* argv, co
                     const GpuResources& gpu = {}) {
   return detail::join(MPI_Comm_c2f(communicator), argc, argv, defaults, gpu);
 }
-
 inline Context join(MPI_Comm communicator, const Options& defaults = {}, const GpuResources& gpu = {}) {
   return join(communicator, 0, nullptr, defaults, gpu);
 }

@@ -10,7 +10,7 @@ namespace krait {
 template <class T>
 class NullSpace {
  public:
-  /// Collective. The span of the vectors, which are copied. There must be at least one, and they must be independent.
+  /// Collective. The span of the vectors, which are copied. Throws if there is none, or they are dependent.
   explicit NullSpace(const typename Vector<T>::List& vectors);
 
   /// Collective. The constant vectors, as of a pure Neumann problem.
@@ -20,6 +20,7 @@ class NullSpace {
   /// together on one rank, where its displacements stand in a solution.
   static NullSpace rigid_body_modes(const Vector<T>& coordinates, int dimensions);
 
+  /// Not collective.
   const std::vector<Vector<T>>& basis() const;
 
   /// Collective. Takes away v's part in this space. To make b consistent, use the null space of A's conjugate

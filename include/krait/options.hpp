@@ -20,19 +20,23 @@ class OptionStore;
 class Options {
  public:
   Options();
+
+  /// Throws for an open quote, or an options file that cannot be read.
   Options(const std::string& text);
   Options(const char* text) : Options(std::string(text)) {}
+
   Options(const Options& other);
   Options& operator=(const Options& other);
   ~Options();
 
+  /// Each returns this object. A bool counts as a number.
   Options& set(std::string_view name, std::string_view value);
-
   template <class Number>
   requires std::is_arithmetic_v<Number> Options& set(std::string_view name, Number value) {
     return set_number(name, static_cast<double>(value));
   }
 
+  /// Whether the option was given, with or without a value.
   bool has(std::string_view name) const;
 
   /// Each returns the fallback if the option is absent, and throws if its value is of another kind.
@@ -51,5 +55,12 @@ class Options {
 
   std::unique_ptr<detail::OptionStore> impl_;
 };
+
+/// Not collective. Every option of Krait's, with its default and its meaning: the text of -help.
+std::string options_help();
+
+/// Not collective. Throws if an option has a bad value, or is neither Krait's (without a prefix) nor one that the
+/// program has already asked `options` about. The message offers the nearest valid name.
+void check_options(const Options& options);
 
 }  // namespace krait

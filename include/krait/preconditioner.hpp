@@ -12,10 +12,10 @@ template <class T>
 class Preconditioner : public Operator<T> {
  public:
   /// Collective. Builds the one that -pc_type names, or Krait's first choice. `defaults` and `prefix` work as for a
-  /// Solver. Throws if the matrix does not allow it, as at a zero pivot.
+  /// Solver. Throws Error::Kind::preconditioner_failed if the matrix does not allow it, as at a zero pivot.
   explicit Preconditioner(const Operator<T>& A, const Options& defaults = {}, const std::string& prefix = {});
 
-  /// Such as "jacobi".
+  /// Not collective. Such as "jacobi".
   std::string type() const;
 };
 

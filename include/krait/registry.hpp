@@ -1,7 +1,8 @@
 // Methods from outside the library, which -ksp_type and -pc_type then choose by name.
 //
 // Register a name on every rank, for each scalar type that it serves, before any thread uses a Solver. It lasts until
-// the process ends. A name is letters, digits and underscores, and must not be taken.
+// the process ends. Registering is not collective, and throws unless the name is free, and of letters, digits and
+// underscores.
 #pragma once
 
 #include <functional>
@@ -26,6 +27,7 @@ struct KrylovProblem {
   const std::string& prefix;  ///< Of the method's own options, if it reads any from the Context.
 };
 
+/// `solve` is collective.
 template <class T>
 void register_krylov_method(const std::string& name, std::function<void(const KrylovProblem<T>&)> solve);
 

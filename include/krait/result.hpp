@@ -2,11 +2,16 @@
 
 #include <complex>
 #include <krait/types.hpp>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
 
 namespace krait {
+
+namespace detail {
+struct Outcome;
+}
 
 /// Why a solve stopped, with the values of PETSc's KSPConvergedReason.
 enum class Reason {
@@ -31,7 +36,7 @@ enum class Reason {
   diverged_user = -12,
 };
 
-/// PETSc's name, such as "CONVERGED_RTOL".
+/// Not collective. PETSc's name, such as "CONVERGED_RTOL", in a string literal.
 std::string_view name(Reason reason);
 
 /// A method that Krait chose, and then gave up for another.
@@ -44,71 +49,51 @@ struct Attempt {
   std::vector<double> residual_history;
 };
 
-namespace detail {
-struct Outcome {
-  // Why the reason is DIVERGED_ITS, if it is.
-  enum class Limit { iterations, patience, time };
-
-  Reason reason = Reason::iterating;
-  int iterations = 0;
-  std::vector<double> history;
-  double residual_norm = 0;
-  double relative_residual = 0;
-  double true_reference = 0;
-  double true_target = 0;
-  bool true_residual_met = false;
-  bool user_has_stopped = false;
-  Limit limit = Limit::iterations;
-  std::string failure;  // Of the preconditioner.
-  std::string explanation;
-  std::string options;
-  std::vector<Attempt> attempts;
-  std::vector<std::complex<double>> eigenvalues;
-  double condition = 0;
-};
-}  // namespace detail
-
-/// The outcome of one solve, the same on every rank.
+/// The outcome of one solve, the same on every rank. It outlives its Solver, and owns what its functions refer to. None
+/// of them is collective, or throws.
 class [[nodiscard]] Result {
  public:
+  Result(const Result& other) = default;
+  Result& operator=(const Result& other) = default;
+
   /// The method's verdict, in its own norm. See true_residual_met().
-  bool converged() const { return static_cast<int>(impl_.reason) > 0; }
-  Reason reason() const { return impl_.reason; }
-  int iterations() const { return impl_.iterations; }
+  bool converged() const;
+  Reason reason() const;
+  int iterations() const;
 
   /// The monitored norms: one before the first iteration, and one after each.
-  const std::vector<double>& residual_history() const { return impl_.history; }
+  const std::vector<double>& residual_history() const;
 
   /// |b - A x|, recomputed from the matrix's CSR arrays for the x that was returned.
-  double residual_norm() const { return impl_.residual_norm; }
+  double residual_norm() const;
 
   /// residual_norm() / |b|. For b = 0, it is relative to the residual of the guess.
-  double relative_residual() const { return impl_.relative_residual; }
+  double relative_residual() const;
 
   /// Whether the recomputed residual meets -ksp_rtol or -ksp_atol. A named method can converge in its preconditioned
   /// norm while this is false.
-  bool true_residual_met() const { return impl_.true_residual_met; }
+  bool true_residual_met() const;
 
   /// What went wrong and what to try, after a failure, or when the true residual is more than ten times the
   /// tolerance. Empty otherwise.
-  const std::string& explanation() const { return impl_.explanation; }
+  const std::string& explanation() const;
 
   /// Options that name the method and the preconditioner, to paste back. They include what Krait chose.
-  const std::string& options() const { return impl_.options; }
+  const std::string& options() const;
 
   /// What Krait tried before that. The reason, the iterations and the history above are the last method's alone.
-  const std::vector<Attempt>& attempts() const { return impl_.attempts; }
+  const std::vector<Attempt>& attempts() const;
 
-  /// Under -ksp_compute_eigenvalues, with CG or GMRES: estimates for the preconditioned matrix, by rising real part,
-  /// and its largest singular value over its smallest, which errs low. Otherwise empty, and 0.
-  const std::vector<std::complex<double>>& eigenvalues() const { return impl_.eigenvalues; }
-  double condition_estimate() const { return impl_.condition; }
+  /// Under -ksp_compute_eigenvalues, with cg, gmres or fgmres: estimates for the preconditioned matrix, by rising
+  /// real part, and its largest singular value over its smallest, which errs low. Otherwise empty, and 0.
+  const std::vector<std::complex<double>>& eigenvalues() const;
+  double condition_estimate() const;
 
  private:
   friend struct detail::Access;
-  explicit Result(detail::Outcome impl) : impl_(std::move(impl)) {}
+  explicit Result(std::shared_ptr<const detail::Outcome> impl) : impl_(std::move(impl)) {}
 
-  detail::Outcome impl_;
+  std::shared_ptr<const detail::Outcome> impl_;
 };
 
 }  // namespace krait

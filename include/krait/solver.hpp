@@ -27,11 +27,12 @@ struct SolverState;
 template <class T>
 class Solver {
  public:
-  /// Collective. Keeps A alive and checks the options. A is square, but for -ksp_type lsqr. The context's options
-  /// override `defaults`; they are looked up under `prefix`, so with "sys1_" the tolerance is -sys1_ksp_rtol. The names
-  /// in `defaults` carry no prefix.
+  /// Collective. Keeps A alive. A is square, but for -ksp_type lsqr. The context's options override `defaults`; they
+  /// are looked up under `prefix`, so with "sys1_" the tolerance is -sys1_ksp_rtol. The names in `defaults` carry no
+  /// prefix. Throws for a bad value, an unknown name in `defaults`, and options that contradict each other.
   explicit Solver(const Operator<T>& A, const Options& defaults = {}, const std::string& prefix = {});
 
+  /// A Solver moves, but is not copied.
   Solver(Solver&& other) noexcept;
   Solver& operator=(Solver&& other) noexcept;
   ~Solver();
@@ -58,7 +59,9 @@ class Solver {
   /// A preconditioner that fails, as at a zero pivot, is no error here: the next Result reports it.
   void set_up();
 
-  /// Collective. Starts from zero, or from x under -ksp_initial_guess_nonzero. Failing to converge is no error.
+  /// Collective. Starts from zero, or from x under -ksp_initial_guess_nonzero. Failing to converge is no error,
+  /// except under -ksp_error_if_not_converged. Throws if A is not assembled, if b and x do not fit it or share memory,
+  /// and what a callback has thrown.
   Result solve(const Vector<T>& b, Vector<T>& x);
 
   /// Collective. Solves for several right-hand sides, each to its own verdict. Where it pays, up to eight at a time
@@ -74,12 +77,5 @@ class Solver {
  private:
   std::unique_ptr<detail::SolverState<detail::Value<T>>> impl_;
 };
-
-/// Every option of Krait's, with its default and its meaning: the text of -help.
-std::string options_help();
-
-/// Not collective. Throws if an option has a bad value, or is neither Krait's (without a prefix) nor one that the
-/// program has already asked `options` about. The message offers the nearest valid name.
-void check_options(const Options& options);
 
 }  // namespace krait

@@ -1,4 +1,4 @@
-// Thrust on a Vector's entries, for a Context on the GPU. Compile with nvcc.
+// Thrust on a Vector's entries, for a Context on the GPU. Compile with nvcc. Nothing here is collective.
 #pragma once
 
 #include <thrust/complex.h>
@@ -36,11 +36,11 @@ DeviceRange<Entry> device_range(const Layout& layout, T* data) {
 }
 }  // namespace detail
 
+/// A view that lasts as long as v. Throws if its Context is on the CPU.
 template <class T>
 DeviceRange<detail::ThrustEntry<T>> device_range(Vector<T>& v) {
   return detail::device_range<detail::ThrustEntry<T>>(v.layout(), v.data());
 }
-
 template <class T>
 DeviceRange<const detail::ThrustEntry<T>> device_range(const Vector<T>& v) {
   return detail::device_range<const detail::ThrustEntry<T>>(v.layout(), v.data());

@@ -16,7 +16,8 @@ template <class T>
 struct VectorData;
 }
 
-enum class VectorNorm { one, two, max };
+/// The sum of the entries' magnitudes, the Euclidean length, and the largest magnitude.
+enum class VectorNorm { one, two, infinity };
 
 /// A span over one rank's entries of a Vector, on the host, for as long as the view lives.
 template <class Entry>
@@ -34,10 +35,11 @@ class HostView : public std::span<Entry> {
 
 /// A distributed vector in the back end's memory. It moves, and clone() copies it.
 ///
-/// The vectors of one call must have equal layouts, and may be the same vector.
+/// The vectors of one call must have equal layouts, or it throws. They may be the same vector.
 template <class T>
 class Vector {
  public:
+  /// Several vectors, as in {x, y}. It owns none of them.
   using List = std::vector<std::reference_wrapper<const Vector>>;
 
   /// Collective. All zeros.
@@ -54,14 +56,15 @@ class Vector {
   Vector(Vector&& other) noexcept = default;
   Vector& operator=(Vector&& other) noexcept = default;
 
-  /// Collective.
+  /// Collective. A copy, which owns its entries.
   Vector clone() const;
 
+  /// Not collective. The size counts the entries of all ranks.
   const Layout& layout() const;
   Index size() const { return layout().size(); }
 
   /// Not collective. This rank's entries in the back end's memory: on a GPU, a device pointer, for work on the
-  /// Context's stream.
+  /// Context's stream. There, it throws for a Vector that borrows a host array.
   const T* data() const;
   T* data() { return const_cast<T*>(static_cast<const Vector&>(*this).data()); }
 
@@ -95,7 +98,7 @@ class Vector {
   /// Collective. The same for once: each rank gets the entries that it names.
   std::vector<T> gather(IndexSpan indices) const;
 
-  // These change this rank's entries only, and send no messages. Below, v is this vector.
+  /// Not collective. These change this rank's entries only. Below, v is this vector.
   void fill(T value);                                             ///< v = value
   void copy_from(const Vector& x);                                ///< v = x
   void scale(T alpha);                                            ///< v = alpha v
@@ -106,13 +109,13 @@ class Vector {
   void pointwise_multiply(const Vector& x, const Vector& y);      ///< v[i] = x[i] y[i]
   void pointwise_divide(const Vector& x, const Vector& y);        ///< v[i] = x[i] / y[i]
 
-  // These are collective, and give every rank the same result. A NaN entry gives NaN.
+  /// Collective. These give every rank the same result. A NaN entry gives NaN.
   T dot(const Vector& y) const;                           ///< sum of conj(v[i]) y[i]
   std::vector<T> multi_dot(const List& ys) const;         ///< dot(ys[k]) for each k, in one message
   Real<T> norm(VectorNorm type = VectorNorm::two) const;  ///< No square overflows or underflows.
-  T sum() const;
-  Real<T> min() const;  ///< Of the real parts; +infinity if there are no entries.
-  Real<T> max() const;  ///< Of the real parts; -infinity if there are no entries.
+  T sum() const;                                          ///< Of all entries.
+  Real<T> min() const;                                    ///< Of the real parts; +infinity if there are no entries.
+  Real<T> max() const;                                    ///< Of the real parts; -infinity if there are no entries.
 
  private:
   friend struct detail::Access;

@@ -92,7 +92,7 @@ TEST_CASE("Vector reductions") {
   CHECK(near(x.sum(), dot(a, Values(n, 1))));
   CHECK(near(x.norm(), norm(a)));
   CHECK(near(x.norm(VectorNorm::one), dot(sizes, Values(n, 1))));
-  CHECK(x.norm(VectorNorm::max) == std::ranges::max(sizes));
+  CHECK(x.norm(VectorNorm::infinity) == std::ranges::max(sizes));
   CHECK(x.min() == std::ranges::min(a));
   CHECK(x.max() == std::ranges::max(a));
   const double xx = dot(a, a), xy = dot(a, b);
@@ -104,7 +104,7 @@ TEST_CASE("Reductions of an empty vector give their identities") {
   const Vector empty({context(), 0});
   CHECK(empty.sum() == 0);
   CHECK(empty.norm() == 0);
-  CHECK(empty.norm(VectorNorm::max) == 0);
+  CHECK(empty.norm(VectorNorm::infinity) == 0);
   CHECK(empty.min() == INFINITY);
   CHECK(empty.max() == -INFINITY);
 }
@@ -116,7 +116,8 @@ TEST_CASE("Norms neither overflow, underflow nor hide a NaN") {
   }
   CHECK(distribute({1, INFINITY, 2}, layout).norm() == INFINITY);
   const Vector bad = distribute({1, NAN, 2}, layout);
-  for (const double value : {bad.norm(), bad.norm(VectorNorm::one), bad.norm(VectorNorm::max), bad.min(), bad.max()}) {
+  for (const double value :
+       {bad.norm(), bad.norm(VectorNorm::one), bad.norm(VectorNorm::infinity), bad.min(), bad.max()}) {
     CHECK(std::isnan(value));
   }
 }

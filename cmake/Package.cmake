@@ -1,0 +1,17 @@
+# "cpack" in the build folder makes a .deb and a tarball.
+set(CPACK_GENERATOR DEB TGZ)
+set(CPACK_PACKAGE_VENDOR "The Krait project")
+set(CPACK_PACKAGE_CONTACT "The Krait project")
+set(CPACK_PACKAGE_DESCRIPTION "Krylov methods and preconditioners with PETSc's options, for C++, C and Fortran, and the krait command.")
+set(CPACK_RESOURCE_FILE_LICENSE "${PROJECT_SOURCE_DIR}/LICENSE")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION math)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
+# Open MPI starts a helper program even for one rank, and its library's package does not bring that.
+if(MPI_CXX_LIBRARIES MATCHES openmpi)
+  set(CPACK_DEBIAN_PACKAGE_DEPENDS openmpi-bin)
+endif()
+include(CPack)

@@ -1,0 +1,135 @@
+# Compiled once, by the C++ compiler.
+set(KRAIT_COMMON_SOURCES
+  bindings/c/arrays.cpp
+  bindings/c/assembly.cpp
+  bindings/c/context.cpp
+  bindings/c/matrix.cpp
+  bindings/c/solver.cpp
+  bindings/c/status.cpp
+  src/comm/communicator.cpp
+  src/comm/failures.cpp
+  src/comm/placement.cpp
+  src/core/fiber.cpp
+  src/core/host_memory.cpp
+  src/core/input_file.cpp
+  src/core/line_reader.cpp
+  src/core/option_store.cpp
+  src/core/option_table.cpp
+  src/core/options.cpp
+  src/core/status_line.cpp
+  src/core/text.cpp
+  src/exec/context.cpp
+  src/exec/device.cpp
+  src/exec/event_log.cpp
+  src/exec/log_view.cpp
+  src/exec/loop.cpp
+  src/exec/page_pool.cpp
+  src/exec/primitives.cpp
+  src/exec/transport.cpp
+  src/io/entry_list.cpp
+  src/io/market_heading.cpp
+  src/io/market_lines.cpp
+  src/io/matrix_market.cpp
+  src/io/options.cpp
+  src/io/output_file.cpp
+  src/io/petsc_binary.cpp
+  src/io/petsc_format.cpp
+  src/io/read.cpp
+  src/io/reader.cpp
+  src/io/shared_file.cpp
+  src/io/shared_output.cpp
+  src/io/write.cpp
+  src/linalg/algebra/selection.cpp
+  src/linalg/algebra/sparse_product.cpp
+  src/linalg/assembly/block_log.cpp
+  src/linalg/assembly/blocks.cpp
+  src/linalg/assembly/coo_pattern.cpp
+  src/linalg/assembly/csr_pattern.cpp
+  src/linalg/assembly/input.cpp
+  src/linalg/csr_matrix.cpp
+  src/linalg/dense.cpp
+  src/linalg/exchange.cpp
+  src/linalg/fields.cpp
+  src/linalg/gallery.cpp
+  src/linalg/host_csr.cpp
+  src/linalg/index_map.cpp
+  src/linalg/layout.cpp
+  src/linalg/matrix.cpp
+  src/linalg/matrix_analysis.cpp
+  src/linalg/matrix_edits.cpp
+  src/linalg/model_problems.cpp
+  src/linalg/null_space.cpp
+  src/linalg/operator.cpp
+  src/linalg/partition/graph_cut.cpp
+  src/linalg/partition/moved.cpp
+  src/linalg/partition/partition.cpp
+  src/linalg/transpose.cpp
+  src/linalg/vector.cpp
+  src/linalg/vector_indexing.cpp
+  src/linalg/vector_memory.cpp
+  solvers/amg/hierarchy.cpp
+  solvers/amg/parameters.cpp
+  solvers/choice.cpp
+  solvers/climber.cpp
+  solvers/convoy.cpp
+  solvers/engine.cpp
+  solvers/explanation.cpp
+  solvers/factor/direct.cpp
+  solvers/factor/gathered.cpp
+  solvers/factor/host_matrix.cpp
+  solvers/factor/incomplete.cpp
+  solvers/factor/levels.cpp
+  solvers/factor/matching.cpp
+  solvers/factor/options.cpp
+  solvers/factor/ordering.cpp
+  solvers/factor/threshold.cpp
+  solvers/following.cpp
+  solvers/iteration.cpp
+  solvers/ladder.cpp
+  solvers/nested.cpp
+  solvers/option_list.cpp
+  solvers/preconditioner.cpp
+  solvers/registry.cpp
+  solvers/result.cpp
+  solvers/scheme.cpp
+  solvers/schwarz.cpp
+  solvers/settings.cpp
+  solvers/solver.cpp
+  solvers/spectrum.cpp
+  solvers/splitting.cpp
+  solvers/view.cpp)
+
+# Compiled once for each back end.
+set(KRAIT_PORTABLE_SOURCES
+  src/kernels/diagonals.cpp
+  src/kernels/survey.cpp
+  src/linalg/algebra/joined.cpp
+  src/linalg/algebra/multiply.cpp
+  src/linalg/assembly/pattern_ops.cpp
+  src/linalg/edit_ops.cpp
+  src/linalg/lanes.cpp
+  src/linalg/matrix_ops.cpp
+  src/linalg/product.cpp
+  src/linalg/vector_ops.cpp
+  solvers/amg/aggregation.cpp
+  solvers/amg/classical.cpp
+  solvers/amg/coarsener.cpp
+  solvers/amg/galerkin.cpp
+  solvers/amg/graph.cpp
+  solvers/amg/nodes.cpp
+  solvers/amg/truncation.cpp
+  solvers/builtins.cpp
+  solvers/factor/colouring.cpp
+  solvers/factor/factor_ops.cpp
+  solvers/polynomial.cpp)
+
+# A method is portable if it stands in a back end's namespace.
+file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)
+foreach(source IN LISTS methods)
+  file(STRINGS "${source}" is_portable REGEX "^namespace .*KRAIT_BACKEND")
+  if(is_portable)
+    list(APPEND KRAIT_PORTABLE_SOURCES "${source}")
+  else()
+    list(APPEND KRAIT_COMMON_SOURCES "${source}")
+  endif()
+endforeach()
