@@ -20,6 +20,7 @@ target_include_directories(krait-catch PUBLIC .)
 target_compile_options(krait-catch PUBLIC $<$<COMPILE_LANGUAGE:CXX>:-O0>)
 
 add_executable(krait-tests
+  bindings/c_test.cpp
   comm/communicator_test.cpp
   comm/failures_test.cpp
   comm/transport_test.cpp
@@ -85,6 +86,7 @@ add_executable(krait-program-tests cli/command_test.cpp cli/examples_test.cpp cl
                cli/main.cpp)
 target_link_libraries(krait-program-tests PRIVATE krait-catch nlohmann_json::nlohmann_json)
 add_dependencies(krait-program-tests krait-cli krait-examples krait-tests)
+target_compile_definitions(krait-program-tests PRIVATE KRAIT_TEST_FORTRAN=$<TARGET_EXISTS:krait-example-poisson-fortran>)
 
 # A test that exits with 77 lacks a GPU or the reference data.
 function(krait_add_test name)
@@ -140,5 +142,7 @@ if(KRAIT_WITH_CUDA)
   krait_add_test(jobs-cuda COMMAND krait-program-tests "[cuda-jobs]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
   krait_add_test(examples-cuda COMMAND krait-program-tests "[cuda-examples]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
 endif()
-krait_add_test(install COMMAND ${CMAKE_COMMAND} -DBUILD=${PROJECT_BINARY_DIR} -DCXX=${CMAKE_CXX_COMPILER}
-               -P ${CMAKE_CURRENT_SOURCE_DIR}/install/check.cmake)
+krait_add_test(layers COMMAND ${CMAKE_COMMAND} -E chdir "${PROJECT_SOURCE_DIR}" ${CMAKE_COMMAND} -P tests/structure/layers.cmake)
+krait_add_test(exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports" $<TARGET_FILE:krait>)
+krait_add_test(packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/check" "${PROJECT_BINARY_DIR}" moved pkg_config subdirectory)
+add_subdirectory(compatibility)

@@ -29,6 +29,8 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
   CHECK(last_number("krait-example-stokes -n 24 -ksp_max_it 60", ranks) < 1e-6);
+  CHECK(last_number("krait-example-poisson-c", ranks) < 1e-8);
+  if (KRAIT_TEST_FORTRAN) CHECK(last_number("krait-example-poisson-fortran", ranks) < 1e-8);
   if (krait::has_scalar<std::complex<double>>) CHECK(last_number("krait-example-helmholtz -n 60", ranks) < 1e-7);
 }
 
