@@ -92,11 +92,8 @@ set(KRAIT_COMMON_SOURCES
   solvers/registry.cpp
   solvers/result.cpp
   solvers/scheme.cpp
-  solvers/schwarz.cpp
   solvers/settings.cpp
   solvers/solver.cpp
-  solvers/spectrum.cpp
-  solvers/splitting.cpp
   solvers/view.cpp)
 
 # Compiled once for each back end.
@@ -120,8 +117,7 @@ set(KRAIT_PORTABLE_SOURCES
   solvers/amg/truncation.cpp
   solvers/builtins.cpp
   solvers/factor/colouring.cpp
-  solvers/factor/factor_ops.cpp
-  solvers/polynomial.cpp)
+  solvers/factor/factor_ops.cpp)
 
 # A method is portable if it stands in a back end's namespace.
 file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)

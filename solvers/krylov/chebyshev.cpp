@@ -1,6 +1,6 @@
 // Chebyshev's iteration, on an interval that is given or that follows from an estimate of the spectrum.
 #include "exec/scalar_list.hpp"
-#include "solvers/polynomial.hpp"
+#include "solvers/krylov/polynomial.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {

@@ -1,7 +1,7 @@
 // x = M b, once.
 #include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"
-#include "solvers/polynomial.hpp"
+#include "solvers/krylov/polynomial.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {

@@ -1,6 +1,6 @@
 // x += scale M (b - A x). With -pc_type jacobi it is damped Jacobi, or l1-Jacobi.
 #include "exec/scalar_list.hpp"
-#include "solvers/polynomial.hpp"
+#include "solvers/krylov/polynomial.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {

@@ -1,6 +1,6 @@
 // Additive Schwarz with overlap; by default the restricted kind (Cai and Sarkis, 1999).
 #include "exec/scalar_list.hpp"
-#include "solvers/schwarz.hpp"
+#include "solvers/precond/schwarz.hpp"
 
 namespace krait::detail {
 namespace {

@@ -1,6 +1,6 @@
 // Block Jacobi: Schwarz's method with no overlap.
 #include "exec/scalar_list.hpp"
-#include "solvers/schwarz.hpp"
+#include "solvers/precond/schwarz.hpp"
 
 namespace krait::detail {
 namespace {

@@ -10,8 +10,8 @@
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
 #include "solvers/nested.hpp"
-#include "solvers/schur.hpp"
-#include "solvers/splitting.hpp"
+#include "solvers/precond/schur.hpp"
+#include "solvers/precond/splitting.hpp"
 
 namespace krait::detail {
 namespace {

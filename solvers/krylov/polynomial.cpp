@@ -1,4 +1,4 @@
-#include "solvers/polynomial.hpp"
+#include "solvers/krylov/polynomial.hpp"
 
 #include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"

@@ -1,4 +1,4 @@
-#include "solvers/splitting.hpp"
+#include "solvers/precond/splitting.hpp"
 
 #include <algorithm>
 #include <array>

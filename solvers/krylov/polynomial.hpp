@@ -9,8 +9,8 @@
 #include <functional>
 #include <memory>
 
+#include "solvers/krylov/spectrum.hpp"
 #include "solvers/methods.hpp"
-#include "solvers/spectrum.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

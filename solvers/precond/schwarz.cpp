@@ -1,6 +1,6 @@
 // All subdomains are stacked in one selection R. Their matrices then lie along the diagonal of each rank's local block
 // of R A R^T. With no overlap, R is the identity and is left out.
-#include "solvers/schwarz.hpp"
+#include "solvers/precond/schwarz.hpp"
 
 #include <fmt/core.h>
 

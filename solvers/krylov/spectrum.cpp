@@ -1,4 +1,4 @@
-#include "solvers/spectrum.hpp"
+#include "solvers/krylov/spectrum.hpp"
 
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
