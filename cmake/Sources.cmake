@@ -69,11 +69,11 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/vector_memory.cpp
   solvers/amg/hierarchy.cpp
   solvers/amg/parameters.cpp
-  solvers/choice.cpp
-  solvers/climber.cpp
+  solvers/choosing/choice.cpp
+  solvers/choosing/climber.cpp
+  solvers/choosing/ladder.cpp
   solvers/convoy.cpp
   solvers/engine.cpp
-  solvers/explanation.cpp
   solvers/factor/direct.cpp
   solvers/factor/gathered.cpp
   solvers/factor/host_matrix.cpp
@@ -85,16 +85,16 @@ set(KRAIT_COMMON_SOURCES
   solvers/factor/threshold.cpp
   solvers/following.cpp
   solvers/iteration.cpp
-  solvers/ladder.cpp
   solvers/nested.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
   solvers/registry.cpp
+  solvers/report/explanation.cpp
+  solvers/report/view.cpp
   solvers/result.cpp
   solvers/scheme.cpp
   solvers/settings.cpp
-  solvers/solver.cpp
-  solvers/view.cpp)
+  solvers/solver.cpp)
 
 # Compiled once for each back end.
 set(KRAIT_PORTABLE_SOURCES

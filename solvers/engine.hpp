@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "linalg/vector_ops.hpp"
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
 #include "solvers/methods.hpp"
 #include "solvers/outcome.hpp"
 

@@ -4,10 +4,10 @@
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/lanes.hpp"
+#include "solvers/choosing/ladder.hpp"
 #include "solvers/following.hpp"
-#include "solvers/ladder.hpp"
 #include "solvers/projected.hpp"
-#include "solvers/view.hpp"
+#include "solvers/report/view.hpp"
 
 namespace krait::detail {
 

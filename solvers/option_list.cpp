@@ -8,7 +8,7 @@
 #include "core/text.hpp"
 #include "io/options.hpp"
 #include "linalg/matrix.hpp"
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait {

@@ -2,9 +2,9 @@
 
 #include "exec/scalar_list.hpp"
 #include "linalg/public_values.hpp"
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
+#include "solvers/choosing/ladder.hpp"
 #include "solvers/following.hpp"
-#include "solvers/ladder.hpp"
 #include "solvers/option_list.hpp"
 
 namespace krait {

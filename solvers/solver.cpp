@@ -8,10 +8,10 @@
 #include "linalg/layout_checks.hpp"
 #include "linalg/public_values.hpp"
 #include "linalg/vector_data.hpp"
-#include "solvers/climber.hpp"
+#include "solvers/choosing/climber.hpp"
 #include "solvers/option_list.hpp"
 #include "solvers/repartitioned.hpp"
-#include "solvers/view.hpp"
+#include "solvers/report/view.hpp"
 
 namespace krait {
 namespace detail {

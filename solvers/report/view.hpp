@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "solvers/climber.hpp"
+#include "solvers/choosing/climber.hpp"
 
 namespace krait::detail {
 

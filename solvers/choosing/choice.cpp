@@ -1,4 +1,4 @@
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
 
 #include <fmt/format.h>
 

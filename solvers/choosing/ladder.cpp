@@ -1,4 +1,4 @@
-#include "solvers/ladder.hpp"
+#include "solvers/choosing/ladder.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "exec/scalar_list.hpp"
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
 #include "solvers/factor/gathered.hpp"
 
 namespace krait::detail {

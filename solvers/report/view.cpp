@@ -1,4 +1,4 @@
-#include "solvers/view.hpp"
+#include "solvers/report/view.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "linalg/vector_ops.hpp"
-#include "solvers/choice.hpp"
+#include "solvers/choosing/choice.hpp"
 #include "solvers/outcome.hpp"
 
 namespace krait::detail {

@@ -1,4 +1,4 @@
-#include "solvers/explanation.hpp"
+#include "solvers/report/explanation.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "solvers/climber.hpp"
+#include "solvers/choosing/climber.hpp"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "exec/scalar_list.hpp"
-#include "solvers/ladder.hpp"
+#include "solvers/choosing/ladder.hpp"
 
 namespace krait::detail {
 namespace {
