@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "bench.hpp"
+#include "linalg/gallery/model_problems.hpp"
 #include "linalg/matrix.hpp"
-#include "linalg/model_problems.hpp"
 #include "print.hpp"
 
 namespace bench {

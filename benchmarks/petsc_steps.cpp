@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "linalg/model_problems.hpp"
+#include "linalg/gallery/model_problems.hpp"
 
 namespace {
 

@@ -50,23 +50,23 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/dense.cpp
   src/linalg/exchange.cpp
   src/linalg/fields.cpp
-  src/linalg/gallery.cpp
+  src/linalg/gallery/gallery.cpp
+  src/linalg/gallery/model_problems.cpp
   src/linalg/host_csr.cpp
   src/linalg/index_map.cpp
   src/linalg/layout.cpp
   src/linalg/matrix.cpp
   src/linalg/matrix_analysis.cpp
   src/linalg/matrix_edits.cpp
-  src/linalg/model_problems.cpp
   src/linalg/null_space.cpp
   src/linalg/operator.cpp
   src/linalg/partition/graph_cut.cpp
   src/linalg/partition/moved.cpp
   src/linalg/partition/partition.cpp
   src/linalg/transpose.cpp
-  src/linalg/vector.cpp
-  src/linalg/vector_indexing.cpp
-  src/linalg/vector_memory.cpp
+  src/linalg/vector/vector.cpp
+  src/linalg/vector/vector_indexing.cpp
+  src/linalg/vector/vector_memory.cpp
   solvers/amg/hierarchy.cpp
   solvers/amg/parameters.cpp
   solvers/choosing/choice.cpp
@@ -107,7 +107,7 @@ set(KRAIT_PORTABLE_SOURCES
   src/linalg/lanes.cpp
   src/linalg/matrix_ops.cpp
   src/linalg/product.cpp
-  src/linalg/vector_ops.cpp
+  src/linalg/vector/vector_ops.cpp
   solvers/amg/aggregation.cpp
   solvers/amg/classical.cpp
   solvers/amg/coarsener.cpp

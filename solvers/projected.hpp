@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "linalg/linear_map.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

@@ -8,7 +8,7 @@
 #include "linalg/layout_checks.hpp"
 #include "linalg/matrix.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_data.hpp"
+#include "linalg/vector/vector_data.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "linalg/linear_map.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

@@ -3,7 +3,7 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/dense.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 namespace {

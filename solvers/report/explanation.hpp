@@ -3,7 +3,7 @@
 #include <array>
 #include <string>
 
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 #include "solvers/choosing/choice.hpp"
 #include "solvers/outcome.hpp"
 

@@ -11,7 +11,7 @@
 #include "linalg/public_values.hpp"
 #include "linalg/read_rows.hpp"
 #include "linalg/transpose.hpp"
-#include "linalg/vector_data.hpp"
+#include "linalg/vector/vector_data.hpp"
 
 namespace krait {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "exec/buffer.hpp"
 #include "exec/event_log.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

@@ -4,7 +4,7 @@
 #include "linalg/layout_checks.hpp"
 #include "linalg/linear_map.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_data.hpp"
+#include "linalg/vector/vector_data.hpp"
 
 namespace krait {
 namespace {

@@ -5,7 +5,7 @@
 
 #include "linalg/assembly/pattern_ops.hpp"
 #include "linalg/host_csr.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

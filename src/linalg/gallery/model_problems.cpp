@@ -1,4 +1,4 @@
-#include "linalg/model_problems.hpp"
+#include "linalg/gallery/model_problems.hpp"
 
 #include <algorithm>
 #include <cmath>

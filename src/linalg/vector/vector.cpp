@@ -5,7 +5,7 @@
 #include "exec/scalar_list.hpp"
 #include "linalg/layout_checks.hpp"
 #include "linalg/public_values.hpp"
-#include "linalg/vector_data.hpp"
+#include "linalg/vector/vector_data.hpp"
 
 namespace krait {
 namespace {

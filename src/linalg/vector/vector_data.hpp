@@ -9,7 +9,7 @@
 #include "exec/runtime.hpp"
 #include "linalg/assembly/block_log.hpp"
 #include "linalg/users_array.hpp"
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

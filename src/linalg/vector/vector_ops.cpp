@@ -1,4 +1,4 @@
-#include "linalg/vector_ops.hpp"
+#include "linalg/vector/vector_ops.hpp"
 
 #include <algorithm>
 

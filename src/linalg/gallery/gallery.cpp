@@ -8,7 +8,7 @@
 #include "exec/runtime.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/assembly/input.hpp"
-#include "linalg/model_problems.hpp"
+#include "linalg/gallery/model_problems.hpp"
 #include "linalg/public_values.hpp"
 
 namespace krait {
