@@ -14,7 +14,7 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
   if (bytes == 0) return nullptr;
   void* block = acquire(bytes, where);
   if (!block) {
-    const bool on_gpu = (where == Memory::backend || where == Memory::exposed) && backend_ == Backend::cuda;
+    const bool on_gpu = (where == Memory::backend || where == Memory::exposed) && is_gpu();
     throw out_of_memory(on_gpu ? "GPU" : "host", purpose, bytes);
   }
   if (counts(where)) bytes_ += bytes;

@@ -80,7 +80,10 @@ class Device {
   // Lengthens a block of Memory::backend without copying it, if the system can. Else it returns null.
   void* try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes);
 
+  // The replay back end is neither of these.
+  bool is_gpu() const { return backend_ == Backend::cuda; }
   bool computes_in_host_memory() const { return backend_ == Backend::cpu; }
+
   std::size_t held_bytes() const { return bytes_; }
   std::size_t peak_bytes() const { return peak_bytes_; }
   void reset_peak() { peak_bytes_ = bytes_; }

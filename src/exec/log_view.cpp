@@ -48,7 +48,7 @@ std::string line_of(const std::string& name, const Tally& tally, double bandwidt
 }  // namespace
 
 double copy_bandwidth(Device& device) {
-  const std::size_t bytes = std::size_t{1} << (device.backend() == Backend::cuda ? 28 : 26);
+  const std::size_t bytes = std::size_t{1} << (device.is_gpu() ? 28 : 26);
   constexpr int copies = 10;
   Buffer<std::byte> from, to;
   device.comm().agree([&] {
