@@ -1,7 +1,19 @@
 // Conjugate gradients (Hestenes and Stiefel, 1952), for Hermitian definite A and M.
 //
-// x takes its steps late, in kernels that read p anyway. With a diagonal M, an iteration is three kernels: the product,
-// and 8.5 more passes over a vector. Only z = M r is then stored, and x takes two steps at a time.
+// From x = 0, p = 0, r = b and z = M r, the textbook repeats:
+//
+//   p = z + beta p                  update_direction
+//   w = A p                         multiply_direction
+//   alpha = r.z / p.w               Scalars::set_alpha
+//   x += alpha p                    put off: see below
+//   r -= alpha w;  z = M r          update_r_and_z
+//   beta = r.z / (r.z before)       Scalars::set_beta
+//
+// update_r_and_z is the plain path, for any M. update_z takes its place for a diagonal M, and is the tuned one: it
+// stores only z, so that an iteration is three kernels, the product and 8.5 more passes over a vector.
+//
+// x takes its steps late, in kernels that read p anyway: in the next update_direction, or on the tuned path, mostly two
+// at a time in update_z. form_solution adds those that are still owed.
 #include "exec/scalar_list.hpp"
 #include "linalg/product.hpp"
 #include "solvers/krylov/conjugate.hpp"
@@ -64,16 +76,6 @@ class Cg final : public KrylovMethod<T> {
  public:
   using R = Real<T>;
 
-  explicit Cg(const KrylovSystem<T>& system)
-      : system_(system),
-        exec_(executor(system.A.device())),
-        n_(system.A.local_rows()),
-        x_(exec_, n_, "CG's vectors"),
-        p_(exec_, n_, "CG's vectors"),
-        z_(exec_, system.M.pointwise() ? 0 : n_, "CG's vectors"),
-        log_(exec_, system.estimates_spectrum ? most_logged_steps : 0, "CG's scalars"),
-        scalars_(exec_, 1, "CG's scalars") {}
-
   void solve() override {
     const bool is_diagonal = system_.M.pointwise().has_value();
     const Scalars<R> start{
@@ -92,7 +94,7 @@ class Cg final : public KrylovMethod<T> {
     });
   }
 
-  // x += alpha p;  p = z + beta p
+  // p = z + beta p. If x is owed a step along the old p, it takes that here, unless the step is carried to update_z.
   void update_direction() const {
     const Scalars<R>* s = scalars_.data();
     T *x = x_.data(), *p = p_.data(), *z = this->z();
@@ -119,7 +121,7 @@ class Cg final : public KrylovMethod<T> {
         KRAIT_LAMBDA(R curvature) { on_copy(s, [=](Scalars<R>& copy) { copy.set_alpha(curvature); }); });
   }
 
-  // r -= alpha w;  z = M r;  beta = r.z / (r.z before)
+  // The plain path:  r -= alpha w;  z = M r;  beta = r.z / (r.z before)
   void update_r_and_z() const {
     Scalars<R>* s = scalars_.data();
     T *r = system_.rhs, *w = system_.work, *z = z_.data();
@@ -140,7 +142,7 @@ class Cg final : public KrylovMethod<T> {
         KRAIT_LAMBDA(Sums<R, 2> sums) { tests_early ? s->set_beta_late(sums[0]) : s->set_beta(sums[0], sums[1]); });
   }
 
-  // For a diagonal M:  z -= alpha M w, and every other time, x takes the last two steps.
+  // The tuned path, for a diagonal M:  z -= alpha M w, and beta likewise. If a step is carried, x takes the last two.
   void update_z() const {
     Scalars<R>* s = scalars_.data();
     T *x = x_.data(), *p = p_.data(), *w = system_.work, *z = this->z();
@@ -183,6 +185,16 @@ class Cg final : public KrylovMethod<T> {
   }
 
   Spectrum spectrum() const override { return spectrum_of(log_.download(0, exec_.read(&scalars_.data()->logged))); }
+
+  explicit Cg(const KrylovSystem<T>& system)
+      : system_(system),
+        exec_(executor(system.A.device())),
+        n_(system.A.local_rows()),
+        x_(exec_, n_, "CG's vectors"),
+        p_(exec_, n_, "CG's vectors"),
+        z_(exec_, system.M.pointwise() ? 0 : n_, "CG's vectors"),
+        log_(exec_, system.estimates_spectrum ? most_logged_steps : 0, "CG's scalars"),
+        scalars_(exec_, 1, "CG's scalars") {}
 
  private:
   T* z() const { return system_.M.pointwise() ? system_.rhs : z_.data(); }
