@@ -12,6 +12,9 @@ struct Outcome {
   // Why the reason is DIVERGED_ITS, if it is.
   enum class Limit { iterations, patience, time };
 
+  bool has_converged() const { return static_cast<int>(reason) > 0; }
+  bool has_failed() const { return static_cast<int>(reason) < 0; }
+
   Reason reason = Reason::iterating;
   int iterations = 0;
   std::vector<double> history;

@@ -29,7 +29,7 @@ std::string_view name(Reason reason) {
   return "UNKNOWN";
 }
 
-bool Result::converged() const { return static_cast<int>(impl_->reason) > 0; }
+bool Result::converged() const { return impl_->has_converged(); }
 
 Reason Result::reason() const { return impl_->reason; }
 

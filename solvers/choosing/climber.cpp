@@ -33,7 +33,7 @@ std::string remark_on(const Outcome& outcome, const Settings& settings) {
 
 // Whether the user, the clock or the input has had the last word.
 bool is_final(const Outcome& outcome, const Settings& settings) {
-  return static_cast<int>(outcome.reason) > 0 || outcome.user_has_stopped || outcome.limit == Outcome::Limit::time ||
+  return outcome.has_converged() || outcome.user_has_stopped || outcome.limit == Outcome::Limit::time ||
          !std::isfinite(outcome.residual_norm) || settings.max_it == 0 || settings.min_it > settings.max_it;
 }
 
@@ -153,7 +153,7 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
     outcome = scheme_->solve(settings, callbacks, deadline, b, x);
     outcome.relative_residual = outcome.residual_norm / reference;
   }
-  if (best && static_cast<int>(outcome.reason) < 0 && best->residual_norm < outcome.residual_norm) {
+  if (best && outcome.has_failed() && best->residual_norm < outcome.residual_norm) {
     device.copy(x.data, best->x.data(), best->x.bytes());
     outcome.residual_norm = best->residual_norm;
     outcome.relative_residual = best->residual_norm / reference;
@@ -192,7 +192,7 @@ void Climber<T>::conclude(Outcome& outcome, const Settings& given, Array<T> b, A
   outcome.attempts = attempts_;
   outcome.explanation = explain(ended(outcome, given, b, x));
   attempts_are_reported_ = true;
-  has_failed_ = static_cast<int>(outcome.reason) < 0 && !attempts_.empty() && rungs_left_ == 0;
+  has_failed_ = outcome.has_failed() && !attempts_.empty() && rungs_left_ == 0;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Climber<T>;

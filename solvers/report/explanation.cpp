@@ -34,7 +34,7 @@ class Explainer {
     if (solve_.choice.ksp_type == "lsqr" && is_least_squares_solution()) return least_squares();
     if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : part_in_null_space())
       return *inconsistent;
-    if (static_cast<int>(outcome_.reason) > 0) return false_convergence();
+    if (outcome_.has_converged()) return false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.limit == Outcome::Limit::time) return out_of_time();
     if (outcome_.reason == Reason::diverged_pc_failed && outcome_.attempts.empty()) return outcome_.failure;
@@ -199,8 +199,7 @@ class Explainer {
       return fmt::format("The preconditioner holds an inner solve, and so varies, which {} does not allow for. Use {}.",
                          solve_.choice.ksp_type, option("ksp_type fgmres"));
     }
-    const bool has_failed = static_cast<int>(outcome_.reason) < 0;
-    if (!has_failed || (needs() != Needs::definite && needs() != Needs::hermitian) || solve_.M.varies() ||
+    if (!outcome_.has_failed() || (needs() != Needs::definite && needs() != Needs::hermitian) || solve_.M.varies() ||
         solve_.M.keeps_definiteness() || solve_.M.type() == "shell" || as_matrix(solve_.M) || is_at_rounding_level()) {
       return std::nullopt;
     }

@@ -43,7 +43,7 @@ std::string closing_lines(const Outcome& outcome, const Request& request, const 
   std::string text;
   if (settings.prints_reason) {
     text += fmt::format("  Linear {}{}solve {} due to {} iterations {}\n", prefix, prefix.empty() ? "" : " ",
-                        static_cast<int>(outcome.reason) > 0 ? "converged" : "did not converge", name(outcome.reason),
+                        outcome.has_converged() ? "converged" : "did not converge", name(outcome.reason),
                         outcome.iterations);
   }
   if (request.prints_eigenvalues) {
