@@ -24,6 +24,8 @@ constexpr const char* shifted = " -pc_factor_shift_type nonzero";
 constexpr Index most_fill = 10;
 constexpr Index harmless_factor_entries = 5000000;
 
+enum class DirectRungs { kept, left_out };
+
 // What the rules rest on.
 struct Traits {
   Index rows;
@@ -79,8 +81,9 @@ std::string threshold(std::string_view ordering, const Traits& A) {
   return fmt::format("-pc_type asm -sub_pc_type ilut -sub_pc_factor_mat_ordering_type {}{}", ordering, restart);
 }
 
-std::vector<std::string> rungs_for(const Request& request, const Traits& A) {
-  const bool may_solve_directly = request.allows_direct_solve && A.nonzeros <= most_gathered_entries;
+std::vector<std::string> rungs_for(const Request& request, const Traits& A, DirectRungs direct_rungs) {
+  const bool may_solve_directly =
+      direct_rungs == DirectRungs::kept && request.allows_direct_solve && A.nonzeros <= most_gathered_entries;
   const bool must_be_definite = needs_of(request) != Needs::nothing;
   std::vector<std::string> rungs;
   const auto add_if = [&](bool holds, const std::string& rung) {
@@ -111,26 +114,27 @@ std::vector<std::string> rungs_for(const Request& request, const Traits& A) {
   return rungs;
 }
 
-}  // namespace
-
 template <class T>
-std::vector<std::string> ladder_for(const Request& request, const LinearMap<T>& source) {
+std::vector<std::string> rungs_for(const Request& request, const LinearMap<T>& source, DirectRungs direct_rungs) {
   // A preconditioner would change which of several solutions LSQR finds.
   const Matrix<T>* A = as_matrix(source);
   if (!A || needs_of(request) == Needs::adjoint || !is_finite(A->couplings().largest_entry.value))
     return {"-pc_type none"};
-  return rungs_for(request, traits_of(*A));
+  return rungs_for(request, traits_of(*A), direct_rungs);
+}
+
+}  // namespace
+
+template <class T>
+std::vector<std::string> ladder_for(const Request& request, const LinearMap<T>& source) {
+  return rungs_for(request, source, DirectRungs::kept);
 }
 
 template <class T>
 OptionReader with_preconditioner(const OptionReader& options, const LinearMap<T>& source) {
-  Request request(options);
+  const Request request(options);
   if (!request.pc_type.empty()) return options;
-  if (request.ksp_type == "preonly") request.ksp_type.clear();
-  std::vector<std::string> rungs = ladder_for(request, source);
-  std::erase_if(rungs,
-                [](const std::string& rung) { return rung.find("-pc_factor_max_entries") != std::string::npos; });
-  return options.with_defaults(rungs.front());
+  return options.with_defaults(rungs_for(request, source, DirectRungs::left_out).front());
 }
 
 #define KRAIT_INSTANTIATE(T)                                                         \

@@ -11,6 +11,9 @@
 namespace krait::detail {
 namespace {
 
+// A failure reaches the user's Attempt as text alone, where reports_singular_matrix() knows it by this word.
+constexpr std::string_view singular = "singular";
+
 // Collective. Empty but on rank 0.
 template <class T>
 HostMatrix<Wide<T>> gathered(const Matrix<T>& A) {
@@ -118,13 +121,13 @@ class Gathered final : public LinearMap<T> {
     if (fault == Fault::singular_pattern) {
       fail_to_factor(
           options, name_,
-          fmt::format("found the matrix singular by its pattern: no nonzero entry is left as a pivot for row {} "
+          fmt::format("found the matrix {} by its pattern: no nonzero entry is left as a pivot for row {} "
                       "(counted from 0). "
                       "Look for empty rows and columns, or use -{}ksp_type lsqr for a least-squares solution.",
-                      named, prefix));
+                      singular, named, prefix));
     }
     const std::string cause =
-        name_ == "lu" ? "so the matrix is singular" : "as it can on a matrix that is not definite";
+        name_ == "lu" ? fmt::format("so the matrix is {}", singular) : "as it can on a matrix that is not definite";
     const std::string advice = name_ == "lu" ? fmt::format("Declare its null space, or use -{}ksp_type lsqr.", prefix)
                                              : fmt::format("Use -{}pc_type lu.", prefix);
     fail_to_factor(options, name_,
@@ -138,6 +141,8 @@ class Gathered final : public LinearMap<T> {
 };
 
 }  // namespace
+
+bool reports_singular_matrix(std::string_view failure) { return failure.find(singular) != std::string_view::npos; }
 
 template <class T>
 std::shared_ptr<LinearMap<T>> gathered_solver(const PreconditionerRequest<T>& request, DirectRequest::Kind kind) {

@@ -11,4 +11,7 @@ constexpr Index most_gathered_entries = 50000000;
 template <class T>
 std::shared_ptr<LinearMap<T>> gathered_solver(const PreconditionerRequest<T>& request, DirectRequest::Kind kind);
 
+// Whether the first sentence of its failure says that.
+bool reports_singular_matrix(std::string_view failure);
+
 }  // namespace krait::detail

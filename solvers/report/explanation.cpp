@@ -6,6 +6,7 @@
 
 #include "exec/scalar_list.hpp"
 #include "linalg/matrix_analysis.hpp"
+#include "solvers/factor/gathered.hpp"
 
 namespace krait::detail {
 namespace {
@@ -220,7 +221,7 @@ class Explainer {
     const bool has_factored = was_direct && direct->reason != Reason::diverged_pc_failed;
     const std::string advice =
         fmt::format("Check the system, or use {} for a least-squares solution.", option("ksp_type lsqr"));
-    if (was_direct && direct->remark.find("singular") != std::string::npos) {
+    if (was_direct && reports_singular_matrix(direct->remark)) {
       return fmt::format("{} {}. {}", start, direct->remark, advice);
     }
     if (has_factored && direct->iterations > 0) {
