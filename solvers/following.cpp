@@ -76,7 +76,7 @@ class Following final : public LinearMap<T> {
   // A solver that calls back into the user's code holds nothing of the old one, and can stay as it is. Otherwise the
   // old one goes first, so that two never need room at once.
   void build() {
-    if (!built_ || built_->type() != "shell") drop();
+    if (!built_ || !is_users_function(*built_)) drop();
     built_ = type_.make({*matrix_, options_, rounding_});
     if (built_->can_be_recorded()) this->advance_version();
   }

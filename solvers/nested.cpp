@@ -13,7 +13,7 @@ namespace krait::detail {
 
 bool runs_fixed_steps(const Request& request) {
   if (request.ksp_type.empty() || !find_type(catalogue().krylov, request.ksp_type).make_smoother) return false;
-  return request.ksp_type == "preonly" || request.norm == NormType::none;
+  return applies_once(request.ksp_type) || request.norm == NormType::none;
 }
 
 template <class T>
@@ -32,9 +32,9 @@ NestedSolver<T>::NestedSolver(Map A, Map source, const OptionReader& options, Ro
     return;
   }
   constexpr int most_steps = 1000;  // Each is a node of a graph.
-  const int steps = request.ksp_type == "preonly" ? 1 : settings_.max_it;
+  const int steps = applies_once(request.ksp_type) ? 1 : settings_.max_it;
   if (steps < 1 || steps > most_steps) fail("-{}ksp_max_it must be from 1 to {}, not {}", prefix, most_steps, steps);
-  if (request.ksp_type != "preonly") A_->prepare();
+  if (!applies_once(request.ksp_type)) A_->prepare();
   applied_ = M_ = following(std::move(source), options, rounding);
   M_->prepare();
   A_->device().comm().agree([&] {
@@ -94,7 +94,7 @@ std::string NestedSolver<T>::options() const {
   }
   const std::string ksp_type = Request(options_).ksp_type;
   std::string text = fmt::format("-{}ksp_type {}", prefix, ksp_type);
-  if (ksp_type != "preonly") text += fmt::format(" -{}ksp_max_it {}", prefix, settings_.max_it);
+  if (!applies_once(ksp_type)) text += fmt::format(" -{}ksp_max_it {}", prefix, settings_.max_it);
   text += fmt::format(" -{}pc_type {}", prefix, M_->type());
   for (const OptionTable table :
        {find_type(catalogue().krylov, ksp_type).options, find_type(catalogue().preconditioners, M_->type()).options}) {
@@ -110,7 +110,7 @@ InnerSolver<T>::InnerSolver(Map A, Map source, const OptionReader& given, Roundi
   const bool asks_for_iterations = was_given("ksp_rtol") || was_given("ksp_atol") || was_given("ksp_max_it");
   const OptionReader options =
       with_preconditioner(asks_for_iterations ? given : given.with_defaults("-ksp_type preonly"), *source);
-  applies_once_ = Request(options).ksp_type == "preonly";
+  applies_once_ = applies_once(Request(options).ksp_type);
   const bool is_hermitian = as_matrix(*source) && as_matrix(*source)->properties().hermitian;
   solver_ = std::make_unique<NestedSolver<T>>(std::move(A), std::move(source), options, rounding, is_hermitian);
   this->device().comm().agree([&] {

@@ -159,7 +159,7 @@ std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const De
 template <class T>
 Outcome Scheme<T>::completed(Outcome outcome) {
   outcome.options = spelled();
-  const bool falls_short = choice().is_automatic && choice().ksp_type == "preonly" && !outcome.true_residual_met;
+  const bool falls_short = choice().is_automatic && applies_once(choice().ksp_type) && !outcome.true_residual_met;
   if (falls_short && outcome.reason == Reason::converged_its) outcome.reason = Reason::diverged_its;
   if (failure_.empty()) {
     M_->note_solve(outcome.iterations, outcome.history.back() / outcome.history.front());

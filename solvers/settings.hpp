@@ -28,6 +28,9 @@ struct Variant {
   bool operator==(const Variant&) const = default;
 };
 
+// Whether the method is the preconditioner alone, with no iteration around it.
+inline bool applies_once(std::string_view ksp_type) { return ksp_type == "preonly"; }
+
 // What a solver is built for; empty where Krait chooses.
 struct Request {
   explicit Request(const OptionReader& options);

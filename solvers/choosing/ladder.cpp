@@ -89,7 +89,7 @@ std::vector<std::string> rungs_for(const Request& request, const Traits& A, Dire
   const auto add_if = [&](bool holds, const std::string& rung) {
     if (holds) rungs.push_back(rung);
   };
-  const bool wants_direct_first = request.ksp_type == "preonly";
+  const bool wants_direct_first = applies_once(request.ksp_type);
   add_if(may_solve_directly && wants_direct_first, direct("lu", A));
   add_if(A.is_dominant, "-pc_type jacobi");
   add_if(A.looks_definite || (A.is_elliptic && !must_be_definite), multigrid(request, A));

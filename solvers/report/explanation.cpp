@@ -45,7 +45,7 @@ class Explainer {
     }
     if (!solve_.A.null_space().owner && maps_constants_to_zero()) return constant_null_space();
     if (const auto row = empty_row()) return *row;
-    if (solve_.choice.ksp_type == "preonly") return applied_once();
+    if (applies_once(solve_.choice.ksp_type)) return applied_once();
     if (const auto unsuitable = outcome_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
     if (!outcome_.attempts.empty() && !is_at_rounding_level()) return exhausted_ladder();
     if (const auto unsuitable = unsuitable_preconditioner()) return *unsuitable;
@@ -86,7 +86,7 @@ class Explainer {
 
   std::string false_convergence() const {
     if (outcome_.reason == Reason::converged_its) {
-      if (solve_.choice.ksp_type != "preonly" || outcome_.residual_norm <= far_miss * outcome_.true_target) return {};
+      if (!applies_once(solve_.choice.ksp_type) || outcome_.residual_norm <= far_miss * outcome_.true_target) return {};
       return applied_once();
     }
     if (outcome_.residual_norm <= far_miss * outcome_.true_target) {
@@ -201,7 +201,7 @@ class Explainer {
                          solve_.choice.ksp_type, option("ksp_type fgmres"));
     }
     if (!outcome_.has_failed() || (needs() != Needs::definite && needs() != Needs::hermitian) || solve_.M.varies() ||
-        solve_.M.keeps_definiteness() || solve_.M.type() == "shell" || as_matrix(solve_.M) || is_at_rounding_level()) {
+        solve_.M.keeps_definiteness() || is_users_function(solve_.M) || as_matrix(solve_.M) || is_at_rounding_level()) {
       return std::nullopt;
     }
     return fmt::format(

@@ -167,6 +167,14 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   int holds_ = 0;
 };
 
+// The type() of a map whose apply() is a function of the user's.
+constexpr const char* users_function_type = "shell";
+
+template <class T>
+bool is_users_function(const LinearMap<T>& map) {
+  return map.type() == users_function_type;
+}
+
 template <class T>
 const std::shared_ptr<LinearMap<Value<T>>>& map_of(const Operator<T>& A) {
   A.row_layout();  // Throws if it was moved from.

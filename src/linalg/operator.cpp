@@ -21,7 +21,7 @@ class Callback final : public LinearMap<Value<T>> {
     require_same_context("Operator", "its rows", rows, "its columns", columns);
   }
 
-  std::string type() const override { return "shell"; }
+  std::string type() const override { return users_function_type; }
   bool can_be_recorded() const override { return false; }
 
   void apply(const Value<T>* x, Value<T>* y) const override {
