@@ -92,6 +92,9 @@ enum class Needs {
   adjoint,    // A is a matrix of any shape, and M is built from A^H A.
 };
 
+// Where a method allows for a preconditioner that varies.
+enum class Flexible { never, from_right, always };
+
 template <class T>
 struct KrylovType {
   std::string_view name;
@@ -108,6 +111,7 @@ struct KrylovType {
   Needs needs = Needs::nothing;
   bool estimates_spectrum = false;
   bool can_pause = true;  // Whether other solves may run while it waits for a product.
+  Flexible flexible = Flexible::never;
 };
 
 template <class T>
@@ -138,6 +142,10 @@ struct PreconditionerType {
 
   // Under which the solvers inside it take their options.
   std::span<const std::string_view> inner_prefixes = {};
+
+  bool solves_directly = false;         // So one application is enough on multigrid's coarsest level.
+  bool takes_single_precision = false;  // Whether multigrid may build it from a level that is stored in floats.
+  bool may_pivot_on_rounding = false;   // On a singular matrix, which throws x far along the null space.
 };
 
 template <class T>
@@ -148,6 +156,12 @@ struct Methods {
 
 // The names and options of all methods, built in or registered, whatever the back end and the scalar.
 const Methods<double>& catalogue();
+
+// Its entry there. Any other name, as of a user's operator, gets one with every trait at its default.
+const PreconditionerType<double>& preconditioner_traits(std::string_view name);
+
+// The methods that estimate the spectrum, as in "a, b and c".
+std::string spectrum_estimators(std::string_view conjunction);
 
 // These throw if the method was registered for other scalars only.
 template <class T>

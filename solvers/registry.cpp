@@ -1,3 +1,5 @@
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <deque>
@@ -98,6 +100,19 @@ class UsersMethod final : public KrylovMethod<Value<T>> {
 }  // namespace
 
 const Methods<double>& catalogue() { return growing_catalogue(); }
+
+const PreconditionerType<double>& preconditioner_traits(std::string_view name) {
+  static const PreconditionerType<double> unknown{};
+  return has(catalogue().preconditioners, name) ? find_type(catalogue().preconditioners, name) : unknown;
+}
+
+std::string spectrum_estimators(std::string_view conjunction) {
+  std::vector<std::string_view> names;
+  for (const KrylovType<double>& type : catalogue().krylov) {
+    if (type.estimates_spectrum) names.push_back(type.name);
+  }
+  return fmt::format("{} {} {}", fmt::join(names.begin(), names.end() - 1, ", "), conjunction, names.back());
+}
 
 template <class T>
 const KrylovType<T>& find_krylov(Backend backend, std::string_view name) {

@@ -38,6 +38,9 @@ OptionTable request_options() {
   };
   update(ksp_types, joined_names(catalogue().krylov));
   update(pc_types, joined_names(catalogue().preconditioners));
+  static const std::string spectrum_help =
+      "With " + spectrum_estimators("or") +
+      ", estimate the eigenvalues and the condition number of the preconditioned matrix.";
   table = std::to_array<OptionSpec>({
       {"ksp_type", choice, "", "The Krylov method. Default: from the matrix and the preconditioner.", ksp_types},
       {"pc_type", choice, "", "The preconditioner. Default: from the matrix, with others to fall back on.", pc_types},
@@ -48,8 +51,7 @@ OptionTable request_options() {
       {"ksp_auto_direct", flag, "true",
        "Whether Krait's own choice may be a direct solve. Without that, no factor holds over ten times the nonzeros."},
       {"ksp_constant_null_space", flag, "false", "Declare the constants as the matrix's null space, if it has none."},
-      {"ksp_compute_eigenvalues", flag, "false",
-       "With cg or gmres, estimate the eigenvalues and the condition number of the preconditioned matrix."},
+      {"ksp_compute_eigenvalues", flag, "false", spectrum_help},
       {.name = "ksp_compute_singularvalues", .choices = "true", .alias_of = "ksp_compute_eigenvalues"},
       {"ksp_view_eigenvalues", flag, "false", "Also print them."},
       {"ksp_view_singularvalues", flag, "false", "Print the condition number only."},

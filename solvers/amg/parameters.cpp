@@ -141,12 +141,12 @@ OptionReader Parameters::coarse_solver(Index rows) const {
       rows <= (is_asked_for ? most_dense_rows : options_.get(options(), "pc_gamg_dense_eq_limit").integer());
   const OptionReader given = options_.inner(std::string(prefixes[1]));
   const Request request(given);
-  const bool applies_once = is_dense || request.pc_type == "lu" || request.pc_type == "cholesky";
+  const bool is_direct = is_dense || preconditioner_traits(request.pc_type).solves_directly;
   std::string defaults = is_dense ? "-pc_type svd" : "-pc_type jacobi -pc_jacobi_type rowl1";
   // A Krylov method that is named here solves to its tolerance.
   if (request.ksp_type.empty() || find_type(catalogue().krylov, request.ksp_type).make_smoother) {
     defaults += " -ksp_norm_type none -ksp_richardson_scale 1";
-    defaults += applies_once ? " -ksp_type preonly -ksp_max_it 1" : " -ksp_type richardson -ksp_max_it 4";
+    defaults += is_direct ? " -ksp_type preonly -ksp_max_it 1" : " -ksp_type richardson -ksp_max_it 4";
   }
   return given.with_defaults(defaults);
 }
@@ -155,9 +155,8 @@ OptionReader Parameters::coarse_solver(Index rows) const {
 // and pivots and tolerances need their digits.
 bool Parameters::allows_single_precision() const {
   const auto is_indifferent = [](const OptionReader& solver) {
-    constexpr std::array types{"jacobi", "pbjacobi", "sor", "dilu", "mcilu", "svd", "gamg"};
     const Request request(solver);
-    return std::ranges::find(types, request.pc_type) != types.end() && runs_fixed_steps(request);
+    return preconditioner_traits(request.pc_type).takes_single_precision && runs_fixed_steps(request);
   };
   return options_.choice(options(), "pc_gamg_precision") == "mixed" && has_known_modes(traits) &&
          is_indifferent(smoother(0)) && is_indifferent(coarse_solver(0));

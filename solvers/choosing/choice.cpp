@@ -40,7 +40,7 @@ void check(const Request& request) {
     fail("no Krylov method runs with {}", spelled(request.side, request.norm));
   }
   if (request.wants_spectrum && !find_type(catalogue().krylov, request.ksp_type).estimates_spectrum) {
-    fail("-ksp_type {} does not estimate eigenvalues; cg, gmres and fgmres do", request.ksp_type);
+    fail("-ksp_type {} does not estimate eigenvalues; {} do", request.ksp_type, spectrum_estimators("and"));
   }
   if (variant_for(request.ksp_type, request.side, request.norm)) return;
   std::vector<std::string> offers;

@@ -191,7 +191,8 @@ constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
 
 template <class T>
 KrylovType<T> bcgs() {
-  return {"bcgs", variants, {}, make_without_options<Bcgs, T>};
+  return {
+      .name = "bcgs", .variants = variants, .make = make_without_options<Bcgs, T>, .flexible = Flexible::from_right};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> bcgs();

@@ -47,7 +47,12 @@ std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, cons
 
 template <class T>
 KrylovType<T> chebyshev() {
-  return {"chebyshev", polynomial_variants, options, make<T>, make_smoother<T>};
+  return {.name = "chebyshev",
+          .variants = polynomial_variants,
+          .options = options,
+          .make = make<T>,
+          .make_smoother = make_smoother<T>,
+          .flexible = Flexible::always};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> chebyshev();

@@ -148,7 +148,12 @@ std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const Optio
 
 template <class T>
 KrylovType<T> fcg() {
-  return {.name = "fcg", .variants = conjugate_variants, .options = options, .make = make<T>, .needs = Needs::definite};
+  return {.name = "fcg",
+          .variants = conjugate_variants,
+          .options = options,
+          .make = make<T>,
+          .needs = Needs::definite,
+          .flexible = Flexible::always};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> fcg();

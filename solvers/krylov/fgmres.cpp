@@ -18,8 +18,12 @@ std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const Optio
 
 template <class T>
 KrylovType<T> fgmres() {
-  return {
-      .name = "fgmres", .variants = variants, .options = gmres_options(), .make = make<T>, .estimates_spectrum = true};
+  return {.name = "fgmres",
+          .variants = variants,
+          .options = gmres_options(),
+          .make = make<T>,
+          .estimates_spectrum = true,
+          .flexible = Flexible::always};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> fgmres();

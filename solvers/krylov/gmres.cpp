@@ -274,7 +274,12 @@ std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, const
 
 template <class T>
 KrylovType<T> gmres() {
-  return {.name = "gmres", .variants = variants, .options = options, .make = make<T>, .estimates_spectrum = true};
+  return {.name = "gmres",
+          .variants = variants,
+          .options = options,
+          .make = make<T>,
+          .estimates_spectrum = true,
+          .flexible = Flexible::from_right};
 }
 
 #define KRAIT_INSTANTIATE(T)      \

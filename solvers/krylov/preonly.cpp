@@ -43,7 +43,11 @@ std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, cons
 
 template <class T>
 KrylovType<T> preonly() {
-  return {"preonly", variants, {}, make_without_options<Preonly, T>, make_smoother<T>};
+  return {.name = "preonly",
+          .variants = variants,
+          .make = make_without_options<Preonly, T>,
+          .make_smoother = make_smoother<T>,
+          .flexible = Flexible::always};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> preonly();

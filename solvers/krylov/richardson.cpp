@@ -39,7 +39,12 @@ std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, cons
 
 template <class T>
 KrylovType<T> richardson() {
-  return {"richardson", polynomial_variants, options, make<T>, make_smoother<T>};
+  return {.name = "richardson",
+          .variants = polynomial_variants,
+          .options = options,
+          .make = make<T>,
+          .make_smoother = make_smoother<T>,
+          .flexible = Flexible::always};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> richardson();

@@ -31,7 +31,11 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 // Its own name is a keyword.
 template <class T>
 PreconditionerType<T> additive_schwarz() {
-  return {"asm", options, make<T>, subdomain_prefixes};
+  return {.name = "asm",
+          .options = options,
+          .make = make<T>,
+          .inner_prefixes = subdomain_prefixes,
+          .may_pivot_on_rounding = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> additive_schwarz();

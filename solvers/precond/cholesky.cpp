@@ -7,9 +7,14 @@ namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> cholesky() {
-  return {"cholesky", factor_options(), [](const PreconditionerRequest<T>& request) {
-            return gathered_solver(request, DirectRequest::Kind::cholesky);
-          }};
+  const auto make = [](const PreconditionerRequest<T>& request) {
+    return gathered_solver(request, DirectRequest::Kind::cholesky);
+  };
+  return {.name = "cholesky",
+          .options = factor_options(),
+          .make = make,
+          .solves_directly = true,
+          .may_pivot_on_rounding = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> cholesky();

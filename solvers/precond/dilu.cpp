@@ -7,10 +7,10 @@ namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> dilu() {
-  return {"dilu", factor_options(), [](const PreconditionerRequest<T>& request) {
-            return incomplete_factors(request,
-                                      {.name = "dilu", .elimination = {Elimination::Rule::dilu}, .is_coloured = true});
-          }};
+  const auto make = [](const PreconditionerRequest<T>& request) {
+    return incomplete_factors(request, {.name = "dilu", .elimination = {Elimination::Rule::dilu}, .is_coloured = true});
+  };
+  return {.name = "dilu", .options = factor_options(), .make = make, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> dilu();

@@ -54,7 +54,11 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> gamg() {
-  return {"gamg", amg::options(), make<T>, amg::inner_prefixes()};
+  return {.name = "gamg",
+          .options = amg::options(),
+          .make = make<T>,
+          .inner_prefixes = amg::inner_prefixes(),
+          .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> gamg();

@@ -74,7 +74,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> ilut() {
-  return {"ilut", factor_options(), make<T>};
+  return {.name = "ilut", .options = factor_options(), .make = make<T>, .may_pivot_on_rounding = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> ilut();

@@ -85,7 +85,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> jacobi() {
-  return {.name = "jacobi", .options = options, .make = make<T>};
+  return {.name = "jacobi", .options = options, .make = make<T>, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> jacobi();

@@ -7,8 +7,11 @@ namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> lu() {
-  return {"lu", factor_options(),
-          [](const PreconditionerRequest<T>& request) { return gathered_solver(request, DirectRequest::Kind::lu); }};
+  const auto make = [](const PreconditionerRequest<T>& request) {
+    return gathered_solver(request, DirectRequest::Kind::lu);
+  };
+  return {
+      .name = "lu", .options = factor_options(), .make = make, .solves_directly = true, .may_pivot_on_rounding = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> lu();

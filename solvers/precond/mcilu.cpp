@@ -7,10 +7,10 @@ namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> mcilu() {
-  return {"mcilu", factor_options(), [](const PreconditionerRequest<T>& request) {
-            return incomplete_factors(request,
-                                      {.name = "mcilu", .elimination = {Elimination::Rule::ilu}, .is_coloured = true});
-          }};
+  const auto make = [](const PreconditionerRequest<T>& request) {
+    return incomplete_factors(request, {.name = "mcilu", .elimination = {Elimination::Rule::ilu}, .is_coloured = true});
+  };
+  return {.name = "mcilu", .options = factor_options(), .make = make, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> mcilu();

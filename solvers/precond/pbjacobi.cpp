@@ -125,7 +125,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> pbjacobi() {
-  return {.name = "pbjacobi", .make = make<T>};
+  return {.name = "pbjacobi", .make = make<T>, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> pbjacobi();

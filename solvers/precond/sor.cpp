@@ -77,7 +77,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> sor() {
-  return {"sor", options, make<T>};
+  return {.name = "sor", .options = options, .make = make<T>, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> sor();

@@ -32,7 +32,7 @@ class Explainer {
     if (outcome_.reason == Reason::converged_user) return misled_user();
     if (outcome_.reason == Reason::diverged_user)
       return fmt::format("The program's stopping test gave up; {}.", standing());
-    if (solve_.choice.ksp_type == "lsqr" && is_least_squares_solution()) return least_squares();
+    if (is_least_squares_solution()) return least_squares();
     if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : part_in_null_space())
       return *inconsistent;
     if (outcome_.has_converged()) return false_convergence();
@@ -59,16 +59,22 @@ class Explainer {
     if (part_in_null_space() || has_part_along_constants()) return Prospect::beyond_help;
     const double terms = product_norm(solve_.x.data, Signs::random);
     const bool has_run_off = terms > 1e4 * outcome_.true_reference && 20 * epsilon<T> * terms > outcome_.true_target;
-    const std::string type = solve_.M.type();
-    const bool has_pivots = type == "lu" || type == "cholesky" || type == "ilut" || type == "asm";
+    const bool has_pivots = preconditioner_traits(solve_.M.type()).may_pivot_on_rounding;
     if (is_at_rounding_level() && !(has_run_off && has_pivots)) return Prospect::beyond_help;
     return has_run_off ? Prospect::start_afresh : Prospect::go_on;
   }
 
  private:
-  Needs needs() const { return find_type(catalogue().krylov, solve_.choice.ksp_type).needs; }
+  const KrylovType<double>& method() const { return find_type(catalogue().krylov, solve_.choice.ksp_type); }
+  Needs needs() const { return method().needs; }
+
+  bool is_flexible() const {
+    return method().flexible == Flexible::always ||
+           (method().flexible == Flexible::from_right && solve_.choice.variant.side == Side::right);
+  }
 
   std::string option(std::string_view text) const { return fmt::format("-{}{}", solve_.prefix, text); }
+  std::string method_option() const { return option(fmt::format("ksp_type {}", method().name)); }
 
   std::string standing() const { return fmt::format("the relative residual is {:.2e}", outcome_.relative_residual); }
 
@@ -163,16 +169,16 @@ class Explainer {
     if (properties && !properties->hermitian) {
       const char* lack = is_complex<T> ? "a Hermitian matrix, and this one is not"
                                        : "a symmetric matrix, and this one is nonsymmetric";
-      return fmt::format("{} needs {}; {}. Use {} or bcgs.", needs() == Needs::definite ? "CG" : "MINRES", lack,
-                         standing(), option("ksp_type gmres"));
+      return fmt::format("{} needs {}; {}. Use {} or bcgs.", method_option(), lack, standing(),
+                         option("ksp_type gmres"));
     }
     if (needs() != Needs::definite) return std::nullopt;
     const std::string advice = fmt::format("Use {} or minres.", option("ksp_type gmres"));
     if (outcome_.reason == Reason::diverged_indefinite_mat && !is_at_rounding_level()) {
       return fmt::format(
-          "The matrix is indefinite or singular: p.Ap was zero or changed sign in iteration {}, and CG "
+          "The matrix is indefinite or singular: p.Ap was zero or changed sign in iteration {}, and {} "
           "needs a definite matrix. {}{}",
-          outcome_.iterations + 1, advice,
+          outcome_.iterations + 1, method().name, advice,
           solve_.choice.ksp_type == "pipecg" ? " Rounding can also do that to pipecg, where cg goes on." : "");
     }
     const Index rows = solve_.A.rows().size();
@@ -180,8 +186,8 @@ class Explainer {
         (properties->zero_diagonals > 0 || properties->positive_diagonals % std::max<Index>(rows, 1) != 0)) {
       return fmt::format(
           "The matrix is indefinite or singular: {} of its {} diagonal entries are positive and {} are "
-          "zero, and CG needs a definite matrix. {}",
-          properties->positive_diagonals, rows, properties->zero_diagonals, advice);
+          "zero, and {} needs a definite matrix. {}",
+          properties->positive_diagonals, rows, properties->zero_diagonals, method().name, advice);
     }
     return std::nullopt;
   }
@@ -194,9 +200,7 @@ class Explainer {
           outcome_.iterations, solve_.choice.ksp_type, option("ksp_type gmres"), option("pc_type jacobi"),
           option("pc_jacobi_abs"));
     }
-    const bool is_flexible = solve_.choice.variant.side == Side::right || solve_.choice.ksp_type == "fcg" ||
-                             find_type(catalogue().krylov, solve_.choice.ksp_type).make_smoother;
-    if (solve_.M.varies() && !is_flexible) {
+    if (solve_.M.varies() && !is_flexible()) {
       return fmt::format("The preconditioner holds an inner solve, and so varies, which {} does not allow for. Use {}.",
                          solve_.choice.ksp_type, option("ksp_type fgmres"));
     }
@@ -207,8 +211,7 @@ class Explainer {
     return fmt::format(
         "After {} iterations {}. {} needs a symmetric, definite preconditioner, and this {} is not known to be one. "
         "Use {}.",
-        outcome_.iterations, standing(), option(fmt::format("ksp_type {}", solve_.choice.ksp_type)), solve_.M.type(),
-        option("ksp_type gmres"));
+        outcome_.iterations, standing(), method_option(), solve_.M.type(), option("ksp_type gmres"));
   }
 
   std::string exhausted_ladder() const {

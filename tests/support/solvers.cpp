@@ -10,7 +10,14 @@
 namespace test {
 namespace {
 
-bool is_conjugate(const std::string& options) { return uses(options, {"cg", "fcg", "pipecg", "minres"}); }
+using krait::detail::Needs;
+
+bool is_conjugate(const std::string& options) {
+  const std::string ksp_type = krait::Options(options).text("ksp_type");
+  return std::ranges::any_of(krait::detail::catalogue().krylov, [&](const auto& method) {
+    return method.name == ksp_type && (method.needs == Needs::definite || method.needs == Needs::hermitian);
+  });
+}
 
 // What lets a pair work together on small matrices.
 std::string tuning_of(const std::string& pair) {
@@ -49,7 +56,7 @@ std::vector<std::string> all_pairs() {
     for (const auto& variant : method.variants) {
       if (variant.norm == krait::detail::NormType::none) continue;
       for (const auto& preconditioner : built_in.preconditioners) {
-        if (method.name == "lsqr" && preconditioner.name == "fieldsplit") continue;  // A^H A has no fields.
+        if (method.needs == Needs::adjoint && preconditioner.name == "fieldsplit") continue;  // A^H A has no fields.
         const std::string pair = fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
                                              name(variant.side), name(variant.norm), preconditioner.name);
         pairs.push_back(pair + tuning_of(pair));
