@@ -89,6 +89,7 @@ set(KRAIT_COMMON_SOURCES
   solvers/option_list.cpp
   solvers/preconditioner.cpp
   solvers/registry.cpp
+  solvers/report/diagnosis.cpp
   solvers/report/explanation.cpp
   solvers/report/view.cpp
   solvers/result.cpp

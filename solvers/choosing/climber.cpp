@@ -7,6 +7,7 @@
 
 #include "exec/scalar_list.hpp"
 #include "solvers/choosing/ladder.hpp"
+#include "solvers/report/explanation.hpp"
 
 namespace krait::detail {
 namespace {
@@ -137,7 +138,7 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
   const Communicator& comm = device.comm();
   std::optional<Kept> best;
   while (scheme_->choice().is_automatic && !is_final(outcome, given)) {
-    const Prospect prospect = prospect_of(ended(outcome, given, b, x));
+    const Prospect prospect = Diagnosis<T>(ended(outcome, given, b, x)).prospect();
     if (prospect == Prospect::beyond_help) break;
     if (deadline.has_passed(comm)) outcome.limit = Outcome::Limit::time;
     const std::size_t rung = rung_;

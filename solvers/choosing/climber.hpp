@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "solvers/report/explanation.hpp"
+#include "solvers/report/diagnosis.hpp"
 #include "solvers/scheme.hpp"
 
 namespace krait::detail {

@@ -15,26 +15,17 @@ namespace {
 constexpr double far_miss = 10;
 
 template <class T>
-std::optional<Index> first_row_not_finite(const Layout& layout, Array<T> v, const Matrix<T>* A) {
-  Device& device = device_of(layout.context());
-  const Local at = vector_ops<T>(device).first_not_finite(device, v);
-  const Index own = A ? A->users_row(layout.first() + at) : layout.first() + at;
-  const Index row = device.comm().combine(Smallest<Index>{at < v.size ? own : layout.size()}).value;
-  return row < layout.size() ? std::optional(row) : std::nullopt;
-}
-
-template <class T>
 class Explainer {
  public:
-  explicit Explainer(const Solve<T>& solve) : solve_(solve), outcome_(solve.outcome), matrix_(as_matrix(solve.A)) {}
+  explicit Explainer(const Solve<T>& solve)
+      : solve_(solve), outcome_(solve.outcome), matrix_(as_matrix(solve.A)), diagnosis_(solve) {}
 
   std::string explain() const {
     if (outcome_.reason == Reason::converged_user) return misled_user();
     if (outcome_.reason == Reason::diverged_user)
       return fmt::format("The program's stopping test gave up; {}.", standing());
     if (is_least_squares_solution()) return least_squares();
-    if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : part_in_null_space())
-      return *inconsistent;
+    if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : inconsistency()) return *inconsistent;
     if (outcome_.has_converged()) return false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.limit == Outcome::Limit::time) return out_of_time();
@@ -43,25 +34,15 @@ class Explainer {
       return fmt::format("{} is above {}, so convergence was never tested.", option("ksp_min_it"),
                          option("ksp_max_it"));
     }
-    if (!solve_.A.null_space().owner && maps_constants_to_zero()) return constant_null_space();
+    if (!solve_.A.null_space().owner && diagnosis_.maps_constants_to_zero()) return constant_null_space();
     if (const auto row = empty_row()) return *row;
     if (applies_once(solve_.choice.ksp_type)) return applied_once();
     if (const auto unsuitable = outcome_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
-    if (!outcome_.attempts.empty() && !is_at_rounding_level()) return exhausted_ladder();
+    if (!outcome_.attempts.empty() && !diagnosis_.is_at_rounding_level()) return exhausted_ladder();
     if (const auto unsuitable = unsuitable_preconditioner()) return *unsuitable;
     if (outcome_.reason == Reason::diverged_dtol) return divergence();
-    if (is_at_rounding_level()) return rounding_limit();
+    if (diagnosis_.is_at_rounding_level()) return rounding_limit();
     return outcome_.reason == Reason::diverged_its ? out_of_iterations() : breakdown();
-  }
-
-  // Only a factor with a pivot that is all rounding can bring the residual down and throw x far off at once.
-  Prospect prospect() const {
-    if (part_in_null_space() || has_part_along_constants()) return Prospect::beyond_help;
-    const double terms = product_norm(solve_.x.data, Signs::random);
-    const bool has_run_off = terms > 1e4 * outcome_.true_reference && 20 * epsilon<T> * terms > outcome_.true_target;
-    const bool has_pivots = preconditioner_traits(solve_.M.type()).may_pivot_on_rounding;
-    if (is_at_rounding_level() && !(has_run_off && has_pivots)) return Prospect::beyond_help;
-    return has_run_off ? Prospect::start_afresh : Prospect::go_on;
   }
 
  private:
@@ -108,7 +89,7 @@ class Explainer {
     }
     if (needs() == Needs::hermitian && matrix_ && !matrix_->properties().hermitian) return *unsuitable_matrix();
     const bool is_identity = solve_.M.type() == "none" && !solve_.A.null_space().owner;
-    if (solve_.choice.variant.norm == NormType::unpreconditioned || is_identity || is_at_rounding_level()) {
+    if (solve_.choice.variant.norm == NormType::unpreconditioned || is_identity || diagnosis_.is_at_rounding_level()) {
       return fmt::format(
           "The method's running estimate met the tolerance, but recomputed, {}. Rounding has parted the "
           "two, or the matrix is singular: name no {}, and Krait goes on for as long as the true residual falls.",
@@ -124,9 +105,9 @@ class Explainer {
       return fmt::format("{} holds a NaN or an infinity in row {} (counted from 0).", object, row);
     };
     if (const auto row = matrix_ ? first_row_not_finite(*matrix_) : std::nullopt) return in("The matrix", *row);
-    if (const auto row = first_row_not_finite(solve_.A.rows(), solve_.b, matrix_))
+    if (const auto row = diagnosis_.first_row_not_finite(solve_.A.rows(), solve_.b))
       return in("The right-hand side", *row);
-    if (const auto row = first_row_not_finite(solve_.A.columns(), solve_.x, matrix_))
+    if (const auto row = diagnosis_.first_row_not_finite(solve_.A.columns(), solve_.x))
       return in("The initial guess", *row);
     return fmt::format(
         "A NaN or an infinity arose after {} iterations, though the input holds none. The preconditioner gave one, or "
@@ -147,19 +128,12 @@ class Explainer {
   }
 
   std::optional<std::string> empty_row() const {
-    if (!matrix_ || needs() == Needs::adjoint || matrix_->properties().shortest_row > 0) return std::nullopt;
-    const std::vector<Offset> offsets = matrix_->pattern().local.offsets.download();
-    const std::vector<Local>& boundary = matrix_->pattern().on_host.boundary_rows;
-    Smallest<Index> first;
-    for (Local row = 0; row < matrix_->local_rows(); ++row) {
-      const bool is_empty = offsets[row] == offsets[row + 1] && !std::ranges::binary_search(boundary, row);
-      if (is_empty) first += {matrix_->users_row(matrix_->rows().first() + row)};
-    }
+    const std::optional<Index> row = diagnosis_.first_empty_row();
+    if (!row) return std::nullopt;
     return fmt::format(
         "The matrix is singular: row {} (counted from 0) has no entries, and {}. Give that unknown an equation, or use "
-        "{} "
-        "for a least-squares solution.",
-        matrix_->device().comm().combine(first).value, standing(), option("ksp_type lsqr"));
+        "{} for a least-squares solution.",
+        *row, standing(), option("ksp_type lsqr"));
   }
 
   // For the methods that need symmetry.
@@ -174,7 +148,7 @@ class Explainer {
     }
     if (needs() != Needs::definite) return std::nullopt;
     const std::string advice = fmt::format("Use {} or minres.", option("ksp_type gmres"));
-    if (outcome_.reason == Reason::diverged_indefinite_mat && !is_at_rounding_level()) {
+    if (outcome_.reason == Reason::diverged_indefinite_mat && !diagnosis_.is_at_rounding_level()) {
       return fmt::format(
           "The matrix is indefinite or singular: p.Ap was zero or changed sign in iteration {}, and {} "
           "needs a definite matrix. {}{}",
@@ -193,7 +167,7 @@ class Explainer {
   }
 
   std::optional<std::string> unsuitable_preconditioner() const {
-    if (outcome_.reason == Reason::diverged_indefinite_pc && !is_at_rounding_level()) {
+    if (outcome_.reason == Reason::diverged_indefinite_pc && !diagnosis_.is_at_rounding_level()) {
       return fmt::format(
           "The preconditioner is indefinite: r.Mr was zero or had the wrong sign after {} iterations, and {} "
           "needs a definite one. Use {}, or {} {}.",
@@ -205,7 +179,8 @@ class Explainer {
                          solve_.choice.ksp_type, option("ksp_type fgmres"));
     }
     if (!outcome_.has_failed() || (needs() != Needs::definite && needs() != Needs::hermitian) || solve_.M.varies() ||
-        solve_.M.keeps_definiteness() || is_users_function(solve_.M) || as_matrix(solve_.M) || is_at_rounding_level()) {
+        solve_.M.keeps_definiteness() || is_users_function(solve_.M) || as_matrix(solve_.M) ||
+        diagnosis_.is_at_rounding_level()) {
       return std::nullopt;
     }
     return fmt::format(
@@ -248,58 +223,13 @@ class Explainer {
         solve_.settings.max_seconds, outcome_.iterations, standing(), option("ksp_max_seconds"), option("pc_type"));
   }
 
-  // |A v|, for v = x or v = 1, with random signs or without. Random signs keep a row's terms from cancelling, so they
-  // give the size of those terms.
-  enum class Signs { plain, random };
-  double product_norm(const T* x, Signs signs) const {
-    Device& device = solve_.A.device();
-    const auto [v, product] = solve_.scratch;
-    if (x) {
-      device.copy(v.data, x, v.size * sizeof(T));
-    } else {
-      vector_ops<T>(device).fill(device, v, T{1});
-    }
-    if (signs == Signs::random) vector_ops<T>(device).scramble_signs(device, v, solve_.A.rows().first());
-    solve_.A.apply(v.data, product.data);
-    return two_norm(device, {product});
-  }
-
-  bool is_at_rounding_level() const {
-    // A huge x from a singular matrix has huge rounding too, but has not brought the residual down.
-    return outcome_.relative_residual < std::pow(epsilon<T>, 0.25) &&
-           outcome_.residual_norm <= 20 * epsilon<T> * product_norm(solve_.x.data, Signs::random);
-  }
-
-  bool annihilates_constants() const {
-    return product_norm(nullptr, Signs::plain) < 100 * epsilon<T> * product_norm(nullptr, Signs::random);
-  }
-
-  bool maps_constants_to_zero() const {
-    if (outcome_.reason == Reason::diverged_its && !has_stalled() && outcome_.relative_residual < 1) return false;
-    return annihilates_constants() && !is_at_rounding_level();
-  }
-
-  bool has_part_along_constants() const {
-    if (!matrix_ || !matrix_->properties().hermitian || !annihilates_constants()) return false;
-    Device& device = solve_.A.device();
-    const double sum = abs(global_sum(device, vector_ops<T>(device).sum(device, solve_.b)));
-    return sum > outcome_.true_target * std::sqrt(double(solve_.A.rows().size()));
-  }
-
-  // For a Hermitian matrix, no x can take that part of b out of the residual.
-  std::optional<std::string> part_in_null_space() const {
-    if (!solve_.A.null_space().owner || needs() == Needs::adjoint || (matrix_ && !matrix_->properties().hermitian))
-      return std::nullopt;
-    Device& device = solve_.A.device();
-    double part = 0;
-    for (const T* q : solve_.A.null_space().basis) {
-      part = std::hypot(part, double{abs(global_sum(device, vector_ops<T>(device).dot(device, solve_.b, q)))});
-    }
-    if (!(part > outcome_.true_target && part > 100 * epsilon<T> * two_norm(device, {solve_.b}))) return std::nullopt;
+  std::optional<std::string> inconsistency() const {
+    const std::optional<double> part = diagnosis_.part_in_null_space();
+    if (!part) return std::nullopt;
     return fmt::format(
         "{}b is inconsistent: it has a part of norm {:.2e} in the declared null space, and {}. Take that part "
         "away with NullSpace::remove_from.",
-        matrix_ ? "" : "If the operator is Hermitian, ", part, standing());
+        matrix_ ? "" : "If the operator is Hermitian, ", *part, standing());
   }
 
   std::string constant_null_space() const {
@@ -316,13 +246,6 @@ class Explainer {
         outcome_.iterations, standing(), option("ksp_rtol"));
   }
 
-  bool has_stalled() const {
-    const std::vector<double>& history = outcome_.history;
-    const auto middle = history.begin() + std::ssize(history) / 2;
-    return history.size() >= 20 &&
-           *std::min_element(middle, history.end()) > 0.9 * *std::min_element(history.begin(), middle);
-  }
-
   // From the right, M does not undo a bad scaling of the rows.
   std::string remedies() const {
     const bool from_right = solve_.choice.variant.side == Side::right && solve_.choice.ksp_type != "fgmres";
@@ -334,7 +257,7 @@ class Explainer {
   std::string out_of_iterations() const {
     const std::string start =
         fmt::format("The limit of {} iterations was reached, and {}.", outcome_.iterations, standing());
-    if (!has_stalled())
+    if (!diagnosis_.has_stalled())
       return fmt::format("{} Raise {}, or try another {}.", start, option("ksp_max_it"), option("pc_type"));
     return fmt::format(
         "{} The method stagnates, for the later half of them gained almost nothing: the matrix may be singular, or too "
@@ -367,6 +290,7 @@ class Explainer {
   const Solve<T>& solve_;
   const Outcome& outcome_;
   const Matrix<T>* matrix_;
+  Diagnosis<T> diagnosis_;
 };
 
 }  // namespace
@@ -376,14 +300,7 @@ std::string explain(const Solve<T>& solve) {
   return Explainer<T>(solve).explain();
 }
 
-template <class T>
-Prospect prospect_of(const Solve<T>& solve) {
-  return Explainer<T>(solve).prospect();
-}
-
-#define KRAIT_INSTANTIATE(T)                     \
-  template std::string explain(const Solve<T>&); \
-  template Prospect prospect_of(const Solve<T>&);
+#define KRAIT_INSTANTIATE(T) template std::string explain(const Solve<T>&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail
