@@ -1,7 +1,5 @@
 #include "solvers/engine.hpp"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <limits>
 
@@ -9,6 +7,7 @@
 #include "exec/scalar_list.hpp"
 #include "linalg/matrix.hpp"
 #include "solvers/projected.hpp"
+#include "solvers/report/view.hpp"
 
 namespace krait::detail {
 namespace {
@@ -79,8 +78,8 @@ Real<T> Engine<T>::load_start(const Settings& settings, Array<T> b, Array<T> x, 
 }
 
 template <class T>
-typename Engine<T>::Scaled Engine<T>::scale_residual(R two_norm) const {
-  Scaled scaled{1, two_norm};
+typename Engine<T>::Scaled Engine<T>::scale_residual(R true_norm) const {
+  Scaled scaled{1, true_norm};
   const auto rescale = [&] {
     const R unit = unit_for(scaled.norm);
     if (unit != 1) ops_.scale(device_, array_of(rhs_), 1 / unit);
@@ -91,7 +90,7 @@ typename Engine<T>::Scaled Engine<T>::scale_residual(R two_norm) const {
   if (norm == NormType::unpreconditioned || norm == NormType::none) return scaled;
   M_.apply(rhs_.data(), work_.data());
   if (norm == NormType::preconditioned) {
-    scaled.norm = detail::two_norm(device_, {solution()});
+    scaled.norm = two_norm(device_, {solution()});
   } else if (const T rz = global_sum(device_, ops_.dot(device_, array_of(rhs_), work_.data())); rz != T{}) {
     scaled.norm = std::sqrt(abs(rz));  // Where it is 0, M is indefinite, which the method will report.
   }
@@ -144,13 +143,11 @@ typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings
     monitored_residual_ = Buffer<T>(device_, rhs_.size(), "the monitor's residual");
   }
   return [this, &settings, &callbacks, b, x, b_norm, prints](int iteration, double norm) {
-    std::string text =
-        iteration == 0 && !prefix_.empty() ? fmt::format("  Residual norms for {} solve.\n", prefix_) : "";
-    if (settings.prints_norms) text += fmt::format("{:3d} KSP Residual norm {:14.12e}\n", iteration, norm);
+    std::string text = iteration == 0 ? monitor_heading(prefix_) : "";
+    if (settings.prints_norms) text += norm_line(iteration, norm);
     if (settings.prints_true_residuals) {
       const double true_norm = try_solution(b, x, monitored_residual_);
-      text += fmt::format("{:3d} KSP {} resid norm {:14.12e} true resid norm {:14.12e} ||r(i)||/||b|| {:14.12e}\n",
-                          iteration, name(choice_.variant.norm), norm, true_norm, true_norm / b_norm);
+      text += true_residual_line(iteration, choice_.variant.norm, norm, true_norm, b_norm);
     }
     if (prints && device_.comm().rank() == 0) print_now(text);
 
@@ -231,8 +228,15 @@ Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, c
     if (!user_decides)
       target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
   }
-  device_.wait();
+  close(outcome, settings, true_norm, true_reference, true_target);
+  return outcome;
+}
 
+// Fills in the rest of an Outcome that has its reason.
+template <class T>
+void Engine<T>::close(Outcome& outcome, const Settings& settings, R true_norm, double true_reference,
+                      double true_target) {
+  device_.wait();
   outcome.iterations = iteration_.latest().iterations;
   if (iteration_.is_out_of_time()) {
     outcome.limit = Outcome::Limit::time;
@@ -246,7 +250,6 @@ Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, c
   outcome.relative_residual = true_norm == 0 ? 0 : true_norm / true_reference;
   outcome.true_residual_met = true_norm <= true_target && outcome.reason != Reason::diverged_nanorinf;
   outcome.true_target = true_target;
-  return outcome;
 }
 
 template <class T>

@@ -60,10 +60,11 @@ class Engine {
 
   Array<T> solution() const { return {work_.data(), static_cast<Local>(A_.columns().local_size())}; }
   Opening open(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
+  void close(Outcome& outcome, const Settings& settings, R true_norm, double true_reference, double true_target);
   void form_solution(Array<T> x);
   R load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const;
   R load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const;
-  Scaled scale_residual(R two_norm) const;
+  Scaled scale_residual(R true_norm) const;
   Reason run_pass(const Settings& settings, Scaled residual, double target, double divergence);
   R try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual);
   typename Iteration<R>::Monitor monitor(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x,

@@ -38,6 +38,19 @@ std::string view_of(const Climber<T>& climber, const Settings& settings) {
   return text + fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));
 }
 
+std::string monitor_heading(const std::string& prefix) {
+  return prefix.empty() ? "" : fmt::format("  Residual norms for {} solve.\n", prefix);
+}
+
+std::string norm_line(int iteration, double norm) {
+  return fmt::format("{:3d} KSP Residual norm {:14.12e}\n", iteration, norm);
+}
+
+std::string true_residual_line(int iteration, NormType type, double norm, double true_norm, double b_norm) {
+  return fmt::format("{:3d} KSP {} resid norm {:14.12e} true resid norm {:14.12e} ||r(i)||/||b|| {:14.12e}\n",
+                     iteration, name(type), norm, true_norm, true_norm / b_norm);
+}
+
 std::string closing_lines(const Outcome& outcome, const Request& request, const Settings& settings,
                           const std::string& prefix) {
   std::string text;
