@@ -14,10 +14,7 @@ template <class T>
 std::shared_ptr<LinearMap<T>> following(std::shared_ptr<LinearMap<T>> matrix, const OptionReader& options,
                                         Rounding rounding);
 
-template <class T>
-std::shared_ptr<LinearMap<T>> identity(const Layout& layout);
-
-// -pc_type, with those of its options that were given, and the same for a preconditioner under sub_.
+// -pc_type, with those of its options that were given, and the same under each fixed inner prefix, such as sub_.
 std::string spelled_preconditioner(const OptionReader& options);
 
 }  // namespace krait::detail

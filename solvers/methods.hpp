@@ -148,6 +148,10 @@ struct PreconditionerType {
   bool may_pivot_on_rounding = false;   // On a singular matrix, which throws x far along the null space.
 };
 
+// What -pc_type none makes, for a place that has no matrix to build it from.
+template <class T>
+std::shared_ptr<LinearMap<T>> identity(const Layout& layout);
+
 template <class T>
 struct Methods {
   std::vector<KrylovType<T>> krylov;

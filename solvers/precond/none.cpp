@@ -1,5 +1,4 @@
 #include "exec/scalar_list.hpp"
-#include "solvers/following.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait::detail {

@@ -46,6 +46,9 @@ inline Stamp new_stamp() {
 }
 
 // What an Operator refers to: a map between arrays in back-end memory.
+//
+// A solver sees a built preconditioner through Following (solvers/following.cpp), so a new virtual must also be
+// forwarded there, or the solver gets the default.
 template <class T>
 class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
  public:
