@@ -65,6 +65,9 @@ std::string claim_output(const krait::Context& context, const std::string& name)
 // The same for the file that an option names, if it does.
 std::string output_path(const krait::Context& context, std::string_view option);
 
+// What the JSON says of any solve.
+nlohmann::ordered_json json_of(const krait::Result& result);
+
 // A command's findings: as text for a person, and as JSON if -json asks for it.
 class Report {
  public:

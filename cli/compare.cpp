@@ -141,17 +141,11 @@ void add_table(Report& report, const std::vector<Entrant>& entrants, double limi
                                 fmt::format("{:.4f}", setup_seconds), result.iterations(),
                                 fmt::format("{:.1f}", entrant.bytes / 1e6),
                                 fmt::format("{:.1e}", result.relative_residual()), entrant.options));
-    rows.back().update({{"ksp_type", ksp_type},
-                        {"pc_type", pc_type},
-                        {"converged", result.converged()},
-                        {"true_residual_met", result.true_residual_met()},
-                        {"reason", name(result.reason())},
-                        {"iterations", result.iterations()},
-                        {"relative_residual", result.relative_residual()},
-                        {"setup_seconds", setup_seconds},
+    rows.back().update({{"ksp_type", ksp_type}, {"pc_type", pc_type}});
+    rows.back().update(json_of(result));
+    rows.back().update({{"setup_seconds", setup_seconds},
                         {"solve_seconds", solve_seconds},
-                        {"memory_bytes", static_cast<krait::Index>(entrant.bytes)},
-                        {"explanation", result.explanation()}});
+                        {"memory_bytes", static_cast<krait::Index>(entrant.bytes)}});
   }
   report.add_text(refusals + "\n");
   report.json()["methods"] = rows;

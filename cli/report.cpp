@@ -9,6 +9,15 @@
 
 namespace cli {
 
+nlohmann::ordered_json json_of(const krait::Result& result) {
+  return {{"converged", result.converged()},
+          {"true_residual_met", result.true_residual_met()},
+          {"reason", name(result.reason())},
+          {"iterations", result.iterations()},
+          {"relative_residual", result.relative_residual()},
+          {"explanation", result.explanation()}};
+}
+
 Report::Report(const krait::Context& context) : context_(context), json_path_(context.options().text("json")) {
   if (json_path_ == "-") {
     // Monitors and views, which the library prints, go to standard error from here on.

@@ -56,14 +56,9 @@ void add_run(Report& report, const krait::Context& context, const std::string& s
                         {"backend", context.backend()},
                         {"scalar", scalar},
                         {"ksp_type", run.ksp_type},
-                        {"pc_type", run.pc_type},
-                        {"converged", result.converged()},
-                        {"true_residual_met", result.true_residual_met()},
-                        {"reason", name(result.reason())},
-                        {"iterations", result.iterations()},
-                        {"relative_residual", result.relative_residual()},
-                        {"explanation", result.explanation()},
-                        {"setup_seconds", run.setup_seconds},
+                        {"pc_type", run.pc_type}});
+  report.json().update(json_of(result));
+  report.json().update({{"setup_seconds", run.setup_seconds},
                         {"solve_seconds", run.solve_seconds},
                         {"residual_history", result.residual_history()}});
 }
@@ -76,13 +71,8 @@ void add_columns(Report& report, const std::vector<krait::Result>& results) {
     report.add_line(std::to_string(columns.size() + 1),
                     fmt::format("{} at iteration {}, residual {:.3e}", name(result.reason()), result.iterations(),
                                 result.relative_residual()));
-    columns.push_back({{"converged", result.converged()},
-                       {"true_residual_met", result.true_residual_met()},
-                       {"reason", name(result.reason())},
-                       {"iterations", result.iterations()},
-                       {"relative_residual", result.relative_residual()},
-                       {"explanation", result.explanation()},
-                       {"options", result.options()}});
+    columns.push_back(json_of(result));
+    columns.back()["options"] = result.options();
   }
   report.json()["right_hand_sides"] = columns;
 }
