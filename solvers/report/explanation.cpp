@@ -24,7 +24,7 @@ class Explainer {
     if (outcome_.reason == Reason::converged_user) return misled_user();
     if (outcome_.reason == Reason::diverged_user)
       return fmt::format("The program's stopping test gave up; {}.", standing());
-    if (is_least_squares_solution()) return least_squares();
+    if (needs() == Needs::adjoint && is_least_squares_solution()) return least_squares();
     if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : inconsistency()) return *inconsistent;
     if (outcome_.has_converged()) return false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
