@@ -41,7 +41,7 @@ The command
   -time_limit SECONDS
       For compare: what each method may take. Default: 10.
   -precision single|double
-      Default: double.
+      The precision to compute in. Default: double.
   -complex
       Compute with complex numbers. An input file that holds them implies this, but a pipe does not.
   -repeat N

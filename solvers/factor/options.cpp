@@ -12,7 +12,9 @@ OptionTable factor_options() {
   static constexpr auto table = std::to_array<OptionSpec>({
       {"pc_factor_levels", integer, "", "The levels of fill in ilu, icc and mcilu. Default: 0."},
       {"pc_factor_mat_ordering_type", choice, "",
-       "Default: natural for ilu and icc, and amd (minimum degree) for ilut, lu and cholesky.", "natural|rcm|amd"},
+       "How the rows are renumbered. Default: natural for ilu and icc, and amd (minimum degree) for ilut, lu and "
+       "cholesky.",
+       "natural|rcm|amd"},
       {"pc_factor_shift_type", choice, "",
        "What is added to the diagonal after a bad pivot. Default: positive_definite for icc; else none, or nonzero if "
        "the matrix has a null space.",

@@ -20,6 +20,7 @@ double last_number(const std::string& command, int ranks) {
 
 TEST_CASE("The examples find their known answers", "[examples]") {
   const int ranks = GENERATE(1, 3);
+  CHECK(last_number("krait-example-first " + data_file("plate.mtx") + " -ksp_rtol 1e-8", ranks) <= 1e-8);
   CHECK(last_number("krait-example-cg " + data_file("plate.mtx"), ranks) < 1e-8);
   CHECK(last_number("krait-example-gmres " + data_file("channel.mtx"), ranks) <= 1e-10);
   CHECK(last_number("krait-example-poisson -n 40", ranks) < 1e-9);
@@ -29,6 +30,8 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
   CHECK(last_number("krait-example-stokes -n 24 -ksp_max_it 60", ranks) < 1e-6);
+  CHECK(last_number("krait-example-sources -n 12", ranks) <= 1e-10);
+  CHECK(last_number("krait-example-callbacks -n 12", ranks) < 2e-8);
   CHECK(last_number("krait-example-poisson-c", ranks) < 1e-8);
   if (KRAIT_TEST_FORTRAN) CHECK(last_number("krait-example-poisson-fortran", ranks) < 1e-8);
   if (krait::has_scalar<std::complex<double>>) CHECK(last_number("krait-example-helmholtz -n 60", ranks) < 1e-7);
