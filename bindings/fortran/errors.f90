@@ -1,0 +1,61 @@
+! How a failure reaches the program.
+!
+! Some faults show only in Fortran, such as an array's shape, and perhaps on one rank only. Such an array goes to C with
+! a negative size that stands for the fault. C refuses it on every rank, and krait_message() puts the size into words.
+module krait_errors
+  use krait_arguments
+  use krait_c_interface
+  use krait_constants
+  implicit none
+  private
+  public :: krait_message, report, refused
+  public :: not_associated, not_contiguous, misshapen_block, misshapen_coordinates, unequal_columns
+
+  integer, parameter :: not_associated = -1001, not_contiguous = -1002, misshapen_block = -1003, &
+                        misshapen_coordinates = -1004, unequal_columns = -1005
+
+contains
+
+  ! Hands the status to a caller who asks for it. Otherwise a failure ends the job.
+  subroutine report(status, stat)
+    integer(c_int), intent(in) :: status
+    integer, intent(out), optional :: stat
+    character(:), allocatable :: message
+    if (present(stat)) then
+      stat = status
+    else if (status /= KRAIT_SUCCESS) then
+      message = krait_message()
+      error stop message
+    end if
+  end subroutine
+
+  ! The array, marked with a fault.
+  pure elemental type(krait_array) function refused(array, fault)
+    type(krait_array), intent(in) :: array
+    integer, intent(in) :: fault
+    refused = krait_array(c_null_ptr, fault, array%type, array%space)
+  end function
+
+  function krait_message() result(message)
+    character(:), allocatable :: message
+    message = fortran_string(c_message())
+    call reword(not_associated, 'is neither allocated nor associated')
+    call reword(not_contiguous, 'is not contiguous, so it cannot be used in place')
+    call reword(misshapen_block, 'of a block does not have the shape (size(rows), size(columns))')
+    call reword(misshapen_coordinates, 'does not have the shape (block size, nodes)')
+    call reword(unequal_columns, 'does not have as many columns as x')
+
+  contains
+
+    subroutine reword(fault, words)
+      integer, intent(in) :: fault
+      character(*), intent(in) :: words
+      character(*), parameter :: lead = 'has a negative size, '
+      character(5) :: digits
+      integer :: start
+      write (digits, '(i5)') fault
+      start = index(message, lead // digits)
+      if (start > 0) message = message(:start - 1) // words // message(start + len(lead // digits):)
+    end subroutine
+  end function
+end module
