@@ -32,7 +32,7 @@ if(KRAIT_WITH_FORTRAN)
   install(TARGETS krait-fortran EXPORT krait-targets)
   install(FILES "${PROJECT_BINARY_DIR}/fortran/krait.mod" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/krait/fortran")
   # A compiler reads only its own module files. Users of another compile these.
-  install(DIRECTORY bindings/fortran/ DESTINATION "${CMAKE_INSTALL_DATADIR}/krait/fortran" FILES_MATCHING PATTERN "*.f90")
+  install(DIRECTORY bindings/fortran/ DESTINATION "${CMAKE_INSTALL_DATADIR}/krait/fortran")
   set_target_properties(krait-fortran PROPERTIES INSTALL_RPATH "$ORIGIN")
   list(APPEND packages krait-fortran)
 endif()

@@ -7,7 +7,20 @@
 namespace krait::detail {
 namespace {
 
+// The Fortran module marks what only it can find wrong with an array by a size, so that all ranks hear of it.
+const char* fortran_fault(std::int64_t size) {
+  switch (size) {
+    case -1001: return "is neither allocated nor associated";
+    case -1002: return "is not contiguous, so it cannot be used in place";
+    case -1003: return "of a block does not have the shape (size(rows), size(columns))";
+    case -1004: return "does not have the shape (block size, nodes)";
+    case -1005: return "does not have as many columns as x";
+    default: return nullptr;
+  }
+}
+
 void require_sound(const krait_array& array, const char* what) {
+  if (const char* fault = fortran_fault(array.size); fault && !array.data) fail("{} {}", what, fault);
   if (array.size < 0) fail("{} has a negative size, {}", what, array.size);
   if (array.size > 0 && !array.data) fail("{} has {} entries, and its pointer is null", what, array.size);
   space_of(array.space);

@@ -1,7 +1,7 @@
 ! How a failure reaches the program.
 !
 ! Some faults show only in Fortran, such as an array's shape, and perhaps on one rank only. Such an array goes to C with
-! a negative size that stands for the fault. C refuses it on every rank, and krait_message() puts the size into words.
+! a negative size that stands for the fault. bindings/c/arrays.cpp has its words, and refuses it on every rank.
 module krait_errors
   use krait_arguments
   use krait_c_interface
@@ -39,23 +39,5 @@ contains
   function krait_message() result(message)
     character(:), allocatable :: message
     message = fortran_string(c_message())
-    call reword(not_associated, 'is neither allocated nor associated')
-    call reword(not_contiguous, 'is not contiguous, so it cannot be used in place')
-    call reword(misshapen_block, 'of a block does not have the shape (size(rows), size(columns))')
-    call reword(misshapen_coordinates, 'does not have the shape (block size, nodes)')
-    call reword(unequal_columns, 'does not have as many columns as x')
-
-  contains
-
-    subroutine reword(fault, words)
-      integer, intent(in) :: fault
-      character(*), intent(in) :: words
-      character(*), parameter :: lead = 'has a negative size, '
-      character(5) :: digits
-      integer :: start
-      write (digits, '(i5)') fault
-      start = index(message, lead // digits)
-      if (start > 0) message = message(:start - 1) // words // message(start + len(lead // digits):)
-    end subroutine
   end function
 end module
