@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <krait/options.hpp>
 
 #include "core/fail.hpp"
@@ -80,6 +81,12 @@ OptionStore checked_solver_options(const Options& options) {
   copy.add(store(options));
   if (!copy.arguments().empty())
     fail("expected an option, which starts with '-', but found {}", quote(copy.arguments()[0]));
+  for (const OptionTable table : {matrix_options(), file_option_table(), context_options()}) {
+    for (const auto& [name, option] : copy.all()) {
+      if (std::ranges::count(table, name, &OptionSpec::name) > 0)
+        fail("{} is the Context's, not a Solver's", option.title());
+    }
+  }
   check(copy, specs_of(solver_sections()), inner_prefixes());
   return copy;
 }

@@ -41,6 +41,10 @@ class Context {
   Context(int argc, const char* const* argv, const Options& defaults = {}, const GpuResources& gpu = {});
   explicit Context(const Options& defaults = {}, const GpuResources& gpu = {}) : Context(0, nullptr, defaults, gpu) {}
 
+  /// Not collective. A move copies too, so no Context is ever empty.
+  Context(const Context& other) = default;
+  Context& operator=(const Context& other) = default;
+
   /// Not collective. This rank, and how many there are.
   int rank() const;
   int ranks() const;

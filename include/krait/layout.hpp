@@ -18,6 +18,10 @@ class Layout {
   /// Collective. Each rank says how many rows it owns: a multiple of the block size.
   static Layout from_local_size(const Context& context, Index local_size, int block_size = 1);
 
+  /// A move copies too, so no Layout is ever empty.
+  Layout(const Layout& other) = default;
+  Layout& operator=(const Layout& other) = default;
+
   /// The Context, the rows of all ranks, and the unknowns of one node.
   const Context& context() const { return context_; }
   Index size() const { return starts_->back(); }
@@ -34,7 +38,7 @@ class Layout {
   bool operator==(const Layout& other) const;
 
  private:
-  Layout(Context context, std::vector<Index> starts, int block_size);
+  Layout(const Context& context, std::vector<Index> starts, int block_size);
 
   Context context_;
   std::shared_ptr<const std::vector<Index>> starts_;

@@ -33,6 +33,7 @@ class Options {
   Options& set(std::string_view name, std::string_view value);
   template <class Number>
   requires std::is_arithmetic_v<Number> Options& set(std::string_view name, Number value) {
+    if constexpr (std::is_integral_v<Number>) return set(name, std::to_string(value));
     return set_number(name, static_cast<double>(value));
   }
 

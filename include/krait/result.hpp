@@ -53,6 +53,7 @@ struct Attempt {
 /// of them is collective, or throws.
 class [[nodiscard]] Result {
  public:
+  /// A move copies too, so no Result is ever empty.
   Result(const Result& other) = default;
   Result& operator=(const Result& other) = default;
 

@@ -69,7 +69,8 @@ class Solver {
   [[nodiscard]] std::vector<Result> solve(std::span<const Vector<T>> b, std::span<Vector<T>> x);
 
   /// Collective: each sets the solver up. The method's and the preconditioner's names, and the text of -ksp_view.
-  /// After a solve, they tell of the last that it tried.
+  /// After a solve, they tell of the last that it tried. A function that was given as the preconditioner is "shell",
+  /// and a matrix "csr".
   std::string ksp_type();
   std::string pc_type();
   std::string view();

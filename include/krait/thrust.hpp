@@ -16,12 +16,15 @@ inline auto thrust_policy(const Context& context) { return thrust::cuda::par_nos
 
 /// This rank's entries, between Thrust iterators. Complex ones are thrust::complex, which device code can use.
 template <class Entry>
-struct DeviceRange {
-  thrust::device_ptr<Entry> first;
-  thrust::device_ptr<Entry> last;
+class DeviceRange {
+ public:
+  DeviceRange(Entry* data, Index size) : first_(data), last_(data + size) {}
 
-  thrust::device_ptr<Entry> begin() const { return first; }
-  thrust::device_ptr<Entry> end() const { return last; }
+  thrust::device_ptr<Entry> begin() const { return first_; }
+  thrust::device_ptr<Entry> end() const { return last_; }
+
+ private:
+  thrust::device_ptr<Entry> first_, last_;
 };
 
 namespace detail {
@@ -31,8 +34,7 @@ using ThrustEntry = std::conditional_t<std::is_floating_point_v<T>, T, thrust::c
 template <class Entry, class T>
 DeviceRange<Entry> device_range(const Layout& layout, T* data) {
   if (layout.context().backend() != "cuda") throw Error("device_range: this Context does not compute on a GPU");
-  const thrust::device_ptr<Entry> first(reinterpret_cast<Entry*>(data));
-  return {first, first + layout.local_size()};
+  return {reinterpret_cast<Entry*>(data), layout.local_size()};
 }
 }  // namespace detail
 

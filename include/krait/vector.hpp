@@ -51,7 +51,7 @@ class Vector {
   /// Collective. Works on the caller's array of this rank's entries, which must outlive the Vector. Nothing is copied,
   /// except that a GPU fetches a host array for each operation, and writes it back before that returns. A complex
   /// device array must be aligned to the size of an entry.
-  static Vector borrow(const Layout& layout, T* local_values, MemorySpace space);
+  static Vector borrow(const Layout& layout, T* local_values, MemorySpace space = MemorySpace::host);
 
   Vector(Vector&& other) noexcept = default;
   Vector& operator=(Vector&& other) noexcept = default;

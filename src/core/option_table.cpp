@@ -213,10 +213,13 @@ std::string OptionReader::describe_inner(std::string_view inner) const {
 }
 
 std::string OptionReader::describe(OptionTable table, Listing listing) const {
+  const OptionStore copy = *run_time_;  // Listing an option is not using it.
+  OptionReader reader = *this;
+  reader.run_time_ = &copy;
   std::vector<std::string> parts;
   for (const OptionSpec& spec : table) {
     if (!spec.alias_of.empty()) continue;
-    const Option option = get(table, spec.name);
+    const Option option = reader.get(table, spec.name);
     const std::string value = option.value.value_or("true");
     if (value.empty() || (listing == Listing::given && !option.was_given())) continue;
     parts.push_back(fmt::format("-{}{} {}", prefix(), spec.name, value));

@@ -10,7 +10,7 @@
 namespace krait {
 namespace detail {
 
-SharedOutput::SharedOutput(Context context, std::string path) : context_(std::move(context)), path_(std::move(path)) {
+SharedOutput::SharedOutput(const Context& context, std::string path) : context_(context), path_(std::move(path)) {
   context_.agree([&] {
     if (context_.rank() == 0) file_.emplace(path_);
   });

@@ -12,7 +12,7 @@ namespace krait::detail {
 // A file that rank 0 writes, from the other ranks' rows a batch at a time. All is collective.
 class SharedOutput {
  public:
-  SharedOutput(Context context, std::string path);
+  SharedOutput(const Context& context, std::string path);
 
   // Rank 0's bytes count.
   void write(std::string_view bytes);

@@ -53,8 +53,8 @@ std::vector<Index> even_sizes(const Context& context, Index size, int block_size
 
 }  // namespace
 
-Layout::Layout(Context context, std::vector<Index> starts, int block_size)
-    : context_(std::move(context)),
+Layout::Layout(const Context& context, std::vector<Index> starts, int block_size)
+    : context_(context),
       starts_(std::make_shared<const std::vector<Index>>(std::move(starts))),
       block_size_(block_size) {}
 

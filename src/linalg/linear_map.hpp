@@ -52,7 +52,7 @@ inline Stamp new_stamp() {
 template <class T>
 class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
  public:
-  LinearMap(Layout rows, Layout columns) : rows_(std::move(rows)), columns_(std::move(columns)) {}
+  LinearMap(const Layout& rows, const Layout& columns) : rows_(rows), columns_(columns) {}
   LinearMap(const LinearMap&) = delete;
   LinearMap& operator=(const LinearMap&) = delete;
   virtual ~LinearMap() = default;

@@ -52,5 +52,7 @@ TEST_CASE("A solver option that nothing used draws a warning at exit", "[example
   const Finished warned = run("krait-example-poisson -n 4 -ksp_rtoll 1e-3 -own_option");
   CHECK(warned.status == 0);
   CHECK(warned.errors == "krait: warning: option -ksp_rtoll was given, but nothing used it\n");
+  check_mentions(run("krait-example-poisson -n 4 -pc_type dilu -pc_factor_levels 2").errors, {"-pc_factor_levels"});
+  CHECK(run("krait-example-poisson -n 4 -pc_type ilu -pc_factor_levels 2").errors.empty());
   CHECK(run("krait-example-poisson -n 4 -ksp_rtoll 1e-3 -options_left 0").errors.empty());
 }

@@ -30,5 +30,6 @@ foreach(release 1.0)
     target_compile_options(krait-compatibility-${release}-cuda PRIVATE -std=c++20)
   endif()
   krait_add_test(compatibility-${release}-commands
-                 COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run-commands" $<TARGET_FILE:krait-cli> "${folder}/commands.txt")
+                 COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run-commands" $<TARGET_FILE:krait-cli> "${folder}/commands.txt"
+                 ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 endforeach()

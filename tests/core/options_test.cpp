@@ -100,3 +100,8 @@ TEST_CASE("The help lists each method's options") {
   check_mentions(krait::options_help(), {"-ksp_type cg|fcg", "-pc_type jacobi|pbjacobi", "-ksp_gmres_restart N",
                                          "Default: 1e-5", "-ksp_gmres_modifiedgramschmidt", "-backend"});
 }
+
+TEST_CASE("An integer that is set keeps all its bits") {
+  constexpr krait::Index odd = (krait::Index{1} << 53) + 1;
+  CHECK(krait::Options().set("n", odd).integer("n", 0) == odd);
+}

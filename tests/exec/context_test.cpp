@@ -64,3 +64,10 @@ TEST_CASE("Too little memory is an error that says how much was wanted") {
                  {"out of", "a test", "1152921504606846976 bytes"});
   CHECK(distribute(Values{1, 2}, {context(), 2}).sum() == 3);
 }
+
+TEST_CASE("A Context and a Layout outlast a move") {
+  std::pair old(context(), krait::Layout(context(), 5));
+  const auto moved = std::move(old);                // NOLINT(performance-move-const-arg)
+  CHECK(old.first.ranks() == moved.first.ranks());  // NOLINT(bugprone-use-after-move)
+  CHECK(old.second == moved.second);
+}

@@ -142,3 +142,8 @@ TEST_CASE("Any operator can be solved with") {
   CHECK(Solver(inverse).solve(distribute({1, 1, 1}, x.layout()), x).converged());
   CHECK(distance(gather(x), {2, 4, 8}) < 1e-13);
 }
+
+TEST_CASE("A Solver names an option that belongs to the Context") {
+  const auto A = krait::gallery<double>(context(), "poisson:2").matrix;
+  check_mentions(error_of([&] { krait::Solver(A, "-mat_partitioning_type nonzeros"); }), {"is the Context's"});
+}

@@ -9,9 +9,9 @@
 namespace krait::detail {
 
 template <class T>
-BlockLog<T>::BlockLog(const char* owner, Layout rows, Range columns)
+BlockLog<T>::BlockLog(const char* owner, const Layout& rows, Range columns)
     : owner_(owner),
-      rows_(std::move(rows)),
+      rows_(rows),
       first_(rows_.first()),
       end_(first_ + rows_.local_size()),
       columns_(columns),

@@ -25,7 +25,7 @@ template <class T>
 class BlockLog {
  public:
   // `owner` names the class in messages.
-  BlockLog(const char* owner, Layout rows, Range columns);
+  BlockLog(const char* owner, const Layout& rows, Range columns);
 
   // For a matrix that has a pattern. Its local block must stay as it is until finish().
   void build_on(const CsrView<T>& local_block) { local_block_ = local_block; }

@@ -59,8 +59,8 @@ void use_thrust(const Layout& layout) {
   Vector<T> target(layout);
   const krait::DeviceRange<const Entry> from = krait::device_range(source);
   const krait::DeviceRange<Entry> to = krait::device_range(target);
-  CHECK(to.first == to.begin() && to.last == to.end() && to.last - to.first == layout.local_size());
-  CHECK(static_cast<void*>(to.first.get()) == target.data());
+  CHECK(to.end() - to.begin() == layout.local_size());
+  CHECK(static_cast<void*>(to.begin().get()) == target.data());
   thrust::copy(policy, from.begin(), from.end(), to.begin());
   CHECK(holds(target, counting_times(phase<T>)));
   thrust::fill(policy, to.begin(), to.end(), Entry(2));
