@@ -6,6 +6,13 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
 set(KRAIT_WITH_CUDA OFF)
 if(KRAIT_CUDA)
+  if(NOT CMAKE_CUDA_COMPILER AND DEFINED ENV{CUDACXX})
+    set(CMAKE_CUDA_COMPILER "$ENV{CUDACXX}")
+  endif()
+  if(IS_ABSOLUTE "${CMAKE_CUDA_COMPILER}" AND NOT CUDAToolkit_ROOT)
+    cmake_path(GET CMAKE_CUDA_COMPILER PARENT_PATH CUDAToolkit_ROOT)
+    cmake_path(GET CUDAToolkit_ROOT PARENT_PATH CUDAToolkit_ROOT)
+  endif()
   # Finds a toolkit in its usual place too, when nvcc is not on the PATH.
   find_package(CUDAToolkit 12.5 QUIET)
   if(CUDAToolkit_FOUND AND CUDAToolkit_NVCC_EXECUTABLE)

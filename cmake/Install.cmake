@@ -2,7 +2,7 @@
 include(CMakePackageConfigHelpers)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/krait")
-install(TARGETS krait EXPORT krait-targets)
+install(TARGETS krait krait-c EXPORT krait-targets)
 install(TARGETS krait-static EXPORT krait-static-targets)
 install(DIRECTORY include/krait "${PROJECT_BINARY_DIR}/include/krait" TYPE INCLUDE)
 install(FILES LICENSE NOTICES.md README.md TYPE DOC)
@@ -28,11 +28,11 @@ list(JOIN libraries " " private_libraries)
 file(RELATIVE_PATH to_includes "${CMAKE_INSTALL_FULL_LIBDIR}" "${CMAKE_INSTALL_FULL_INCLUDEDIR}")
 set(packages krait)
 
+# A Fortran compiler reads only its own module files. Users of another compile these.
+install(DIRECTORY bindings/fortran/ DESTINATION "${CMAKE_INSTALL_DATADIR}/krait/fortran")
 if(KRAIT_WITH_FORTRAN)
   install(TARGETS krait-fortran EXPORT krait-targets)
-  install(FILES "${PROJECT_BINARY_DIR}/fortran/krait.mod" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/krait/fortran")
-  # A compiler reads only its own module files. Users of another compile these.
-  install(DIRECTORY bindings/fortran/ DESTINATION "${CMAKE_INSTALL_DATADIR}/krait/fortran")
+  install(DIRECTORY "${PROJECT_BINARY_DIR}/fortran" DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/krait")
   set_target_properties(krait-fortran PROPERTIES INSTALL_RPATH "$ORIGIN")
   list(APPEND packages krait-fortran)
 endif()

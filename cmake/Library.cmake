@@ -103,14 +103,15 @@ if(KRAIT_WITH_CUDA)
   list(APPEND KRAIT_OBJECTS $<TARGET_OBJECTS:krait-cuda>)
 endif()
 
+set(public_includes "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
+                    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+
 # A whole library: the objects above, and the one file that knows which back ends there are.
 function(krait_add_library target kind)
   add_library(${target} ${kind} ${KRAIT_OBJECTS} "${PROJECT_SOURCE_DIR}/src/exec/backends.cpp")
   target_compile_features(${target} PUBLIC cxx_std_20)
   target_compile_definitions(${target} PRIVATE $<$<BOOL:${KRAIT_WITH_CUDA}>:KRAIT_WITH_CUDA>)
-  target_include_directories(${target} PUBLIC
-    "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>" "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/include>"
-    "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>")
+  target_include_directories(${target} PUBLIC ${public_includes})
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:krait-internal> ${KRAIT_DEPENDENCIES})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
 endfunction()
@@ -120,6 +121,13 @@ set(exports "${PROJECT_SOURCE_DIR}/cmake/exports.map")
 target_link_options(krait PRIVATE "LINKER:--version-script=${exports}" LINKER:--as-needed)
 set_target_properties(krait PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 1 LINK_DEPENDS "${exports}")
 add_library(krait::krait ALIAS krait)
+
+# The same library, for programs that need no C++.
+add_library(krait-c INTERFACE)
+target_include_directories(krait-c INTERFACE ${public_includes})
+target_link_libraries(krait-c INTERFACE $<LINK_ONLY:krait>)
+set_target_properties(krait-c PROPERTIES EXPORT_NAME c)
+add_library(krait::c ALIAS krait-c)
 
 krait_add_library(krait-static STATIC)
 set_target_properties(krait-static PROPERTIES OUTPUT_NAME krait EXPORT_NAME static)

@@ -11,7 +11,7 @@ foreach(example IN LISTS examples)
 endforeach()
 
 add_executable(krait-example-poisson-c poisson.c)
-target_link_libraries(krait-example-poisson-c PRIVATE krait::krait krait-warnings m)
+target_link_libraries(krait-example-poisson-c PRIVATE krait::c krait-warnings m)
 add_dependencies(krait-examples krait-example-poisson-c)
 
 if(KRAIT_WITH_FORTRAN)

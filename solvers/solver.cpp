@@ -48,6 +48,14 @@ void require_own_memory(std::string_view call, std::span<const Vector<T>> b, std
   }
 }
 
+// Collective.
+template <class T>
+void declare_constants_if_asked(const SolverState<Value<T>>& state) {
+  auto A = Access::wrap<Operator<T>>(state.operators.A);
+  if (!state.options.get(request_options(), "ksp_constant_null_space").flag() || A.null_space()) return;
+  A.set_null_space(NullSpace<T>::constant(A.column_layout()));
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -62,9 +70,7 @@ Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::stri
     impl_ = std::make_unique<SolverState<Value<T>>>(
         SolverState<Value<T>>{{map_of(A), map_of(A)}, options, Settings(options)});
   });
-  if (impl_->options.get(request_options(), "ksp_constant_null_space").flag() && !A.null_space()) {
-    Operator<T>(A).set_null_space(NullSpace<T>::constant(A.column_layout()));
-  }
+  declare_constants_if_asked<T>(*impl_);
 }
 
 template <class T>
@@ -91,6 +97,7 @@ void Solver<T>::set_options(const Options& options) {
     return std::ranges::count(settings_options(), given.first, &OptionSpec::name) > 0;
   };
   if (!std::ranges::all_of(store(options).all(), is_setting)) state.climber.reset();
+  declare_constants_if_asked<T>(state);
 }
 
 template <class T>
@@ -112,12 +119,19 @@ void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
 
 template <class T>
 void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
-  idle_state_of(impl_, "Solver::set_monitor").callbacks.monitor = monitor;
+  SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_monitor");
+  // A monitor changes the messages of an iteration, so all ranks have one or none.
+  const bool is_watched = state.matrix().device().comm().combine(monitor ? 1 : 0) > 0;
+  state.callbacks.monitor = monitor;
+  if (is_watched && !monitor) state.callbacks.monitor = [](int, double) {};
 }
 
 template <class T>
 void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test) {
-  idle_state_of(impl_, "Solver::set_stopping_test").callbacks.stopping_test = test;
+  constexpr const char* call = "Solver::set_stopping_test";
+  SolverState<Value<T>>& state = idle_state_of(impl_, call);
+  if (!state.matrix().device().comm().all_equal(test ? 1 : 0)) fail("{}: only some ranks have given a test", call);
+  state.callbacks.stopping_test = test;
 }
 
 template <class T>

@@ -10,11 +10,10 @@ namespace {
 // The Fortran module marks what only it can find wrong with an array by a size, so that all ranks hear of it.
 const char* fortran_fault(std::int64_t size) {
   switch (size) {
-    case -1001: return "is neither allocated nor associated";
-    case -1002: return "is not contiguous, so it cannot be used in place";
-    case -1003: return "of a block does not have the shape (size(rows), size(columns))";
-    case -1004: return "does not have the shape (block size, nodes)";
-    case -1005: return "does not have as many columns as x";
+    case -1001: return "is not contiguous, so it cannot be used in place";
+    case -1002: return "of a block does not have the shape (size(rows), size(columns))";
+    case -1003: return "does not have the shape (block size, nodes)";
+    case -1004: return "does not have as many columns as x";
     default: return nullptr;
   }
 }

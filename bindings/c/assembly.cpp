@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "bindings/c/handles.hpp"
+#include "exec/runtime.hpp"
 
 using namespace krait;
 using namespace krait::detail;
@@ -42,6 +43,9 @@ krait_status impose(const char* call, krait_matrix* A, Zeroed what, const krait_
   return with_matrix(call, A, [&]<class T>(CsrMatrix<T>& matrix) {
     matrix.context().agree(
         [&] { count_from_zero(rows, "the array of rows", A->shape.index_base, A->shape.rows, A->rows); });
+    if (runtime(matrix.context()).comm->combine(x.size != 0 || b.size != 0 ? 1 : 0) == 0) {
+      return what == Zeroed::rows ? matrix.zero_rows(A->rows) : matrix.zero_rows_and_columns(A->rows);
+    }
     const auto given = vector_on<T>(x, matrix.column_layout(), "x");
     auto rhs = vector_on<T>(b, matrix.row_layout(), "b");
     what == Zeroed::rows ? matrix.zero_rows(A->rows, 1, given, rhs)

@@ -22,4 +22,4 @@ set_target_properties(krait-fortran PROPERTIES
   Fortran_MODULE_DIRECTORY "${PROJECT_BINARY_DIR}/fortran")
 target_include_directories(krait-fortran PUBLIC
   "$<BUILD_INTERFACE:${PROJECT_BINARY_DIR}/fortran>" "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/krait/fortran>")
-target_link_libraries(krait-fortran PUBLIC krait PRIVATE $<BUILD_INTERFACE:krait-warnings>)
+target_link_libraries(krait-fortran PUBLIC krait-c PRIVATE $<BUILD_INTERFACE:krait-warnings>)

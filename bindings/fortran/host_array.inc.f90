@@ -5,10 +5,7 @@
     integer(c_intptr_t) :: stride
 
     view = krait_array(c_null_ptr, 0, entry_type, KRAIT_HOST)
-    if (.not. associated(array)) then
-      view = refused(view, not_associated)
-      return
-    end if
+    if (.not. associated(array)) return  ! As gfortran passes [integer ::].
     view%size = size(array, kind=c_int64_t)
     first = lbound(array, 1, kind=c_int64_t)
     if (view%size > 0) view%data = c_loc(array(first))

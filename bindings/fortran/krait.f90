@@ -3,6 +3,7 @@
 !> All indices count from 1. An argument in [brackets] is optional. `stat` receives a status; without it, any failure
 !> prints its message and ends the job. All is collective unless it says otherwise: every rank of the context calls it,
 !> in the same order, and gets the same status. The exception is a handle that is not made, which has no ranks to tell.
+!> Where a rank fails while others wait for its messages, and if MPI itself fails, the job ends.
 !>
 !> Indices are integer(int32) or integer(int64), of one kind in a call; local counts are default integers. Values are
 !> real or complex, of kind real32 or real64, as their matrix is. A vector is this rank's entries. All the arrays of a
@@ -53,7 +54,7 @@ module krait
   public :: KRAIT_OUT_OF_MEMORY
   !> The solve ran to its end. Its result tells why it failed.
   public :: KRAIT_NOT_CONVERGED
-  !> CUDA, MPI, the operating system or a callback failed.
+  !> CUDA, the operating system or a callback failed.
   public :: KRAIT_SYSTEM_ERROR
   !> `message = krait_message()`
   !> Not collective. The cause of this thread's latest failure, until its next one.
@@ -85,7 +86,8 @@ module krait
   !> `call krait_context_create(context, [defaults], [communicator], [stat])`
   !> The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line.
   !> `communicator` is an integer of `use mpi`, or comm%MPI_VAL of `use mpi_f08`; the program then ends MPI, after
-  !> destroying all handles. Without one, Krait takes all ranks, starts MPI unless it runs, and then ends it at exit.
+  !> destroying all handles. Without one, Krait takes all ranks, starts MPI unless it runs, and then ends it at exit,
+  !> if all handles were destroyed.
   public :: krait_context_create
   !> `call krait_context_destroy(context)`
   !> Like the other calls that destroy, it accepts a handle that is not made, and leaves one.
@@ -178,7 +180,7 @@ module krait
   public :: krait_matrix_zero
   !> `call krait_matrix_zero_rows(A, rows, x, b, [stat])`
   !> For Dirichlet conditions, whose values x holds. Puts a row of the identity in place of each of the rows, which are
-  !> on the host and may be any rank's, and sets b to match.
+  !> on the host and may be any rank's, and sets b to match. If x and b are empty on all ranks, only A changes.
   public :: krait_matrix_zero_rows
   !> `call krait_matrix_zero_rows_and_columns(A, rows, x, b, [stat])`
   !> The same, and moves their columns into b, which keeps a matrix symmetric.

@@ -2,7 +2,8 @@
 //
 // A function that returns a krait_status has done its work only if that is KRAIT_SUCCESS; otherwise krait_message()
 // tells the cause. All is collective unless it says otherwise: every rank of the context calls it, in the same order,
-// and gets the same status. The exception is a null handle, which has no ranks to tell.
+// and gets the same status. The exception is a null handle, which has no ranks to tell. Where a rank fails while
+// others wait for its messages, and if MPI itself fails, the job ends.
 //
 // The caller owns each handle and destroys it, in any order: a solver keeps its matrix alive, and a matrix its context.
 // Krait keeps no array or string of the caller's unless a function says so. A context and its handles serve one thread
@@ -30,7 +31,7 @@ enum {
   KRAIT_INVALID_INPUT = 1,  ///< A bad argument, option or file.
   KRAIT_OUT_OF_MEMORY = 2,  ///< On the host or the GPU.
   KRAIT_NOT_CONVERGED = 3,  ///< The solve ran to its end. Its result tells why it failed.
-  KRAIT_SYSTEM_ERROR = 4,   ///< CUDA, MPI, the operating system or a callback failed.
+  KRAIT_SYSTEM_ERROR = 4,   ///< CUDA, the operating system or a callback failed.
 };
 
 /// Not collective. The cause of this thread's latest failure, until its next one.
@@ -77,9 +78,9 @@ typedef struct krait_array {
 
 // Contexts: the ranks, the back end and the run-time options.
 
-/// On all ranks of the job. Starts MPI unless it runs already, and in that case only, ends it at exit. The options are
-/// `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line. `argv` and `defaults` may be
-/// null.
+/// On all ranks of the job. Starts MPI unless it runs already, and in that case only, ends it at exit, if all handles
+/// were destroyed. The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command
+/// line. `argv` and `defaults` may be null.
 krait_status krait_context_create(int argc, char* const* argv, const char* defaults, krait_context** context);
 
 /// The same on the ranks of a communicator, given as MPI_Comm_c2f(communicator). Krait talks on a duplicate, so the
@@ -114,7 +115,8 @@ krait_status krait_matrix_create(const krait_context* context, krait_type scalar
                                  int64_t local_columns, int block_size, int index_base, krait_matrix** A);
 
 /// A matrix on the caller's CSR arrays, which must outlive it and its solvers. Krait never writes to them, so calls
-/// that would change its values fail. The offsets and columns must stay as they are.
+/// that would change its values fail. The offsets and columns must stay as they are. New CSR arrays or a COO pattern
+/// end the borrowing. The type of `values` is the scalar type, so give it also where the array is empty.
 krait_status krait_matrix_borrow_csr(const krait_context* context, krait_array offsets, krait_array columns,
                                      krait_array values, int64_t local_columns, int block_size, int index_base,
                                      krait_matrix** A);
@@ -180,7 +182,7 @@ krait_status krait_matrix_zero(krait_matrix* A);
 
 /// For the Dirichlet conditions x[i] = given x[i]. Puts a row of the identity in place of each of the rows, which are
 /// on the host and may be any rank's, and sets b to match. The second also moves their columns into b, which keeps a
-/// matrix symmetric.
+/// matrix symmetric. If x and b are empty on all ranks, only the matrix changes.
 krait_status krait_matrix_zero_rows(krait_matrix* A, krait_array rows, krait_array x, krait_array b);
 krait_status krait_matrix_zero_rows_and_columns(krait_matrix* A, krait_array rows, krait_array x, krait_array b);
 
@@ -262,13 +264,13 @@ enum {
 /// Not collective. PETSc's name, such as "CONVERGED_RTOL".
 const char* krait_reason_name(krait_reason reason);
 
-/// Every rank calls it with each monitored norm, from iteration 0 on. It returns 0, or else fails the solve.
+/// It is called with each monitored norm, from iteration 0 on. It returns 0, or else fails the solve.
 typedef int (*krait_monitor)(int iteration, double norm, void* data);
 
 /// Replaces the tests against the tolerances, and returns KRAIT_ITERATING to go on. Rank 0's answer counts for all.
 typedef krait_reason (*krait_stopping_test)(int iteration, double norm, void* data);
 
-/// A null function removes it. `data` must last as long as it is set.
+/// A null function removes it; a monitor may be null on some ranks only. `data` must last as long as it is set.
 krait_status krait_solver_set_monitor(krait_solver* solver, krait_monitor monitor, void* data);
 krait_status krait_solver_set_stopping_test(krait_solver* solver, krait_stopping_test test, void* data);
 

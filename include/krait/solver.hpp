@@ -47,12 +47,12 @@ class Solver {
   /// Collective. Builds -pc_type from P in place of A, and keeps it up with P's changes.
   void set_preconditioner_matrix(const Operator<T>& P);
 
-  /// Collective. Every rank calls the monitor with each monitored norm, from iteration 0 on. An empty function removes
-  /// it. With a monitor or a stopping test, the host waits for each iteration.
+  /// Collective. A rank calls its monitor with each monitored norm, from iteration 0 on, or has none if the function is
+  /// empty. With a monitor or a stopping test, the host waits for each iteration.
   void set_monitor(const std::function<void(int iteration, double norm)>& monitor);
 
   /// Collective. Replaces the tests against -ksp_rtol, -ksp_atol and -ksp_divtol; -ksp_max_it still holds. The test
-  /// returns Reason::iterating to go on. Rank 0's answer counts for all.
+  /// returns Reason::iterating to go on. Rank 0's answer counts for all. Throws if it is empty on some ranks only.
   void set_stopping_test(const std::function<Reason(int iteration, double norm)>& test);
 
   /// Collective. Chooses the method, builds the preconditioner and allocates. solve() does so when needed.

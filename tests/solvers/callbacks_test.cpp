@@ -188,3 +188,21 @@ TEST_CASE("Bad registrations and operators are refused") {
   check_mentions(error_of([] { Operator({context(), 3}, nullptr).rows(); }), {"needs a function"});
   check_mentions(error_of([] { krait::check_options("-ksp_type my_richardsen"); }), {"nearest is 'my_richardson'"});
 }
+
+TEST_CASE("One rank alone may have a monitor, but not a stopping test") {
+  auto [A, b] = krait::gallery<double>(context(), "poisson:4");
+  krait::Solver solver(A, "-pc_type jacobi");
+  const bool watches = context().rank() == 0;
+  std::size_t calls = 0;
+  using Monitor = std::function<void(int, double)>;
+  solver.set_monitor(watches ? Monitor([&](int, double) { ++calls; }) : Monitor());
+  if (context().ranks() > 1) {
+    using Test = std::function<krait::Reason(int, double)>;
+    const Test test = watches ? Test([](int, double) { return krait::Reason::iterating; }) : Test();
+    check_mentions(error_of([&] { solver.set_stopping_test(test); }), {"only some ranks"});
+  }
+  auto x = A.right_vector();
+  const krait::Result result = solver.solve(b, x);
+  CHECK(result.converged());
+  CHECK(calls == (watches ? result.residual_history().size() : 0));
+}

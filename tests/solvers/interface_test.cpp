@@ -147,3 +147,11 @@ TEST_CASE("A Solver names an option that belongs to the Context") {
   const auto A = krait::gallery<double>(context(), "poisson:2").matrix;
   check_mentions(error_of([&] { krait::Solver(A, "-mat_partitioning_type nonzeros"); }), {"is the Context's"});
 }
+
+TEST_CASE("The constant null space can also be declared after a Solver is made") {
+  const auto A = krait::gallery<double>(context(), "poisson:2").matrix;
+  krait::Solver solver(A);
+  CHECK(!A.null_space());
+  solver.set_options("-ksp_constant_null_space");
+  CHECK(A.null_space());
+}

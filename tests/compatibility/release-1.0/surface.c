@@ -212,6 +212,11 @@ static void blocks(int base) {
   if (is_last_rank) b[rows - 1] = 99;
   OK(krait_matrix_zero_rows_and_columns(A, HOST(ends + 1, 1), HOST(exact, rows), HOST(b, rows)));
   CHECK(solves_once(A, NULL));
+
+  const krait_array none = {0};
+  OK(krait_matrix_zero_rows(A, HOST(row_of, entries), none, none));
+  OK(krait_matrix_apply(A, HOST(exact, rows), HOST(x, rows)));
+  CHECK(is_near(x, exact, 1));
   krait_matrix_destroy(A);
 }
 
