@@ -4,6 +4,8 @@
 #include <numeric>
 
 #include "bindings/c/handles.hpp"
+#include "exec/buffer.hpp"
+#include "exec/runtime.hpp"
 #include "support/catch.hpp"
 #include "support/systems.hpp"
 
@@ -47,8 +49,6 @@ void check_refused(krait_status status, const std::string& cause) {
   CHECK(status == KRAIT_INVALID_INPUT);
   check_mentions(krait_message(), {cause});
 }
-
-bool is_last_rank() { return context().rank() == context().ranks() - 1; }
 
 }  // namespace
 
