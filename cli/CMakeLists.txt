@@ -4,3 +4,4 @@ add_executable(krait-cli main.cpp allocation.cpp compare.cpp convert.cpp files.c
 set_target_properties(krait-cli PROPERTIES OUTPUT_NAME krait)
 # Linked statically, it is one file to copy.
 target_link_libraries(krait-cli PRIVATE krait::static krait-warnings fmt::fmt nlohmann_json::nlohmann_json)
+krait_precompile(krait-cli <nlohmann/json.hpp>)

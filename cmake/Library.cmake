@@ -48,9 +48,16 @@ if(KRAIT_WITH_METIS)
   set_source_files_properties(src/linalg/partition/graph_cut.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_METIS)
 endif()
 
+# Parsing these, and any that are added, would be a fifth of the build. scripts/lint compiles without them.
+function(krait_precompile target)
+  target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <complex> <functional> <map> <memory>
+                            <numeric> <optional> <set> <span> <string> <vector> <fmt/format.h> ${ARGN})
+endfunction()
+
 add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/generated/core/build.cpp")
 target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
 target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+krait_precompile(krait-common)
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
@@ -72,6 +79,7 @@ endfunction()
 
 add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp src/kernels/cpu/diagonal_rows.cpp)
 krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
+krait_precompile(krait-cpu)
 set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
 
 if(KRAIT_WITH_CUDA)
