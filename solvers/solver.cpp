@@ -161,6 +161,7 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
   });
   std::vector<Outcome> outcomes = comm.together([&] {
     std::vector<Task<Value<T>>> tasks;
+    tasks.reserve(b.size());
     for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
     return state.solve(tasks);
   });

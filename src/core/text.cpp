@@ -20,8 +20,8 @@ std::string_view without_plus(std::string_view word) {
 template <class Number>
 std::optional<Number> parse_whole(std::string_view word) {
   Number value{};
-  const char* end = word.data() + word.size();
-  const auto [stop, error] = std::from_chars(word.data(), end, value);
+  const char *begin = word.data(), *end = begin + word.size();
+  const auto [stop, error] = std::from_chars(begin, end, value);
   if (error != std::errc{} || stop != end) return std::nullopt;
   return value;
 }

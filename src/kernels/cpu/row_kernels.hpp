@@ -48,7 +48,8 @@ void for_tiles(const Source& source, Waiting<T> waiting, Local begin, Local end,
     for (Local row = first; row < last; ++row) {
       const Local stop = next != waiting.rows.end() && *next < last ? *next++ : last;
       if (stop > row) consume(row, stop - row, tile.data() + (row - first));
-      if ((row = stop) < last) waiting.values[row] = tile[row - first];
+      row = stop;
+      if (row < last) waiting.values[row] = tile[row - first];
     }
   }
 }

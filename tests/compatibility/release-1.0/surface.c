@@ -5,6 +5,7 @@
 #include <mpi.h>
 #include <stddef.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 // What compiled programs have built in.
@@ -122,13 +123,13 @@ static int solves_once(const krait_matrix* A, const char* options) {
 }
 
 static void contexts(int argc, char** argv) {
-  int rank, ranks, major = 0;
+  int rank, ranks;
   MPI_Comm_rank(MPI_COMM_WORLD, &rank);
   MPI_Comm_size(MPI_COMM_WORLD, &ranks);
   is_last_rank = rank == ranks - 1;
   CHECK(krait_context_rank(context) == rank && krait_context_ranks(context) == ranks);
   CHECK((krait_context_device(context) >= 0) == (krait_context_stream(context) != NULL));
-  CHECK(sscanf(krait_version(), "%d.", &major) == 1 && major >= KRAIT_VERSION_MAJOR);
+  CHECK(strtol(krait_version(), NULL, 10) >= KRAIT_VERSION_MAJOR);
   CHECK(KRAIT_VERSION_MAJOR >= 1 && KRAIT_VERSION_MINOR >= 0 && KRAIT_VERSION_PATCH >= 0);
   OK(krait_context_synchronize(context));
   OK(krait_context_split(context, n, 2, &first, &rows));

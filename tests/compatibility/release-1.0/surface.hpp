@@ -108,6 +108,7 @@ inline Number free_chain(Index row, Index column) {
 
 inline std::vector<Index> own_rows(const Layout& layout) {
   std::vector<Index> rows;
+  rows.reserve(layout.local_size());
   for (Index row = 0; row < layout.local_size(); ++row) rows.push_back(layout.first() + row);
   return rows;
 }
