@@ -58,6 +58,8 @@ add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/g
 target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
 target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 krait_precompile(krait-common)
+# Without optimisation, Eigen does not compile after fmt 9, which leaves __OPTIMIZE__ defined.
+set_source_files_properties(src/linalg/dense.cpp solvers/factor/direct.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
