@@ -168,8 +168,9 @@ std::string Parameters::describe() const {
                                  aggressive_levels, visits == 1 ? "v" : "w");
   if (family == Family::aggregation)
     text += fmt::format(" -{}pc_gamg_agg_nsmooths {}", options_.prefix(), smoothing_steps);
-  if (!thresholds.empty())
-    text += fmt::format(" -{}pc_gamg_threshold {}", options_.prefix(), fmt::join(thresholds, ","));
+  // Not fmt::join: on doubles, g++ 13 finds a false overflow in fmt 9.
+  if (!thresholds.empty()) text += fmt::format(" -{}pc_gamg_threshold {}", options_.prefix(), thresholds.front());
+  for (std::size_t level = 1; level < thresholds.size(); ++level) text += fmt::format(",{}", thresholds[level]);
   return text;
 }
 
