@@ -15,12 +15,18 @@ std::vector<std::string> types() {
   return {"nonzeros"};
 }
 
-// A grid in a numbering that scatters its neighbours, with far more entries in its first rows.
-Sparse uneven(double wind = 0) {
+// A grid in a numbering that scatters its neighbours.
+Sparse scattered(double wind = 0) {
   constexpr Index n = 20, size = n * n;
   Sparse A{size, size, {}};
   for (const auto& [place, value] : grid(n, wind).entries)
     A(place.first * 173 % size, place.second * 173 % size) = value;
+  return A;
+}
+
+// The same, with far more entries in its first rows.
+Sparse uneven(double wind = 0) {
+  Sparse A = scattered(wind);
   for (Index i = 0; i < 30L * 30; ++i) A(i / 30, i % 30) += 0.001;
   return A;
 }
@@ -54,7 +60,7 @@ TEST_CASE("A repartitioned solve keeps b and x in the user's order, and follows 
 }
 
 TEST_CASE("One split evens out the nonzeros, and the other also cuts the ghosts") {
-  const Sparse A = uneven();
+  Sparse A = uneven();
   const auto view = [&](const std::string& type) {
     return krait::Solver(distribute(A, with_partitioning(type)), "-pc_type jacobi").view();
   };
@@ -64,8 +70,9 @@ TEST_CASE("One split evens out the nonzeros, and the other also cuts the ghosts"
   const double share = double(A.entries.size()) / context().ranks();
   CHECK(number_after(view("even"), "has at most ") > 1.2 * share);
   for (const std::string& type : types()) CHECK(number_after(view(type), "has at most ") < 1.05 * share);
-  if (types().size() > 1)
-    CHECK(number_after(view("metis"), "of them, and ") < number_after(view("even"), "of them, and ") / 2);
+  if (!krait::detail::can_cut_graphs()) return;
+  A = scattered();  // Where METIS cuts the dense rows depends on its version.
+  CHECK(number_after(view("metis"), "of them, and ") < number_after(view("even"), "of them, and ") / 4);
 }
 
 TEST_CASE("Nodes, null spaces and the numbers of rows survive a repartitioning") {
