@@ -50,7 +50,7 @@ class PetscReader final : public Reader {
     while (stage_ == Stage::matrix && batch_.size() < batch_entries) {
       if (left_in_row_ > 0) {
         read_entry();
-      } else if (++row_ < end_row_ && file_.main.columns > 0) {
+      } else if (++row_ < end_row_ && (file_.main.columns > 0 || !file_.main.is_dense)) {
         left_in_row_ = next_length();
       } else {
         start_rhs();

@@ -113,6 +113,7 @@ TEST_CASE("A damaged PETSc file is refused with the cause") {
                  {"1000000000000 entries"});
   check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 1, 1, 0, 2}) + two), {"row 1 has column 2"});
   check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 3, -1, 0, 1}) + two), {"length of row 0, 3"});
+  check_mentions(complaint(narrow({matrix_class, 2, 0, 0, 5, 0})), {"length of row 0, 5"});
   check_mentions(complaint(narrow({matrix_class, 2, 2, 2, 1, 0, 0, 1}) + two), {"promises 2", "have 1"});
   check_mentions(complaint(matrix_bytes() + vector_bytes<std::int32_t, double>({1, NAN, 1})),
                  {"row 1 of the right-hand side is NaN"});
