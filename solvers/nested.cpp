@@ -4,6 +4,7 @@
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/lanes.hpp"
+#include "linalg/vector/vector_ops.hpp"
 #include "solvers/choosing/ladder.hpp"
 #include "solvers/following.hpp"
 #include "solvers/projected.hpp"
@@ -129,7 +130,7 @@ void InnerSolver<T>::apply(const T* b, T* x) const {
   if (applies_once_) return solver_->preconditioner().apply(b, x);
   Iterate<T> iterate{x, spare_.data()};
   solver_->run(b, iterate, Start::zero);
-  if (iterate.x != x) this->device().copy(x, iterate.x, this->local_rows() * sizeof(T));
+  if (iterate.x != x) vector_ops<T>(this->device()).assign(this->device(), {x, this->local_rows()}, iterate.x);
 }
 
 template <class T>

@@ -41,7 +41,8 @@ struct Scalars {
     const R rz = sums[0], rr = sums[1];
     const bool is_first = beta == 0;
     step = 0;
-    if (is_first && !(rz > 0)) progress->test(std::sqrt(rr));
+    if (is_first && !is_finite(rz)) return progress->test(abs(rz));
+    if (is_first && rz <= 0) progress->test(std::sqrt(rr));
     if (!is_finite(rz)) return progress->end(Reason::diverged_nanorinf);
     if (rz < 0 || (rz == 0 && rr > 0)) return break_down(Reason::diverged_indefinite_pc);
     const R next_beta = std::sqrt(rz);

@@ -1,4 +1,5 @@
 #include "exec/scalar_list.hpp"
+#include "linalg/vector/vector_ops.hpp"
 #include "solvers/methods.hpp"
 
 namespace krait::detail {
@@ -13,7 +14,9 @@ class Identity final : public LinearMap<T> {
   bool keeps_definiteness() const override { return true; }
   bool looks_positive_definite() const override { return true; }
   bool refresh(const LinearMap<T>& /*A*/) override { return true; }
-  void apply(const T* x, T* y) const override { this->device().copy(y, x, this->local_rows() * sizeof(T)); }
+  void apply(const T* x, T* y) const override {
+    vector_ops<T>(this->device()).assign(this->device(), {y, this->local_rows()}, x);
+  }
   std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{}; }
 };
 

@@ -30,6 +30,9 @@ void Loop::run(Mode mode, int count, const std::function<void()>& body, const st
     });
   }
   if (replays && recording_) {
+    // Until a pass has run, cuSPARSE would read vectors that nothing has written.
+    if (!has_begun_ && device_.read(stop_) != 0) return;
+    has_begun_ = true;
     for (int queued = 0; queued < count && !recording_->replay(); queued += batch_) between();
     recording_->finish();
     return;

@@ -33,6 +33,7 @@ class Loop {
   const int* stop_;
   int batch_;
   std::unique_ptr<Recording> recording_;
+  bool has_begun_ = false;
 };
 
 }  // namespace krait::detail

@@ -42,7 +42,8 @@ class Diagonals {
   const DiagonalsView<T>& view() const { return view_; }
   std::size_t bytes() const { return values_.bytes(); }
   std::string name() const {
-    return std::to_string(view_.count) + (view_.mirrored ? " upper diagonals" : " diagonals");
+    return std::to_string(view_.count) + (view_.mirrored ? " upper" : "") +
+           (view_.count == 1 ? " diagonal" : " diagonals");
   }
 
  private:

@@ -178,6 +178,13 @@ TEST_CASE("The scale of b or of A does not matter", "[hard]") {
   }
 }
 
+TEST_CASE("MINRES records the first norm when its preconditioner overflows", "[hard]") {
+  const Sparse A = scaled(tridiagonal(4), 3e-309);
+  const krait::Result result = solve(A, {1, 3, 0, 2}, "-ksp_type minres -pc_type jacobi").result;
+  CHECK(result.reason() == Reason::diverged_nanorinf);
+  CHECK(result.residual_history() == Values{INFINITY});
+}
+
 TEST_CASE("A NaN or an infinity stops the solve at once, with its object and row", "[hard]") {
   const std::string options = GENERATE(from_range(solvers()));
   const double bad = GENERATE(NAN, INFINITY);

@@ -34,6 +34,12 @@ class Ops final : public VectorOps<T> {
         v.size, KRAIT_LAMBDA(Local i) { v.data[i] = value; });
   }
 
+  void assign(Device& device, Array<T> v, const T* x) const override {
+    const Event event(device, "VecCopy", passes<T>(2, v.size));
+    executor(device).for_each(
+        v.size, KRAIT_LAMBDA(Local i) { v.data[i] = x[i]; });
+  }
+
   void scale(Device& device, Array<T> v, T alpha) const override {
     const Event event(device, "VecScale", passes<T>(2, v.size));
     executor(device).for_each(

@@ -44,6 +44,7 @@ class VectorOps {
   virtual ~VectorOps() = default;
 
   virtual void fill(Device& device, Array<T> v, T value) const = 0;
+  virtual void assign(Device& device, Array<T> v, const T* x) const = 0;  // Unlike a copy, it obeys the gate.
   virtual void scale(Device& device, Array<T> v, T alpha) const = 0;
   virtual void axpy(Device& device, Array<T> v, T alpha, const T* x) const = 0;
   virtual void waxpy(Device& device, Array<T> v, T alpha, const T* x, const T* y) const = 0;
