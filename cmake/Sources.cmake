@@ -26,6 +26,7 @@ set(KRAIT_COMMON_SOURCES
   src/exec/page_pool.cpp
   src/exec/primitives.cpp
   src/exec/transport.cpp
+  src/exec/turns.cpp
   src/io/entry_list.cpp
   src/io/market_heading.cpp
   src/io/market_lines.cpp

@@ -13,6 +13,7 @@ namespace {
 template <class T>
 std::shared_ptr<detail::LinearMap<detail::Value<T>>> build(const Operator<T>& A, const Options& defaults,
                                                            const std::string& prefix) {
+  const detail::Turn turn(A.context());
   const auto& map = detail::map_of(A);
   detail::require_square(*map, "a Preconditioner");
   A.context().agree([&] { map->require_assembled("Preconditioner"); });

@@ -23,6 +23,11 @@ SolverState<T>& state_of(const std::unique_ptr<SolverState<T>>& impl) {
 }
 
 template <class T>
+const Context& context_of(const std::unique_ptr<SolverState<T>>& impl) {
+  return state_of(impl).matrix().rows().context();
+}
+
+template <class T>
 SolverState<T>& idle_state_of(const std::unique_ptr<SolverState<T>>& impl, std::string_view call) {
   if (state_of(impl).is_solving) fail("{} cannot be called from a callback of the same Solver", call);
   return *impl;
@@ -63,6 +68,7 @@ using namespace detail;
 
 template <class T>
 Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::string& prefix) {
+  const Turn turn(A.context());
   A.context().agree([&] {
     const OptionReader options = solver_option_reader(A.context(), defaults, prefix);
     check(Request(options));
@@ -84,6 +90,7 @@ Solver<T>::~Solver() = default;
 
 template <class T>
 void Solver<T>::set_options(const Options& options) {
+  const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_options");
   OptionReader updated = state.options;
   state.matrix().rows().context().agree([&] {
@@ -102,23 +109,28 @@ void Solver<T>::set_options(const Options& options) {
 
 template <class T>
 void Solver<T>::set_preconditioner(const Operator<T>& M) {
+  const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::set_preconditioner";
   require_fit(call, *map_of(M), idle_state_of(impl_, call).matrix());
   impl_->tear_down();
-  impl_->operators = {impl_->operators.A, nullptr, map_of(M)};
+  impl_->operators.source = nullptr;
+  impl_->operators.given = map_of(M);
 }
 
 template <class T>
 void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
+  const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::set_preconditioner_matrix";
   LinearMap<Value<T>>& A = idle_state_of(impl_, call).matrix();
   if (map_of(P).get() != &A) require_fit(call, *map_of(P), A);
   impl_->tear_down();
-  impl_->operators = {impl_->operators.A, map_of(P)};
+  impl_->operators.source = map_of(P);
+  impl_->operators.given = nullptr;
 }
 
 template <class T>
 void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
+  const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_monitor");
   // A monitor changes the messages of an iteration, so all ranks have one or none.
   const bool is_watched = state.matrix().device().comm().combine(monitor ? 1 : 0) > 0;
@@ -128,6 +140,7 @@ void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
 
 template <class T>
 void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test) {
+  const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::set_stopping_test";
   SolverState<Value<T>>& state = idle_state_of(impl_, call);
   if (!state.matrix().device().comm().all_equal(test ? 1 : 0)) fail("{}: only some ranks have given a test", call);
@@ -136,6 +149,7 @@ void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test
 
 template <class T>
 void Solver<T>::set_up() {
+  const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = state_of(impl_);
   if (!state.is_solving) state.matrix().device().comm().together([&] { state.set_up(); });
 }
@@ -147,6 +161,7 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
 
 template <class T>
 std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vector<T>> x) {
+  const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::solve";
   SolverState<Value<T>>& state = idle_state_of(impl_, call);
   for (const Vector<T>& one : b)
@@ -185,18 +200,21 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
 
 template <class T>
 std::string Solver<T>::ksp_type() {
+  const Turn turn(context_of(impl_));
   set_up();
   return std::string(impl_->scheme().choice().ksp_type);
 }
 
 template <class T>
 std::string Solver<T>::pc_type() {
+  const Turn turn(context_of(impl_));
   set_up();
   return impl_->scheme().preconditioner().type();
 }
 
 template <class T>
 std::string Solver<T>::view() {
+  const Turn turn(context_of(impl_));
   set_up();
   return impl_->view();
 }

@@ -52,6 +52,7 @@ krait_status krait_context_synchronize(const krait_context* context) {
 krait_status krait_context_split(const krait_context* context, int64_t size, int block_size, int64_t* first,
                                  int64_t* local_size) {
   return guard(__func__, [&] {
+    const Turn turn(context_of(context));
     const Layout layout(context_of(context), size, block_size);
     layout.context().agree([&] {
       *not_null(first, "the place for the first row") = layout.first();

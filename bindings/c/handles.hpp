@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bindings/c/arrays.hpp"
+#include "exec/turns.hpp"
 
 // NOLINTBEGIN(readability-identifier-naming)
 struct krait_context {
@@ -39,7 +40,11 @@ const Operator<T>& operator_of(const krait_matrix* handle) {
 template <class Work>
 krait_status with_operator(const char* call, const krait_matrix* handle, const Work& work) {
   return guard(call, [&] {
-    with_scalar(not_null(handle, "the matrix")->shape.scalar, [&]<class T>(T) { work(operator_of<T>(handle)); });
+    with_scalar(not_null(handle, "the matrix")->shape.scalar, [&]<class T>(T) {
+      const Operator<T>& map = operator_of<T>(handle);
+      const Turn turn(map.context());
+      work(map);
+    });
   });
 }
 

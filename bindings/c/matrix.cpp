@@ -15,6 +15,7 @@ krait_status create(const char* call, const krait_context* handle, krait_type sc
   reset(out);
   return guard(call, [&] {
     const Context& context = context_of(handle);
+    const Turn turn(context);
     require_same(context, scalar, "scalar type");
     context.agree([&] {
       not_null(out, "the place for the matrix");

@@ -25,8 +25,8 @@ constexpr const char* no_throwing = "-ksp_error_if_not_converged false";
 template <class Work>
 krait_status with_solver(const char* call, krait_solver* handle, const Work& work) {
   return guard(call, [&] {
-    with_scalar(not_null(handle, "the solver")->scalar,
-                [&]<class T>(T) { work(*static_cast<Solver<T>*>(handle->solver.get())); });
+    const Turn turn(not_null(handle, "the solver")->rows.context());
+    with_scalar(handle->scalar, [&]<class T>(T) { work(*static_cast<Solver<T>*>(handle->solver.get())); });
   });
 }
 

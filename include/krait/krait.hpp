@@ -3,7 +3,8 @@
 // These rules hold for the whole library, and a function's comment adds to them.
 //
 // Ranks. A function marked "collective" must be called by every rank of its Context, in the same order. Any other may
-// be called by one rank alone. A Context and its objects serve one thread at a time.
+// be called by one rank alone. A Context and its objects serve one thread at a time: a call throws, on its
+// own rank only, while another thread is within one. Objects may end on any thread at any time.
 //
 // Errors. Only krait::Error is thrown, and std::bad_alloc if the host lacks room for something small. Any function may
 // throw for an argument that breaks its description, for an object that was moved from, and for a failure of the

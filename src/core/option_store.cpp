@@ -70,6 +70,21 @@ bool Option::flag() const {
   fail("{} takes no value, or true or false, not {}", title(), quote(*value));
 }
 
+AskedNames& AskedNames::operator=(const AskedNames& other) {
+  names_ = other.all();
+  return *this;
+}
+
+void AskedNames::add(const std::string& name) {
+  const std::lock_guard lock(mutex_);
+  names_.insert(name);
+}
+
+std::set<std::string> AskedNames::all() const {
+  const std::lock_guard lock(mutex_);
+  return names_;
+}
+
 void OptionStore::set(std::string_view name, std::optional<std::string> value, std::string place) {
   const std::string key = canonical(name);
   options_[key] = {key, std::move(value), std::move(place), ++count_};
@@ -92,7 +107,9 @@ void OptionStore::add(const OptionStore& other) {
 }
 
 const Option* OptionStore::find(std::string_view name) const {
-  const auto found = options_.find(*asked_.insert(canonical(name)).first);
+  const std::string key = canonical(name);
+  asked_.add(key);
+  const auto found = options_.find(key);
   return found == options_.end() ? nullptr : &found->second;
 }
 

@@ -2,6 +2,7 @@
 
 #include <krait/options.hpp>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -32,6 +33,21 @@ struct Option {
   std::string title() const;
 };
 
+// The names that were asked for. Reading an option adds to them, and threads may read at once.
+class AskedNames {
+ public:
+  AskedNames() = default;
+  AskedNames(const AskedNames& other) : names_(other.all()) {}
+  AskedNames& operator=(const AskedNames& other);
+
+  void add(const std::string& name);
+  std::set<std::string> all() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::set<std::string> names_;
+};
+
 // What an Options holds. It remembers which names were asked for, to tell a user about those that were not.
 class OptionStore {
  public:
@@ -43,7 +59,7 @@ class OptionStore {
   const Option* find(std::string_view name) const;
 
   const std::map<std::string, Option>& all() const { return options_; }
-  const std::set<std::string>& asked() const { return asked_; }
+  std::set<std::string> asked() const { return asked_.all(); }
   const std::vector<std::string>& arguments() const { return arguments_; }
 
  private:
@@ -58,7 +74,7 @@ class OptionStore {
 
   std::map<std::string, Option> options_;
   std::vector<std::string> arguments_;
-  mutable std::set<std::string> asked_;
+  mutable AskedNames asked_;
   int count_ = 0;
   int files_ = 0;
 };

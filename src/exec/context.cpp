@@ -106,6 +106,7 @@ Runtime::Runtime(std::shared_ptr<Runtime> of_all_ranks)
       warns_of_unused_options(false) {}
 
 Runtime::~Runtime() {
+  if (!parent) device->turns().catch_up();
   // After an error the work was cut short, and other ranks may not be here.
   if (std::uncaught_exceptions() > 0) return;
   try {
@@ -150,16 +151,32 @@ const Options& Context::options() const { return impl_->options; }
 
 std::size_t Context::peak_memory() const { return impl_->device->peak_bytes(); }
 
-void Context::reset_peak_memory() const { impl_->device->reset_peak(); }
+void Context::reset_peak_memory() const {
+  const detail::Turn turn(*this);
+  impl_->device->reset_peak();
+}
 
-std::string Context::placement_view() const { return detail::view_of_ranks(*impl_->device); }
+std::string Context::placement_view() const {
+  const detail::Turn turn(*this);
+  return detail::view_of_ranks(*impl_->device);
+}
 
-std::string Context::log_view() const { return impl_->log ? detail::log_view(*impl_->log) : ""; }
+std::string Context::log_view() const {
+  const detail::Turn turn(*this);
+  return impl_->log ? detail::log_view(*impl_->log) : "";
+}
 
 void Context::synchronize() const {
+  const detail::Turn turn(*this);
   agree([this] { impl_->device->wait(); });
 }
 
-void Context::agree(const std::function<void()>& local_work) const { impl_->comm->agree(local_work); }
+void Context::agree(const std::function<void()>& local_work) const {
+  const detail::Turn turn(*this);
+  impl_->comm->agree([&] {
+    const detail::Turn::Pause pause(turn);  // The program's work may have its threads take turns.
+    local_work();
+  });
+}
 
 }  // namespace krait

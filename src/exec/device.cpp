@@ -26,8 +26,10 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
 
 void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
   if (!block) return;
-  release(block, bytes, where);
-  if (counts(where)) bytes_ -= bytes;
+  turns_.do_or_leave([this, block, bytes, where] {
+    release(block, bytes, where);
+    if (counts(where)) bytes_ -= bytes;
+  });
 }
 
 void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes) {
@@ -39,9 +41,11 @@ void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes)
 }
 
 void Device::count_host_bytes(std::ptrdiff_t bytes) {
-  if (counts(Memory::host)) bytes_ += bytes;
-  peak_bytes_ = std::max(peak_bytes_, bytes_);
-  if (log_) log_->note_memory(bytes_);
+  turns_.do_or_leave([this, bytes] {
+    if (counts(Memory::host)) bytes_ += bytes;
+    peak_bytes_ = std::max(peak_bytes_, bytes_);
+    if (log_) log_->note_memory(bytes_);
+  });
 }
 
 void Device::copy(void* to, const void* from, std::size_t bytes) {

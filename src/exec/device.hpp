@@ -12,6 +12,7 @@
 #include "comm/placement.hpp"
 #include "exec/page_pool.hpp"
 #include "exec/portable.hpp"
+#include "exec/turns.hpp"
 
 namespace krait::detail {
 
@@ -62,6 +63,8 @@ class Device {
   // Empty if a user's pointer is into the memory that they say, and this back end can use that.
   virtual std::string why_not_in(MemorySpace space, const void* pointer) const;
 
+  Turns& turns() { return turns_; }
+
   // The threads for loops on the host.
   int threads() const { return placement_.threads; }
 
@@ -90,7 +93,8 @@ class Device {
   long allocations() const { return allocations_; }
   long kernels() const { return kernels_; }
 
-  // Counts host memory that a library has taken, or with a negative number, has given back.
+  // Counts host memory that a library has taken, or with a negative number, has given back. Like deallocate(), it needs
+  // no Turn.
   void count_host_bytes(std::ptrdiff_t bytes);
 
   // Both are queued, and ignore the gate. A source in Memory::host, or on the stack, may be reused at once.
@@ -183,6 +187,7 @@ class Device {
   const Communicator* comm_;
   Placement placement_;
   PagePool pages_;
+  Turns turns_;
   Transport* transport_ = nullptr;
   const int* gate_ = nullptr;
   std::size_t bytes_ = 0;

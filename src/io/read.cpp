@@ -58,6 +58,7 @@ void even_out_nonzeros(Entries<Value<T>>& A, std::optional<Vector<T>>& b) {
 
 template <class T>
 std::vector<Vector<T>> read_columns(const Layout& layout, const std::string& path, Index most) {
+  const Turn turn(layout.context());
   SharedFile file(layout.context(), path, largest<T>, layout.size());
   const auto [rows, columns, block_size, is_complex, is_vector, has_rhs] = file.contents();
   const bool has_several = !has_rhs && rows == layout.size() && columns > 1 && most > 1;
@@ -78,11 +79,13 @@ std::vector<Vector<T>> read_columns(const Layout& layout, const std::string& pat
 }  // namespace
 
 FileContents file_contents(const Context& context, const std::string& path) {
+  const Turn turn(context);
   return SharedFile(context, path, largest<double>).contents();
 }
 
 template <class T>
 StoredSystem<T> read_system(const Context& context, const std::string& path) {
+  const Turn turn(context);
   const Event event(device_of(context), "MatLoad");
   const bool balances = requested_partitioning(context) == "nonzeros";
   SharedFile file(context, path, largest<T>);

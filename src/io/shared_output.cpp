@@ -50,12 +50,14 @@ void SharedOutput::commit() {
 }  // namespace detail
 
 void write_text(const Context& context, std::string_view text, const std::string& path) {
+  const detail::Turn turn(context);
   detail::SharedOutput file(context, path);
   file.write(text);
   file.commit();
 }
 
 void check_writable(const Context& context, const std::string& path) {
+  const detail::Turn turn(context);
   context.agree([&] {
     if (context.rank() == 0) detail::OutputFile::check(path);
   });

@@ -141,6 +141,7 @@ class PetscOutput {
 
 template <class T>
 void write_columns(std::span<const Vector<T>> columns, const std::string& path) {
+  const Turn turn(columns[0].layout().context());
   if (names_petsc(path)) {
     const Rows<T> rows = rows_of(columns);
     PetscOutput<T> file(rows, path);
@@ -170,6 +171,7 @@ void write_vectors(const std::vector<Vector<T>>& columns, const std::string& pat
 
 template <class T>
 void write_matrix(const CsrMatrix<T>& A, const std::string& path) {
+  const Turn turn(A.context());
   const Rows<T> rows = rows_of(A);
   if (names_petsc(path)) return PetscOutput<T>(rows, path).matrix(rows).commit();
   SharedOutput file(A.context(), path);
@@ -180,6 +182,7 @@ void write_matrix(const CsrMatrix<T>& A, const std::string& path) {
 
 template <class T>
 void write_system(const CsrMatrix<T>& A, const Vector<T>& b, const std::string& path) {
+  const Turn turn(A.context());
   if (!names_petsc(path)) fail("write_system: only PETSc's format holds both, so {} must end in .petsc", path);
   if (b.size() != A.rows())
     fail("write_system: sizes disagree: b has {} entries, and A has {} rows", b.size(), A.rows());

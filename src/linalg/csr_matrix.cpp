@@ -46,6 +46,7 @@ const Value<T>* factors_of(const Vector<T>& factors, std::string_view call, cons
 
 template <class T>
 void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> block) {
+  const Turn turn(A.context());
   Matrix<Value<T>>& matrix = matrix_of(A);
   auto& noted = matrix.noted();
   if (!noted) {
@@ -57,6 +58,7 @@ void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan column
 
 template <class T>
 void take_arrays(const CsrMatrix<T>& A, const CsrArrays<T>& arrays, Ownership ownership) {
+  const Turn turn(A.context());
   const auto& [offsets, columns, values, space, base] = arrays;
   set_csr(matrix_of(A), {offsets, columns, values.size(), space, base}, inward(values), ownership);
 }
@@ -66,6 +68,7 @@ enum class Zeroed { rows, rows_and_columns };
 template <class T>
 void impose(const CsrMatrix<T>& A, Zeroed what, IndexSpan rows, T diagonal, const Vector<T>* x = nullptr,
             Vector<T>* b = nullptr) {
+  const Turn turn(A.context());
   const char* call = what == Zeroed::rows ? "CsrMatrix::zero_rows" : "CsrMatrix::zero_rows_and_columns";
   RowsToZero<Value<T>> request{rows, inward(diagonal), what == Zeroed::rows_and_columns, b != nullptr};
   if (diagonal != T{} || request.with_columns || b) require_equal_layouts(A, call);
@@ -103,6 +106,7 @@ CsrMatrix<T> CsrMatrix<T>::borrow(const Layout& rows, const Layout& columns, con
 
 template <class T>
 CsrMatrix<T> CsrMatrix<T>::clone() const {
+  const Turn turn(this->context());
   Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::clone");
   A.notice_changes();
   CsrMatrix copy(A.rows(), A.columns());
@@ -115,6 +119,7 @@ CsrMatrix<T> CsrMatrix<T>::clone() const {
 
 template <class T>
 void CsrMatrix<T>::set_fields(const std::vector<Field>& fields) {
+  const Turn turn(this->context());
   Matrix<Value<T>>& A = matrix_of(*this);
   A.require_idle("CsrMatrix::set_fields");
   A.set_fields(checked_fields(A.rows(), fields));
@@ -132,11 +137,13 @@ void CsrMatrix<T>::add(IndexSpan rows, IndexSpan columns, std::span<const T> blo
 
 template <class T>
 void CsrMatrix<T>::assemble() {
+  const Turn turn(this->context());
   assemble_blocks(matrix_of(*this));
 }
 
 template <class T>
 void CsrMatrix<T>::set_coo_pattern(const CooPattern& pattern) {
+  const Turn turn(this->context());
   Matrix<Value<T>>& A = matrix_of(*this);
   A.require_idle("CsrMatrix::set_coo_pattern");
   const Event event(A.device(), "MatSetCOOPattern");
@@ -150,21 +157,25 @@ void CsrMatrix<T>::set_csr(const CsrArrays<T>& arrays) {
 
 template <class T>
 void CsrMatrix<T>::set_values(std::span<const T> values, MemorySpace space) {
+  const Turn turn(this->context());
   take_values(matrix_of(*this), inward(values), space, Insertion::set);
 }
 
 template <class T>
 void CsrMatrix<T>::add_values(std::span<const T> values, MemorySpace space) {
+  const Turn turn(this->context());
   take_values(matrix_of(*this), inward(values), space, Insertion::add);
 }
 
 template <class T>
 void CsrMatrix<T>::values_changed() {
+  const Turn turn(this->context());
   read_borrowed_values(matrix_of(*this));
 }
 
 template <class T>
 void CsrMatrix<T>::zero() {
+  const Turn turn(this->context());
   Matrix<Value<T>>& A = matrix_of(*this);
   A.require_writable("CsrMatrix::zero");
   A.noted().reset();
@@ -175,12 +186,14 @@ void CsrMatrix<T>::zero() {
 
 template <class T>
 void CsrMatrix<T>::clear() {
+  const Turn turn(this->context());
   matrix_of(*this).require_idle("CsrMatrix::clear");
   matrix_of(*this).replace({});
 }
 
 template <class T>
 void CsrMatrix<T>::scale(T alpha) {
+  const Turn turn(this->context());
   Matrix<Value<T>>& A = writable(*this, "CsrMatrix::scale");
   vector_ops<Value<T>>(A.device()).scale(A.device(), array_of(A.values()), inward(alpha));
   A.values_changed();
@@ -188,12 +201,14 @@ void CsrMatrix<T>::scale(T alpha) {
 
 template <class T>
 void CsrMatrix<T>::shift(T alpha) {
+  const Turn turn(this->context());
   require_equal_layouts(*this, "CsrMatrix::shift");
   detail::shift(writable(*this, "CsrMatrix::shift"), inward(alpha));
 }
 
 template <class T>
 void CsrMatrix<T>::axpy(T alpha, const CsrMatrix& B) {
+  const Turn turn(this->context());
   constexpr const char* call = "CsrMatrix::axpy";
   require_same_layout(call, "the matrix's rows", this->row_layout(), "its operand's", B.row_layout());
   require_same_layout(call, "the matrix's columns", this->column_layout(), "its operand's", B.column_layout());
@@ -204,6 +219,7 @@ void CsrMatrix<T>::axpy(T alpha, const CsrMatrix& B) {
 
 template <class T>
 void CsrMatrix<T>::scale_rows(const Vector<T>& factors) {
+  const Turn turn(this->context());
   constexpr const char* call = "CsrMatrix::scale_rows";
   Matrix<Value<T>>& A = writable(*this, call);
   edit_ops<Value<T>>(A.device()).scale_rows(A.device(), A.view(), factors_of(factors, call, A.rows()));
@@ -212,6 +228,7 @@ void CsrMatrix<T>::scale_rows(const Vector<T>& factors) {
 
 template <class T>
 void CsrMatrix<T>::scale_columns(const Vector<T>& factors) {
+  const Turn turn(this->context());
   constexpr const char* call = "CsrMatrix::scale_columns";
   Matrix<Value<T>>& A = writable(*this, call);
   const Value<T>* own = factors_of(factors, call, A.columns());
@@ -247,12 +264,14 @@ Index CsrMatrix<T>::nonzeros() const {
 
 template <class T>
 HostRows<T> CsrMatrix<T>::read_rows(Index first, Index count) const {
+  const Turn turn(this->context());
   matrix_of(*this).require_assembled("CsrMatrix::read_rows");
   return detail::read_rows<T>(matrix_of(*this), first, count);
 }
 
 template <class T>
 Vector<T> CsrMatrix<T>::diagonal() const {
+  const Turn turn(this->context());
   require_equal_layouts(*this, "CsrMatrix::diagonal");
   const Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::diagonal");
   Vector<T> result(A.rows());
@@ -262,16 +281,19 @@ Vector<T> CsrMatrix<T>::diagonal() const {
 
 template <class T>
 Real<T> CsrMatrix<T>::norm(MatrixNorm type) const {
+  const Turn turn(this->context());
   return norm_of(assembled(*this, "CsrMatrix::norm"), type);
 }
 
 template <class T>
 MatrixProperties CsrMatrix<T>::properties() const {
+  const Turn turn(this->context());
   return assembled(*this, "CsrMatrix::properties").properties();
 }
 
 template <class T>
 CsrMatrix<T> CsrMatrix<T>::transpose() const {
+  const Turn turn(this->context());
   const Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::transpose");
   CsrMatrix result(A.columns(), A.rows());
   matrix_of(result).replace(transposed(A.entries()));
@@ -280,6 +302,7 @@ CsrMatrix<T> CsrMatrix<T>::transpose() const {
 
 template <class T>
 void CsrMatrix<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
+  const Turn turn(this->context());
   constexpr const char* call = "CsrMatrix::apply_transpose";
   require_same_layout(call, "x", x.layout(), "the matrix's rows", this->row_layout());
   require_same_layout(call, "y", y.layout(), "the matrix's columns", this->column_layout());
@@ -288,6 +311,7 @@ void CsrMatrix<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
 
 template <class T>
 void CsrMatrix<T>::drop_caches() const {
+  const Turn turn(this->context());
   matrix_of(*this).require_idle("CsrMatrix::drop_caches");
   matrix_of(*this).drop_caches();
 }

@@ -15,6 +15,7 @@ const Numbering& detail::numbering_of(const IndexMap& map) {
 }
 
 IndexMap::IndexMap(const Layout& layout, IndexSpan global) {
+  const Turn turn(layout.context());
   Device& device = device_of(layout.context());
   const Index first = layout.first(), own = layout.local_size();
   const auto is_ghost = [&](Index index) { return index >= 0 && (index < first || index >= first + own); };

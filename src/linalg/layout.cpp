@@ -40,6 +40,7 @@ void require_whole_blocks(const Context& context, std::span<const Index> sizes, 
 }
 
 std::vector<Index> even_sizes(const Context& context, Index size, int block_size) {
+  const detail::Turn turn(context);
   require_agreement(context, "size", size);
   if (size < 0) detail::fail("Layout: the size is negative, {}", size);
   require_whole_blocks(context, {&size, 1}, block_size);
@@ -62,6 +63,7 @@ Layout::Layout(const Context& context, Index size, int block_size)
     : Layout(context, starts_of(even_sizes(context, size, block_size)), block_size) {}
 
 Layout Layout::from_local_size(const Context& context, Index local_size, int block_size) {
+  const detail::Turn turn(context);
   const std::vector<Index> sizes = detail::runtime(context).comm->allgather(local_size);
   require_whole_blocks(context, sizes, block_size);
   return {context, starts_of(sizes), block_size};

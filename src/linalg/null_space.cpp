@@ -5,6 +5,7 @@
 #include "core/fail.hpp"
 #include "exec/scalar.hpp"
 #include "exec/scalar_list.hpp"
+#include "exec/turns.hpp"
 
 namespace krait {
 namespace {
@@ -12,6 +13,7 @@ namespace {
 // Twice, because once leaves a part as large as the rounding in what was taken away.
 template <class T>
 void remove_span(const std::vector<Vector<T>>& orthonormal, Vector<T>& v) {
+  const detail::Turn turn(v.layout().context());
   for (int pass = 0; pass < 2; ++pass) {
     for (const Vector<T>& q : orthonormal) v.axpy(-q.dot(v), q);
   }
@@ -20,6 +22,7 @@ void remove_span(const std::vector<Vector<T>>& orthonormal, Vector<T>& v) {
 template <class T>
 std::vector<Vector<T>> orthonormalised(const typename Vector<T>::List& vectors) {
   if (vectors.empty()) detail::fail("a NullSpace needs at least one vector");
+  const detail::Turn turn(vectors.front().get().layout().context());
   std::vector<Vector<T>> basis;
   for (const Vector<T>& given : vectors) {
     Vector<T> q = given.clone();
@@ -42,6 +45,7 @@ NullSpace<T>::NullSpace(const typename Vector<T>::List& vectors)
 
 template <class T>
 NullSpace<T> NullSpace<T>::constant(const Layout& layout) {
+  const detail::Turn turn(layout.context());
   Vector<T> ones(layout);
   ones.fill(1);
   return NullSpace(typename Vector<T>::List{ones});
@@ -50,6 +54,7 @@ NullSpace<T> NullSpace<T>::constant(const Layout& layout) {
 template <class T>
 NullSpace<T> NullSpace<T>::rigid_body_modes(const Vector<T>& coordinates, int dimensions) {
   const Layout& layout = coordinates.layout();
+  const detail::Turn turn(layout.context());
   layout.context().agree([&] {
     if (dimensions < 1 || dimensions > 3)
       detail::fail("rigid_body_modes: a body has 1, 2 or 3 dimensions, not {}", dimensions);

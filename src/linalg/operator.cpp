@@ -71,6 +71,7 @@ const Layout& Operator<T>::column_layout() const {
 
 template <class T>
 void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
+  const Turn turn(context());
   constexpr const char* call = "Operator::apply";
   require_same_layout(call, "x", x.layout(), "the operator's columns", column_layout());
   require_same_layout(call, "y", y.layout(), "the operator's rows", row_layout());
@@ -88,11 +89,13 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
 
 template <class T>
 void Operator<T>::set_null_space(const NullSpace<T>& space) {
+  const Turn turn(context());
   map_of(*this)->set_null_space(subspace_of(space, "Operator::set_null_space", column_layout()));
 }
 
 template <class T>
 void Operator<T>::set_near_null_space(const NullSpace<T>& space) {
+  const Turn turn(context());
   map_of(*this)->set_near_null_space(subspace_of(space, "Operator::set_near_null_space", column_layout()));
 }
 

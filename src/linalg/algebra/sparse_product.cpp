@@ -51,6 +51,7 @@ template <class T>
 void SparseProduct<T>::refresh() {
   constexpr const char* call = "SparseProduct";
   Matrix<Value<T>>&result = matrix_of(matrix()), &A = matrix_of(impl_->A), &B = matrix_of(impl_->B);
+  const Turn turn(A.rows().context());
   A.device().comm().agree([&] {
     A.require_assembled(call);
     B.require_assembled(call);

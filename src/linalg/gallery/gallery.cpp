@@ -80,6 +80,7 @@ Vector<T> coordinates(const Layout& layout, Index n) {
 
 template <class T>
 LinearSystem<T> gallery(const Context& context, const std::string& problem) {
+  const Turn turn(context);
   const Request request = parse(problem);
   const int block_size = request.problem.unknowns_per_point;
   const Layout layout(context, block_size * request.n * request.n * request.n, block_size);

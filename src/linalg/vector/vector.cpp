@@ -16,7 +16,11 @@ using namespace detail;
 template <class T>
 struct Call {
   Call(const Vector<T>& vector, const char* name)
-      : layout(vector.layout()), name(name), device(device_of(layout.context())), v(array_of(vector)) {}
+      : layout(vector.layout()),
+        turn(layout.context()),
+        name(name),
+        device(device_of(layout.context())),
+        v(array_of(vector)) {}
 
   Value<T>* operand(const Vector<T>& other) const {
     require_same_layout(name, "the vector", layout, "its operand", other.layout());
@@ -36,6 +40,7 @@ struct Call {
   }
 
   const Layout& layout;
+  Turn turn;
   const char* name;
   Device& device;
   Array<Value<T>> v;
@@ -45,6 +50,7 @@ struct Call {
 
 template <class T>
 Vector<T> Vector<T>::clone() const {
+  const Turn turn(layout().context());
   Vector copy(layout());
   copy.copy_from(*this);
   return copy;
@@ -52,7 +58,8 @@ Vector<T> Vector<T>::clone() const {
 
 template <class T>
 void Vector<T>::fill(T value) {
-  Call(*this, "Vector::fill").run(&VectorOps<Value<T>>::fill, inward(value));
+  const Call call(*this, "Vector::fill");
+  call.run(&VectorOps<Value<T>>::fill, inward(value));
   changed(*this);
 }
 
@@ -65,7 +72,8 @@ void Vector<T>::copy_from(const Vector& x) {
 
 template <class T>
 void Vector<T>::scale(T alpha) {
-  Call(*this, "Vector::scale").run(&VectorOps<Value<T>>::scale, inward(alpha));
+  const Call call(*this, "Vector::scale");
+  call.run(&VectorOps<Value<T>>::scale, inward(alpha));
   changed(*this);
 }
 

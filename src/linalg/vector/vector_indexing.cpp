@@ -26,16 +26,19 @@ BlockLog<Value<T>>& log_of(Vector<T>& v) {
 
 template <class T>
 void Vector<T>::set(IndexSpan indices, std::span<const T> values) {
+  const Turn turn(layout().context());
   log_of(*this).note(Insertion::set, indices, {0}, inward(values));
 }
 
 template <class T>
 void Vector<T>::add(IndexSpan indices, std::span<const T> values) {
+  const Turn turn(layout().context());
   log_of(*this).note(Insertion::add, indices, {0}, inward(values));
 }
 
 template <class T>
 void Vector<T>::assemble() {
+  const Turn turn(layout().context());
   const Event event(device_of(layout().context()), "VecAssembly");
   BlockLog<Value<T>> noted = std::move(log_of(*this));
   impl_->noted.reset();
@@ -53,6 +56,7 @@ void Vector<T>::assemble() {
 
 template <class T>
 void Vector<T>::gather(const IndexMap& map, std::span<T> out, MemorySpace space) const {
+  const Turn turn(layout().context());
   constexpr const char* call = "Vector::gather";
   require_same_layout(call, "the vector", layout(), "the map's layout", map.layout());
   Device& device = impl_->device();
@@ -77,6 +81,7 @@ void Vector<T>::gather(const IndexMap& map, std::span<T> out, MemorySpace space)
 
 template <class T>
 std::vector<T> Vector<T>::gather(IndexSpan indices) const {
+  const Turn turn(layout().context());
   std::vector<T> entries(indices.size());
   gather(IndexMap(layout(), indices), entries);
   return entries;

@@ -32,12 +32,16 @@ class HostAccess {
 
   ~HostAccess() {
     if (mode_ == read) return;
+    Device& device = data_->device();
+    // If the copy has to wait, so does the release of both arrays, which comes after it.
+    device.turns().do_or_leave([&device, to = data_->entries, from = copy_.data(), bytes = copy_.bytes()] {
+      try {
+        device.copy(to, from, bytes);
+      } catch (const Error&) {
+        return;  // A copy fails only on a GPU that has failed for good, which the next call reports.
+      }
+    });
     data_->is_open_for_writing = false;
-    try {
-      data_->device().copy(data_->entries, copy_.data(), copy_.bytes());
-    } catch (const Error&) {
-      return;  // A copy fails only on a GPU that has failed for good, which the next call reports.
-    }
   }
 
   T* entries() const {
@@ -52,6 +56,7 @@ class HostAccess {
 
 template <class Entry, class T>
 HostView<Entry> open_view(const Vector<T>& vector) {
+  const Turn turn(vector.layout().context());
   using Held = HostAccess<Value<T>>;
   const auto size = static_cast<std::size_t>(data_of(vector).layout.local_size());
   const auto held = std::make_shared<Held>(Access::impl(vector), std::is_const_v<Entry> ? Held::read : Held::write);
@@ -62,6 +67,7 @@ HostView<Entry> open_view(const Vector<T>& vector) {
 
 template <class T>
 Vector<T>::Vector(const Layout& layout) {
+  const Turn turn(layout.context());
   layout.context().agree([&] {
     impl_ = std::make_shared<VectorData<Value<T>>>(VectorData<Value<T>>{layout});
     impl_->owned = Buffer<Value<T>>(impl_->device(), layout.local_size(), "a Vector");
@@ -77,6 +83,7 @@ Vector<T>::Vector(const Layout& layout, std::span<const T> local_values) : Vecto
 
 template <class T>
 Vector<T> Vector<T>::borrow(const Layout& layout, T* local_values, MemorySpace space) {
+  const Turn turn(layout.context());
   const auto data = std::make_shared<VectorData<Value<T>>>(VectorData<Value<T>>{layout});
   layout.context().agree([&] {
     if (layout.local_size() == 0) return;
@@ -117,12 +124,14 @@ HostView<T> Vector<T>::write_on_host() {
 
 template <class T>
 std::vector<T> Vector<T>::local_values() const {
+  const Turn turn(layout().context());
   const HostView<const T> view = read_on_host();
   return {view.begin(), view.end()};
 }
 
 template <class T>
 void Vector<T>::set_local_values(std::span<const T> local_values) {
+  const Turn turn(layout().context());
   layout().context().agree([&] {
     data_of(*this);
     if (std::ssize(local_values) != layout().local_size()) {
