@@ -151,6 +151,7 @@ template <class T>
 void Solver<T>::set_up() {
   const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = state_of(impl_);
+  const WithinSolve within;
   if (!state.is_solving) state.matrix().device().comm().together([&] { state.set_up(); });
 }
 
@@ -175,6 +176,7 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
     require_own_memory(call, b, x);
   });
   std::vector<Outcome> outcomes = comm.together([&] {
+    const WithinSolve within;
     std::vector<Task<Value<T>>> tasks;
     tasks.reserve(b.size());
     for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});

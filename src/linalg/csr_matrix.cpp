@@ -22,6 +22,7 @@ using namespace detail;
 template <class T>
 Matrix<Value<T>>& assembled(const CsrMatrix<T>& A, std::string_view call) {
   A.context().agree([&] { matrix_of(A).require_assembled(call); });
+  matrix_of(A).notice_changes_once_a_solve();
   return matrix_of(A);
 }
 

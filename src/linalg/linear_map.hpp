@@ -1,7 +1,5 @@
 #pragma once
 
-#include <atomic>
-#include <cstdint>
 #include <krait/operator.hpp>
 #include <memory>
 #include <optional>
@@ -11,6 +9,7 @@
 
 #include "exec/portable.hpp"
 #include "exec/runtime.hpp"
+#include "linalg/stamp.hpp"
 
 namespace krait::detail {
 
@@ -36,14 +35,6 @@ struct FieldRows {
   std::vector<Local> rows;  // This rank's, counted from its first.
   int block_size = 1;
 };
-
-// A moment in the life of the process: later ones are larger.
-using Stamp = std::uint64_t;
-
-inline Stamp new_stamp() {
-  static std::atomic<Stamp> latest;
-  return ++latest;
-}
 
 // What an Operator refers to: a map between arrays in back-end memory.
 //
@@ -73,6 +64,13 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
 
   // Collective. Looks for changes that the user has made to borrowed values without saying so.
   virtual void notice_changes() {}
+
+  // Collective. The same, the first time that a solve's callbacks use the map: the solve cannot know of it before.
+  void notice_changes_once_a_solve() {
+    if (is_held() || noticed_at_ >= WithinSolve::since()) return;
+    notice_changes();
+    noticed_at_ = new_stamp();
+  }
 
   // Collective. A preconditioner catches up with the matrix that it was built from.
   virtual void follow_matrix() {}
@@ -167,6 +165,7 @@ class LinearMap : public std::enable_shared_from_this<LinearMap<T>> {
   Subspace<T> near_null_space_;
   std::vector<FieldRows> fields_;
   Stamp version_ = 0;
+  Stamp noticed_at_ = 0;
   int holds_ = 0;
 };
 

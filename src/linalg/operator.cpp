@@ -80,6 +80,7 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
     require_apart(call, "x and y", x, y);
   });
   impl_->device().comm().together([&] {
+    impl_->notice_changes_once_a_solve();
     impl_->follow_matrix();
     impl_->prepare();
     impl_->apply(array_of(x).data, data_of(y).entries);

@@ -206,3 +206,48 @@ TEST_CASE("One rank alone may have a monitor, but not a stopping test") {
   CHECK(result.converged());
   CHECK(calls == (watches ? result.residual_history().size() : 0));
 }
+
+TEST_CASE("A solve notices new values in a borrowed matrix that only its callbacks use") {
+  Fixture f;
+  krait::HostRows<double> rows = own_rows(f.sparse, f.A.row_layout());
+  const Matrix borrowed = Matrix::borrow(f.A.row_layout(), {rows.offsets, rows.columns, rows.values});
+  const auto triple = [&] {
+    for (double& value : rows.values) value *= 3;
+    f.sparse = scaled(f.sparse, 3);
+  };
+  const auto solve_thrice = [&](Solver<double>& solver) {
+    for (int step = 0; step < 3; ++step, triple()) {
+      CHECK(solver.solve(f.b, f.x).converged());
+      CHECK(f.residual() < 1e-9);
+    }
+  };
+  SECTION("in an operator") {
+    const bool transposes = GENERATE(false, true);
+    Solver solver(Operator(f.A.row_layout(),
+                           [&](const Vector& x, Vector& y) {
+                             transposes ? borrowed.apply_transpose(x, y) : borrowed.apply(x, y);
+                           }),
+                  "-ksp_rtol 1e-10");
+    solve_thrice(solver);
+  }
+  SECTION("behind a preconditioner") {
+    const krait::Preconditioner inverse(borrowed, "-pc_type lu");
+    Solver solver(f.A, "-ksp_type preonly -ksp_norm_type none");
+    solver.set_preconditioner({f.A.row_layout(), [&](const Vector& r, Vector& z) { inverse.apply(r, z); }});
+    solve_thrice(solver);
+  }
+}
+
+TEST_CASE("A borrowed matrix in a callback costs one checksum a solve, and none outside") {
+  const std::string view = printed_by([] {
+    const krait::Context logged = new_context("-log_view");
+    const krait::Layout layout(logged, 25);
+    const krait::HostRows<double> rows = own_rows(grid(5), layout);
+    const Matrix borrowed = Matrix::borrow(layout, {rows.offsets, rows.columns, rows.values});
+    Solver solver(Operator(layout, [&](const Vector& x, Vector& y) { borrowed.apply(x, y); }));
+    Vector b = distribute(random_values(25), layout), x(layout);
+    for (int step = 0; step < 2; ++step) CHECK(solver.solve(b, x).iterations() > 5);
+    borrowed.apply(x, b);
+  });
+  if (context().rank() == 0) CHECK(std::stoi(view.substr(view.find(' ', view.find("MatChecksum")))) == 2);
+}
