@@ -15,6 +15,13 @@ ExitStatus compare(const krait::Context& context, const std::string& matrix);
 ExitStatus info(const krait::Context& context, const std::string& matrix);
 ExitStatus convert(const krait::Context& context, const std::string& input, const std::string& output);
 
+// For looking at any command's options. Asking the original would excuse one that this command does not take.
+inline krait::Options copy_of_options(const krait::Context& context) { return context.options(); }
+
+// Both are collective, and throw on all ranks. The second comes after a command has read its own options.
+void require_same_arguments(const krait::Context& context);
+void refuse_unknown_options(const krait::Context& context);
+
 constexpr std::string_view gallery_prefix = "gallery:";
 
 // What MATRIX names: a file, or a gallery problem.

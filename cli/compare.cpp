@@ -190,7 +190,7 @@ ExitStatus compare_as(const krait::Context& context, const std::string& matrix, 
 ExitStatus compare(const krait::Context& context, const std::string& matrix) {
   Arguments arguments(context);
   Report report(context);
-  krait::check_options(context.options());
+  refuse_unknown_options(context);
   return arguments.system.run_on(matrix, [&]<class T>(T) { return compare_as<T>(context, matrix, arguments, report); });
 }
 

@@ -28,7 +28,7 @@ void convert_system(const krait::Context& context, const Conversion& job) {
 ExitStatus convert(const krait::Context& context, const std::string& input, const std::string& output) {
   ScalarChoice scalar(context);
   const Conversion job{input, claim_output(context, output), output_path(context, "rhs_output")};
-  krait::check_options(context.options());
+  refuse_unknown_options(context);
   const std::optional<krait::FileContents> file = scalar.look_at(input);
   return scalar.run([&]<class T>(T) {
     if (file && file->is_vector && job.rhs_output.empty()) {

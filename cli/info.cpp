@@ -116,7 +116,7 @@ ExitStatus info(const krait::Context& context, const std::string& matrix) {
   ScalarChoice scalar(context);
   Report report(context);
   const std::string picture = output_path(context, "svg");
-  krait::check_options(context.options());
+  refuse_unknown_options(context);
   scalar.look_at(matrix);
   return scalar.run([&]<class T>(T) { return describe<T>(context, matrix, picture, report); });
 }

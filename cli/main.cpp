@@ -55,6 +55,7 @@ cli::ExitStatus run(int argc, char** argv) {
     return cli::success;
   }
   const krait::Context context(argc, argv, krait::Options().set("show_progress", isatty(STDERR_FILENO) != 0));
+  cli::require_same_arguments(context);
   const std::vector<std::string>& words = context.options().arguments();
   if (context.options().flag("help") || context.options().has("h") || words == std::vector<std::string>{"help"}) {
     if (context.rank() == 0) fmt::print("{}\n{}", usage, krait::options_help());

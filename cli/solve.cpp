@@ -142,7 +142,7 @@ ExitStatus solve_as(const krait::Context& context, const std::string& matrix, co
 ExitStatus solve(const krait::Context& context, const std::string& matrix) {
   Arguments arguments(context);
   Report report(context);
-  krait::check_options(context.options());
+  refuse_unknown_options(context);
   return arguments.system.run_on(matrix, [&]<class T>(T) { return solve_as<T>(context, matrix, arguments, report); });
 }
 

@@ -9,6 +9,7 @@ set(KRAIT_COMMON_SOURCES
   src/comm/communicator.cpp
   src/comm/failures.cpp
   src/comm/placement.cpp
+  src/comm/same_options.cpp
   src/core/fiber.cpp
   src/core/host_memory.cpp
   src/core/input_file.cpp

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <krait/options.hpp>
 
+#include "comm/same_options.hpp"
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/options.hpp"
@@ -74,7 +75,40 @@ std::string help_text(const std::string& prefix) {
   return text;
 }
 
+std::vector<Option> solver_options_under(const std::string& prefix, const OptionStore& options) {
+  const std::vector<OptionSpec> specs = specs_of(solver_sections());
+  const std::vector<std::string_view> inner = inner_prefixes();
+  std::vector<Option> found;
+  for (const auto& [name, option] : options.all()) {
+    if (name.starts_with(prefix) && is_known(name.substr(prefix.size()), specs, inner)) found.push_back(option);
+  }
+  return found;
+}
+
 }  // namespace
+
+std::vector<Option> options_of_objects(const OptionStore& options) {
+  std::vector<Option> found = solver_options_under({}, options);
+  for (const auto& [name, option] : options.all()) {
+    if (is_known(name, matrix_options()) || is_known(name, file_option_table())) found.push_back(option);
+  }
+  return found;
+}
+
+void require_same_solver_options(const Context& context, const Options& options) {
+  SameOptions same;
+  for (const auto& [name, option] : store(options).all()) same.add(option);
+  same.require(*runtime(context).comm);
+}
+
+void require_same_solver_options(const Context& context, const Options& defaults, const std::string& prefix) {
+  const std::string start = canonical_name(prefix);
+  SameOptions same;
+  same.add("a solver's prefix", start);
+  for (const auto& [name, option] : store(defaults).all()) same.add(option, "in a solver's defaults");
+  for (const Option& option : solver_options_under(start, store(context.options()))) same.add(option);
+  same.require(*runtime(context).comm);
+}
 
 OptionStore checked_solver_options(const Options& options) {
   OptionStore copy;  // It has been asked about no name, so none is excused.

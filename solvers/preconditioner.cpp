@@ -18,9 +18,11 @@ std::shared_ptr<detail::LinearMap<detail::Value<T>>> build(const Operator<T>& A,
   detail::require_square(*map, "a Preconditioner");
   A.context().agree([&] { map->require_assembled("Preconditioner"); });
   map->notice_changes();
-  const detail::OptionReader options = detail::solver_option_reader(A.context(), defaults, prefix);
+  detail::require_same_solver_options(A.context(), defaults, prefix);
+  std::optional<detail::OptionReader> options;
+  A.context().agree([&] { options = detail::solver_option_reader(A.context(), defaults, prefix); });
   return map->device().comm().together([&] {
-    auto M = detail::following(map, detail::with_preconditioner(options, *map), detail::Rounding::refused);
+    auto M = detail::following(map, detail::with_preconditioner(*options, *map), detail::Rounding::refused);
     M->prepare();
     return M;
   });

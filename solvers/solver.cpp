@@ -76,6 +76,7 @@ Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::stri
     impl_ = std::make_unique<SolverState<Value<T>>>(
         SolverState<Value<T>>{{map_of(A), map_of(A)}, options, Settings(options)});
   });
+  require_same_solver_options(A.context(), defaults, prefix);
   declare_constants_if_asked<T>(*impl_);
 }
 
@@ -98,6 +99,7 @@ void Solver<T>::set_options(const Options& options) {
     check(Request(updated));
     require_shape(Request(updated), state.matrix());
   });
+  require_same_solver_options(context_of(impl_), options);
   state.settings = Settings(updated);
   state.options = updated;
   const auto is_setting = [](const auto& given) {

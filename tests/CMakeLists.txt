@@ -24,6 +24,7 @@ add_executable(krait-tests
   bindings/c_test.cpp
   comm/communicator_test.cpp
   comm/failures_test.cpp
+  comm/same_options_test.cpp
   comm/transport_test.cpp
   core/fiber_test.cpp
   core/options_test.cpp

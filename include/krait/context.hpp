@@ -37,7 +37,7 @@ class Context {
  public:
   /// Collective over all ranks of the job. Starts MPI unless it runs already, and in that case only, ends it at exit.
   /// The options are `defaults`, overridden by the variable KRAIT_OPTIONS, overridden by the command line. Throws
-  /// if they ask for a back end, a GPU or a transport that is not there.
+  /// if they ask for a back end, a GPU or a transport that is not there, or if the ranks differ in Krait's options.
   Context(int argc, const char* const* argv, const Options& defaults = {}, const GpuResources& gpu = {});
   explicit Context(const Options& defaults = {}, const GpuResources& gpu = {}) : Context(0, nullptr, defaults, gpu) {}
 

@@ -151,6 +151,12 @@ class Communicator {
     return value;
   }
 
+  std::string broadcast(std::string text, int root) const {
+    text.resize(broadcast(text.size(), root));
+    broadcast_bytes(text.data(), text.size(), root);
+    return text;
+  }
+
   template <class Value>
   std::vector<Value> allgather(const Value& value) const {
     std::vector<Value> all(size_);

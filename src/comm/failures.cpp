@@ -89,9 +89,7 @@ void Communicator::at_a_risk(const std::function<void()>& work) const {
 // What all ranks have met is no one rank's fault.
 void Communicator::spread(const std::optional<Error>& own, int culprit) const {
   const Error mine = own.value_or(Error(""));
-  std::string message = mine.what();
-  message.resize(broadcast(message.size(), culprit));
-  broadcast_bytes(message.data(), message.size(), culprit);
+  std::string message = broadcast(std::string(mine.what()), culprit);
   if (combine(own && message == mine.what() ? 1 : 0) < size_) message += fmt::format(" (on rank {})", culprit);
   throw SharedError(message, broadcast(mine.kind(), culprit));
 }

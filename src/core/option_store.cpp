@@ -15,10 +15,6 @@ namespace {
 
 constexpr int deepest_file_nesting = 16, most_files = 1000, largest_file = 1 << 22;
 
-std::string canonical(std::string_view name) {
-  return lowercase(name.substr(std::min(name.find_first_not_of('-'), name.size())));
-}
-
 // "-5", "-inf" and a lone "-" are values.
 bool is_name(const std::string& word) {
   const std::size_t first = word.find_first_not_of('-');
@@ -27,6 +23,10 @@ bool is_name(const std::string& word) {
 }
 
 }  // namespace
+
+std::string canonical_name(std::string_view name) {
+  return lowercase(name.substr(std::min(name.find_first_not_of('-'), name.size())));
+}
 
 std::string Option::title() const {
   return place.empty() ? fmt::format("option -{}", name) : fmt::format("option -{} ({})", name, place);
@@ -86,7 +86,7 @@ std::set<std::string> AskedNames::all() const {
 }
 
 void OptionStore::set(std::string_view name, std::optional<std::string> value, std::string place) {
-  const std::string key = canonical(name);
+  const std::string key = canonical_name(name);
   options_[key] = {key, std::move(value), std::move(place), ++count_};
 }
 
@@ -107,7 +107,7 @@ void OptionStore::add(const OptionStore& other) {
 }
 
 const Option* OptionStore::find(std::string_view name) const {
-  const std::string key = canonical(name);
+  const std::string key = canonical_name(name);
   asked_.add(key);
   const auto found = options_.find(key);
   return found == options_.end() ? nullptr : &found->second;
@@ -136,7 +136,7 @@ void OptionStore::add_words(const std::vector<Word>& words, int depth) {
       arguments_.push_back(word);
       continue;
     }
-    Option option{canonical(word), std::nullopt, place};
+    Option option{canonical_name(word), std::nullopt, place};
     const bool has_value = at + 1 < words.size() && !is_name(words[at + 1].text) && words[at + 1].place == place;
     if (has_value) option.value = words[++at].text;
     if (option.name == "options_file") {

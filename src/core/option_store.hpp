@@ -13,6 +13,9 @@
 
 namespace krait::detail {
 
+// In lower case, without the dash.
+std::string canonical_name(std::string_view name);
+
 // One option as it was given. Its conversions throw with its name and place.
 struct Option {
   std::string name;  // In lower case, without the dash.

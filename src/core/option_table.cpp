@@ -135,6 +135,10 @@ void check(const OptionStore& options, OptionTable known, std::span<const std::s
   }
 }
 
+bool is_known(std::string_view name, OptionTable known, std::span<const std::string_view> prefixes) {
+  return find(known, name, prefixes) != nullptr;
+}
+
 std::string help(std::string_view heading, OptionTable table, std::string_view prefix) {
   std::string text = fmt::format("{}\n", heading);
   for (const OptionSpec& spec : table) {

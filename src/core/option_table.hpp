@@ -33,6 +33,9 @@ void check(const Option& option, const OptionSpec& spec);
 // A known name may stand behind any of the prefixes, also several. In those, '*' stands for any word.
 void check(const OptionStore& options, OptionTable known, std::span<const std::string_view> prefixes = {});
 
+// Whether the name is in `known`, behind such prefixes or none.
+bool is_known(std::string_view name, OptionTable known, std::span<const std::string_view> prefixes = {});
+
 std::string help(std::string_view heading, OptionTable table, std::string_view prefix);
 
 // Looks one object's options up in its three sources, each of which overrides those before it: the code's defaults,

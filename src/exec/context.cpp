@@ -6,7 +6,7 @@
 #include <exception>
 #include <krait/context.hpp>
 
-#include "core/fail.hpp"
+#include "comm/same_options.hpp"
 #include "core/text.hpp"
 #include "exec/backends.hpp"
 #include "exec/runtime.hpp"
@@ -26,6 +26,16 @@ void warn_of_unused(const OptionStore& options) {
     if (!is_solver_option(name) || options.asked().contains(name)) continue;
     std::fputs(fmt::format("krait: warning: {} was given, but nothing used it\n", option.title()).c_str(), stderr);
   }
+}
+
+// Collective. The Context's other options concern one rank alone, or count on rank 0 only.
+void require_same_options(const Communicator& comm, const OptionStore& options) {
+  SameOptions same;
+  for (const char* name : {"backend", "transport"}) {
+    if (const Option* option = options.find(name)) same.add(*option);
+  }
+  for (const Option& option : options_of_objects(options)) same.add(option);
+  same.require(comm);
 }
 
 std::string view_of_ranks(const Device& device) {
@@ -87,9 +97,7 @@ Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const cha
       status_line = StatusLine::Mode::shown;
     }
   });
-  if (!comm->all_equal(std::hash<std::string>()(backend + ' ' + transport_name))) {
-    fail("the ranks were given different values for -backend or -transport; is KRAIT_OPTIONS set on every machine?");
-  }
+  require_same_options(*comm, store(options));
   device = open_device(*comm, backend, resources);
   transport = open_transport(*device, transport_name);
   device->set_transport(transport.get());

@@ -37,6 +37,26 @@ TEST_CASE("Where the ranks cannot agree, the job ends with one message", "[jobs]
                               {"tangled (on rank 2)"});
 }
 
+TEST_CASE("Arguments that only some ranks have end the command with one message", "[jobs]") {
+  for (const auto& [extra, mention] : {std::pair{"-pc_type gamg", "-pc_type"},
+                                       {"-precision single", "-precision"},
+                                       {"-o /dev/null", "-o: it is '/dev/null' on rank 0"},
+                                       {"-help", "-help"},
+                                       {"-ksp_rotl 1", "-ksp_rotl"}}) {
+    const Finished finished =
+        run(fmt::format("[ ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} = 0 ] && export KRAIT_OPTIONS='{}'\n"
+                        "krait solve gallery:poisson:4 -backend cpu",
+                        extra),
+            3);
+    CAPTURE(extra, finished.errors);
+    CHECK(finished.status == 2);
+    CHECK(split(finished.errors, '\n').size() == 1);
+    check_mentions(finished.errors, {mention});
+  }
+  check_ends_with_one_message("krait info gallery:poisson:1${OMPI_COMM_WORLD_RANK:-$PMI_RANK}",
+                              {"the command", "poisson:10", "poisson:11"});
+}
+
 TEST_CASE("A kernel's fault on one GPU ends the job with one message", "[cuda-jobs]") {
   check_ends_with_one_message("KRAIT_TEST_BACKEND=cuda krait-tests 'kernel traps while iterating'",
                               {"CUDA failed", "(on rank 2)"});
