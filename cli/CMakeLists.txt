@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(krait-cli main.cpp allocation.cpp compare.cpp convert.cpp files.cpp info.cpp pictures.cpp report.cpp
-               same_arguments.cpp solve.cpp)
+add_executable(krait-cli main.cpp allocation.cpp compare.cpp convert.cpp files.cpp info.cpp inputs.cpp pictures.cpp
+               report.cpp same_arguments.cpp solve.cpp)
 set_target_properties(krait-cli PROPERTIES OUTPUT_NAME krait)
 # Linked statically, it is one file to copy.
 target_link_libraries(krait-cli PRIVATE krait::static krait-warnings fmt::fmt nlohmann_json::nlohmann_json)

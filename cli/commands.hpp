@@ -65,6 +65,9 @@ class ScalarChoice {
   bool is_complex_;
 };
 
+// Collective. Throws if an output is also an input, except for -o over -guess.
+void protect_inputs(const krait::Context& context);
+
 // Collective. Throws now if the file could not be written after the work, or is another output's. "-" is standard
 // output.
 std::string claim_output(const krait::Context& context, const std::string& name);

@@ -76,6 +76,7 @@ cli::ExitStatus run(int argc, char** argv) {
     throw misuse(fmt::format("{} must follow the command, before any option", converts ? "IN and OUT" : "MATRIX"));
   if (words.size() > wanted)
     throw misuse(fmt::format("'{}' is neither an option nor an option's value", words[wanted]));
+  cli::protect_inputs(context);
   return converts ? cli::convert(context, words[1], words[2]) : commands.at(words[0])(context, words[1]);
 }
 

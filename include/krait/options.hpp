@@ -50,6 +50,9 @@ class Options {
   /// The words that are neither a name nor its value, in order.
   const std::vector<std::string>& arguments() const;
 
+  /// The paths of the options files that were read, in order.
+  const std::vector<std::string>& files() const;
+
  private:
   friend struct detail::Access;
   Options& set_number(std::string_view name, double value);

@@ -152,7 +152,8 @@ void OptionStore::add_file(const Option& request, int depth) {
   if (depth > deepest_file_nesting) {
     fail("{}: option files nest more than {} deep; does {} include itself?", request.place, deepest_file_nesting, path);
   }
-  if (++files_ > most_files) fail("{}: more than {} option files are read", request.title(), most_files);
+  files_.push_back(path);
+  if (std::ssize(files_) > most_files) fail("{}: more than {} option files are read", request.title(), most_files);
   std::vector<Word> words;
   try {
     for (LineReader lines{InputFile(path)}; const auto line = lines.next();) {

@@ -64,6 +64,7 @@ class OptionStore {
   const std::map<std::string, Option>& all() const { return options_; }
   std::set<std::string> asked() const { return asked_.all(); }
   const std::vector<std::string>& arguments() const { return arguments_; }
+  const std::vector<std::string>& files() const { return files_; }
 
  private:
   struct Word {
@@ -77,9 +78,9 @@ class OptionStore {
 
   std::map<std::string, Option> options_;
   std::vector<std::string> arguments_;
+  std::vector<std::string> files_;
   mutable AskedNames asked_;
   int count_ = 0;
-  int files_ = 0;
 };
 
 inline const OptionStore& store(const Options& options) { return *Access::impl(options); }

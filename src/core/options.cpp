@@ -50,4 +50,6 @@ bool Options::flag(std::string_view name, bool fallback) const {
 
 const std::vector<std::string>& Options::arguments() const { return impl_->arguments(); }
 
+const std::vector<std::string>& Options::files() const { return impl_->files(); }
+
 }  // namespace krait

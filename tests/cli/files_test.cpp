@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "cli/programs.hpp"
@@ -76,6 +77,36 @@ TEST_CASE("Two outputs cannot have one name, and a dash is standard output", "[c
   }
   CHECK(files_in(folder) == 0);
   CHECK(output_of("krait convert gallery:poisson:2 -").starts_with(banner));
+}
+
+TEST_CASE("An output cannot replace an input, except the solution its guess", "[command]") {
+  const Folder folder;
+  const std::string column = "%%MatrixMarket matrix array real general\n2 1\n2\n8\n";
+  const std::map<std::string, std::string> inputs{
+      {"A", banner + "2 2 2\n1 1 2\n2 2 4\n"}, {"A.info", "-matload_block_size 1\n"}, {"b", column}, {"x", column},
+      {"outer", "-options_file inner\n"},      {"inner", "-ksp_rtol 1e-9\n"}};
+  for (const auto& [name, content] : inputs) folder.write(name, content);
+  std::filesystem::create_symlink("A", folder.path("soft"));
+  std::filesystem::create_hard_link(folder.path("A"), folder.path("hard"));
+  const std::string krait = "cd " + folder.path("") + "; krait ";
+  const auto check_refused = [&](const char* use, int ranks) {
+    const Finished finished = run(krait + use, ranks);
+    CAPTURE(use);
+    CHECK(finished.status == 2);
+    check_mentions(finished.errors, {"would replace the input"});
+    for (const auto& [name, content] : inputs) REQUIRE(read_file(folder.path(name)) == content);
+  };
+  for (const char* use :
+       {"solve A -o A", "solve A -svg ./A", "solve A -rhs b -json b", "solve A -o soft", "solve soft -o hard",
+        "solve A -guess x -json x", "solve A -rhs b -guess b -o b", "solve A -coordinates x -o x",
+        "solve A -options_file outer -o inner", "solve /dev/stdin -o A <A", "solve A -o - >>A", "info A -svg A",
+        "info A -json A.info", "compare A -json soft", "compare A -methods '-options_file inner;' -svg inner",
+        "convert A hard", "convert A B -rhs_output A"}) {
+    check_refused(use, 1);
+  }
+  check_refused("solve A -rhs b -o b", 3);
+  output_of(krait + "solve A -rhs b -guess x -o x");
+  CHECK(std::abs(std::stod(split(read_file(folder.path("x")), '\n').at(3)) - 2) < 1e-4);
 }
 
 TEST_CASE("What reading leaves out is told", "[command]") {
