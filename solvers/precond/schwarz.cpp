@@ -101,6 +101,8 @@ class Schwarz final : public Composite<T> {
         stack_(std::make_shared<Stack>(split_evenly(A.rows(), kind_.blocks))),
         count_(A.device().comm().combine(std::ssize(stack_->starts) - 1)) {
     if (kind_.overlap > 0 && count_ > 1) overlap(A);
+    // As in PETSc, a tolerance or a limit alone does not make a subdomain iterate.
+    options_ = options_.with_defaults("-ksp_type preonly");
     options_ = options_.with_defaults(A.looks_positive_definite() ? "-pc_type icc" : "-pc_type ilu");
   }
 

@@ -3,6 +3,7 @@
 
 #include "solvers/methods.hpp"
 #include "support/catch.hpp"
+#include "support/dense.hpp"
 #include "support/solvers.hpp"
 
 using namespace test;
@@ -82,6 +83,17 @@ TEST_CASE("An inner solve keeps to its own tolerance, and calls for a flexible m
   const Solved rigid = solve(A, b, outer + "-ksp_ksp_rtol 0.3 -ksp_type gmres");
   CHECK_FALSE(rigid.result.true_residual_met());
   check_mentions(rigid.result.explanation(), {"varies", "-ksp_type fgmres"});
+}
+
+TEST_CASE("A subdomain iterates only if its method is named") {
+  const std::string outer = GENERATE("-pc_type bjacobi", "-pc_type asm");
+  const Matrix A = distribute(grid(6, 2));
+  const Dense once = preconditioner_of(A, outer);
+  for (const char* limit : {" -sub_ksp_rtol 1e-9", " -sub_ksp_atol 1e-9", " -sub_ksp_max_it 9"}) {
+    CAPTURE(outer, limit);
+    CHECK(difference(preconditioner_of(A, outer + limit), once) == 0);
+    CHECK(difference(preconditioner_of(A, outer + limit + " -sub_ksp_type gmres"), once) > 1e-4);
+  }
 }
 
 TEST_CASE("A bad option for an inner solver is refused with its prefix") {
