@@ -1,7 +1,8 @@
 // Block preconditioners for systems with several fields (Brown, Knepley, May, McInnes and Smith, 2012).
 //
 // Every kind is a list of steps x[i] = solve[i](b[i] - sum of A[i][j] x[j]), over the other fields that have an x so
-// far. For Schur's kinds, the second field's solver has the Schur complement for its matrix.
+// far. A field's second step in symmetric_multiplicative subtracts its own term too, and adds to its x. For Schur's
+// kinds, the second field's solver has the Schur complement for its matrix.
 #include <fmt/core.h>
 
 #include <numeric>
@@ -24,6 +25,7 @@ struct Steps {
   std::vector<std::size_t> fields;
   bool subtracts = true;
   bool is_schur = false;
+  bool corrects = false;
   double last_scale = 1;
 };
 
@@ -31,9 +33,10 @@ Steps steps_for(const Splitting& splitting, const OptionReader& options) {
   const std::size_t count = splitting.fields.size();
   std::string type = options.choice(fieldsplit_options(), "pc_fieldsplit_type");
   if (type.empty()) type = splitting.is_saddle_point ? "schur" : "multiplicative";
-  Steps steps{type, std::vector<std::size_t>(count), type != "additive", type == "schur"};
+  Steps steps{type, std::vector<std::size_t>(count), type != "additive", type == "schur",
+              type == "symmetric_multiplicative"};
   std::iota(steps.fields.begin(), steps.fields.end(), 0);
-  for (std::size_t field = count - 1; type == "symmetric_multiplicative" && field-- > 0;) steps.fields.push_back(field);
+  for (std::size_t field = count - 1; steps.corrects && field-- > 0;) steps.fields.push_back(field);
   if (!steps.is_schur) return steps;
 
   if (count != 2) fail("-{}pc_fieldsplit_type schur needs two fields, but there are {}", options.prefix(), count);
@@ -86,13 +89,16 @@ class FieldSplit final : public Composite<T> {
     std::vector<bool> is_solved(fields_.size());
     for (const std::size_t i : steps_.fields) {
       const Field& field = fields_[i];
+      const bool corrects = steps_.corrects && is_solved[i];
+      T* work = corrects ? field.correction.data() : field.x.data();
       field.R->apply(b, field.r.data());
       for (std::size_t j = 0; steps_.subtracts && j < fields_.size(); ++j) {
-        if (j == i || !is_solved[j]) continue;
-        field.blocks[j]->apply(fields_[j].x.data(), field.x.data());
-        ops.waxpy(device, array_of(field.r), T{-1}, field.x.data(), field.r.data());
+        if (!is_solved[j] || (j == i && !corrects)) continue;
+        field.blocks[j]->apply(fields_[j].x.data(), work);
+        ops.waxpy(device, array_of(field.r), T{-1}, work, field.r.data());
       }
-      solvers_[i]->apply(field.r.data(), field.x.data());
+      solvers_[i]->apply(field.r.data(), work);
+      if (corrects) ops.waxpy(device, array_of(field.x), T{1}, work, field.x.data());
       is_solved[i] = true;
     }
     if (steps_.last_scale != 1) ops.scale(device, array_of(fields_.back().x), Real<T>(steps_.last_scale));
@@ -120,7 +126,7 @@ class FieldSplit final : public Composite<T> {
     std::shared_ptr<const std::vector<Index>> rows;
     std::shared_ptr<Matrix<T>> R, R_transposed = nullptr;
     Buffer<Offset> places = {};  // Of each of the matrix's rows in the field, or -1.
-    Buffer<T> r = {}, x = {};
+    Buffer<T> r = {}, x = {}, correction = {};
     std::vector<std::shared_ptr<Matrix<T>>> blocks = {};
     KeptProduct<T> product_of_rows = {};
     std::vector<KeptProduct<T>> products = {};
@@ -141,6 +147,7 @@ class FieldSplit final : public Composite<T> {
       field.places = Buffer<Offset>(device, places, purpose);
       field.r = Buffer<T>(device, rows->size(), purpose);
       field.x = Buffer<T>(device, rows->size(), purpose);
+      if (steps_.corrects) field.correction = Buffer<T>(device, rows->size(), purpose);
     });
   }
 
@@ -150,7 +157,7 @@ class FieldSplit final : public Composite<T> {
     for (std::size_t j = 0; j < fields_.size(); ++j) {
       if (!field.blocks[j]) continue;
       field.blocks[j]->update(field.products[j](rows, fields_[j].R_transposed->entries()));
-      if (&field != &fields_[j]) field.blocks[j]->prepare();
+      if (&field != &fields_[j] || steps_.corrects) field.blocks[j]->prepare();
     }
   }
 

@@ -28,6 +28,20 @@ TEST_CASE("Additive and multiplicative splits are block Jacobi and block Gauss-S
                    inverse(part(std::less_equal())) * D * lower) < 1e-13);
 }
 
+TEST_CASE("On its way back, a symmetric split corrects each field from the whole residual") {
+  Sparse A = grid(6, 2);
+  const Dense I = whole(diagonal(Values(A.rows, 1)));
+  Dense M = 0.0 * I;
+  for (const Index field : {0, 1, 2, 1, 0}) {
+    Dense jacobi = 0.0 * I;
+    for (Index i = field; i < A.rows; i += 3) jacobi[i][i] = 1 / A(i, i);
+    M = M + jacobi * (I + -1.0 * (whole(A) * M));
+  }
+  const std::string options =
+      "-pc_type fieldsplit -pc_fieldsplit_type symmetric_multiplicative -fieldsplit_pc_type jacobi";
+  CHECK(difference(preconditioner_of(with_blocks(A, 3), options), M) < 1e-13);
+}
+
 TEST_CASE("Fields come from lists of a node's unknowns, or from index sets") {
   const Sparse A = grid(6, 2);
   const Dense expected = inverse(part_of(A, [](Index i, Index j) { return i % 3 == 1 || j % 3 != 1; }));
