@@ -36,6 +36,7 @@ set(KRAIT_COMMON_SOURCES
   src/io/output_file.cpp
   src/io/petsc_binary.cpp
   src/io/petsc_format.cpp
+  src/io/petsc_scalar.cpp
   src/io/read.cpp
   src/io/reader.cpp
   src/io/shared_file.cpp

@@ -1,7 +1,6 @@
 #include "io/petsc_format.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <cstring>
 #include <fstream>
 #include <set>
@@ -75,32 +74,20 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
   return objects;
 }
 
-enum class Likelihood { no, perhaps, yes };
-
-// Eight bytes are a double, unless every half is a float of moderate size and that cannot be chance: as doubles, some
-// would be subnormal, or their low halves, which then would be random bits, are of many kinds. Low halves that are all
-// round may also be those of large integers. The first three bits are there in any widened float, and do not count.
-Likelihood holds_complex_floats(const std::string& path, const std::vector<PetscObject>& objects) {
-  const auto is_moderate = [](std::uint32_t bits) {
-    const float size = std::abs(std::bit_cast<float>(bits));
-    return size == 0 || (size > 0x1p-32F && size < 0x1p32F);
-  };
+// The first numbers of each object that are not zero.
+std::set<Halves> sample_of(const std::string& path, const std::vector<PetscObject>& objects, int value_bytes) {
+  constexpr Index most_numbers = 10000, most_zeros = 1000000;
   BinaryStream stream(path);
-  std::set<std::uint32_t> kinds;
-  bool has_subnormal = false, has_low_bits = false, has_ragged = false;
+  std::set<Halves> sample;
   for (const PetscObject& object : objects) {
     stream.seek(object.values_at);
-    for (Index k = 0; k < std::min<Index>(object.entries, 10000); ++k) {
-      const auto high = static_cast<std::uint32_t>(stream.bits(4)), low = static_cast<std::uint32_t>(stream.bits(4));
-      if (!is_moderate(high) || !is_moderate(low)) return Likelihood::no;
-      has_subnormal = has_subnormal || (high << 1 == 0 && low << 1 != 0);
-      has_low_bits = has_low_bits || low << 3 != 0;
-      has_ragged = has_ragged || low << 18 != 0;
-      kinds.insert(low >> 20);
+    for (Index k = 0, numbers = 0; k < object.entries && numbers < most_numbers && k - numbers < most_zeros; ++k) {
+      const Halves number = stream.halves(value_bytes);
+      const bool is_zero = number.high << (65 - 4 * value_bytes) == 0 && number.low == 0;
+      if (!is_zero) sample.insert(number), ++numbers;
     }
   }
-  if (has_subnormal || kinds.size() > 16) return Likelihood::yes;
-  return has_low_bits && !has_ragged ? Likelihood::perhaps : Likelihood::no;
+  return sample;
 }
 
 int block_size_beside(const std::string& path, const PetscObject& matrix) {
@@ -139,18 +126,18 @@ PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar
   const PetscObject first = read_object(path, stream, 0, kind, index_bytes);
   // The narrowest first, since a width that is too large can swallow whole objects.
   for (const BinaryScalar scalar :
-       named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{4}, {8}, {8, true}}) {
+       named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{4}, {8}, {8, true}, {16, true}}) {
     const std::vector<PetscObject> objects = walk(path, index_bytes, scalar.bytes());
     if (objects.empty()) continue;
     const std::optional<PetscObject> A = first_matrix(objects);
     PetscContents file{index_bytes, scalar, A ? block_size_beside(path, *A) : 1, A.value_or(first), rhs_among(objects)};
     if (!A && objects.size() > 1)
       file.warning = "only the first of its vectors is read; several go in the columns of a dense matrix";
-    const Likelihood is_complex =
-        named_scalar || scalar.bytes() != 8 ? Likelihood::no : holds_complex_floats(path, objects);
-    if (is_complex == Likelihood::yes) file.scalar = {4, true};
-    if (is_complex == Likelihood::perhaps)
-      file.warning = "it is read as doubles, but may hold complex floats; -binary_scalar says which";
+    if (named_scalar || (scalar.bytes() != 8 && scalar.bytes() != 16)) return file;
+    const std::set<Halves> sample = sample_of(path, objects, scalar.bytes());
+    const ScalarGuess guess = scalar.bytes() == 8 ? guess_eight_bytes(sample) : guess_sixteen_bytes(sample);
+    file.scalar = guess.scalar;
+    if (!guess.doubt.empty()) file.warning = guess.doubt;
     return file;
   }
   fail(

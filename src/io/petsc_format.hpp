@@ -13,7 +13,7 @@
 #include <string>
 
 #include "core/input_file.hpp"
-#include "io/options.hpp"
+#include "io/petsc_scalar.hpp"
 
 namespace krait::detail {
 
@@ -41,7 +41,9 @@ class BinaryStream {
     return result;
   }
   Index integer(int bytes) { return bytes == 4 ? static_cast<std::int32_t>(bits(4)) : static_cast<Index>(bits(8)); }
+  Halves halves(int bytes) { return {bits(bytes / 2), bits(bytes / 2)}; }
   double real(int bytes) {
+    if (bytes == 16) return quad_as_double(halves(bytes));
     return bytes == 4 ? std::bit_cast<float>(static_cast<std::uint32_t>(bits(4))) : std::bit_cast<double>(bits(8));
   }
 

@@ -137,7 +137,10 @@ bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, 
 
 template <class T>
 Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
-  if (contents_.is_complex && !is_complex<T>) fail("{}: the file holds complex numbers, but is read as real", path_);
+  if (contents_.is_complex && !is_complex<T>) {
+    if (reader_) warn(reader_->warning());
+    fail("{}: the file holds complex numbers, but is read as real", path_);
+  }
   share_out();
   StatusLine line(status_line_);
   Dealt<T> dealt{EntryList<T>(layout), EntryList<T>(layout)};

@@ -4,6 +4,7 @@
 #include <bit>
 #include <complex>
 
+#include "io/petsc_format.hpp"
 #include "support/catch.hpp"
 #include "support/shared_folder.hpp"
 
@@ -36,6 +37,34 @@ std::string matrix_bytes() {
 template <class Integer = std::int32_t, class Real = double>
 std::string vector_bytes(const std::vector<Real>& values = {7, 8, 9}) {
   return big_endian<Integer>({vector_class, Integer(values.size())}) + big_endian(values);
+}
+
+// Each double, widened.
+std::string quad_bytes(const Values& values) {
+  std::vector<std::uint64_t> halves;
+  for (const double value : values) {
+    const auto bits = std::bit_cast<std::uint64_t>(value);
+    const std::uint64_t exponent = value == 0 ? 0 : std::ilogb(value) + 16383;
+    halves.insert(halves.end(), {bits >> 63 << 63 | exponent << 48 | bits << 12 >> 16, bits << 60});
+  }
+  return big_endian(halves);
+}
+
+// The type that a vector of these bytes is taken for, with a question mark if a warning names the doubt.
+std::string reading_of(const std::string& bytes, int value_bytes) {
+  const Folder folder;
+  const std::string heading = narrow({vector_class, static_cast<int>(bytes.size()) / value_bytes});
+  const auto file = krait::detail::petsc_contents(folder.write("b", heading + bytes), {});
+  const char* type = file.scalar.part_bytes == 4 ? "float" : file.scalar.part_bytes == 8 ? "double" : "quad";
+  if (!file.warning.empty()) check_mentions(file.warning, {"may hold", "-binary_scalar"});
+  return fmt::format("{}{}{}", file.scalar.is_complex ? "complex_" : "", type, file.warning.empty() ? "" : "?");
+}
+
+template <class Real>
+std::string without_imaginary_parts(const Values& values) {
+  std::vector<Real> parts;
+  for (const double value : values) parts.insert(parts.end(), {static_cast<Real>(value), 0});
+  return big_endian(parts);
 }
 
 krait::StoredSystem<double> read(const std::string& bytes, const krait::Context& where = context()) {
@@ -93,6 +122,68 @@ TEST_CASE("Eight bytes are a double, unless they can only be a complex float or 
     CHECK(gather(krait::read_vector<double>({context(), std::ssize(values)},
                                             folder.write("b", vector_bytes(values)))) == values);
   }
+}
+
+TEST_CASE("Quad precision is read, and rounded to the nearest double") {
+  const std::string matrix = narrow({matrix_class, 3, 3, 5, 2, 0, 3, 0, 2, 0, 1, 2}) + quad_bytes({4, 0.1, -1, 2, 3});
+  const auto [A, b] = read(matrix + narrow({vector_class, 3}) + quad_bytes({0, -1e-30, 7e20}));
+  CHECK(holds(A, expected));
+  CHECK(gather(b.value()) == Values{0, -1e-30, 7e20});
+
+  const auto vector_of = [](const std::string& bytes, const char* options = "") {
+    const SharedFolder folder;
+    const std::string path = folder.write("b", narrow({vector_class, 3}) + bytes);
+    return gather(krait::read_vector<double>({new_context(options), 3}, path));
+  };
+  // A third; a tie; and a number just above that tie.
+  constexpr std::uint64_t one = 0x3FFF000000000000, tie = std::uint64_t{1} << 59;
+  CHECK(vector_of(big_endian<std::uint64_t>({0x3FFD555555555555, 0x5555555555555555, one, tie, one, tie + 1})) ==
+        Values{1.0 / 3, 1, std::nextafter(1.0, 2)});
+  CHECK(vector_of(quad_bytes({32, 32, 32}), "-binary_scalar quad") == Values{32, 32, 32});
+  const std::string too_large = quad_bytes({1, 2}) + big_endian<std::uint64_t>({0x5000000000000000, 0});
+  check_mentions(error_of([&] { vector_of(too_large, "-binary_scalar quad"); }), {"row 2"});
+  check_complex(narrow({vector_class, 2}) + quad_bytes({1, 0.1, 3, -4}), {{1, 0.1}, {3, -4}});
+}
+
+TEST_CASE("A rare scalar type is recognised, or the doubt is named") {
+  for (const Values& values : {random_values(100), Values{0.1}, Values{4.1, -1}})
+    CHECK(reading_of(quad_bytes(values), 16).starts_with("quad"));
+  for (const Values& values : {Values{1}, Values{2, -1}, Values{6, -1, 0}, Values{1, 2, 3, 1000}})
+    CHECK(reading_of(quad_bytes(values), 16) == "quad?");
+  for (const Values& values : {Values{4096, -1024}, Values{2e6, -1e6}})
+    CHECK(reading_of(quad_bytes(values), 16).ends_with('?'));
+  CHECK(reading_of(quad_bytes({1, 2}), 32) == "complex_quad");
+
+  for (const std::vector<float>& parts : std::vector<std::vector<float>>{
+           {2.5F, 0.3F, 2.5F, 0.3F}, {2.5F, 0.3F, -1, 0}, {4, 0.01F, -1, 0.2F}, {2.5F, 1.F / 3, -1, 0}, {2, 0.5F}})
+    CHECK(reading_of(big_endian(parts), 8) == "double?");
+  for (const Values& values : {random_values(100), Values{4, -1}, Values{2, -1}, Values{0.1}})
+    CHECK(reading_of(without_imaginary_parts<float>(values), 8) == "double?");
+}
+
+TEST_CASE("Ordinary numbers leave no doubt of their type") {
+  Values integers, narrowed;
+  for (const double value : random_values(1000)) {
+    integers.push_back(std::round(2e6 * value));
+    narrowed.push_back(static_cast<float>(value));
+  }
+  std::vector<Values> cases{random_values(100), integers,      narrowed, {0}, {1}, {2}, {0.1},
+                            {1e30, 4, -1},      {4.000001, -1}};
+  for (int n = 1; n <= 300; ++n) {
+    const double h = 1.0 / n;
+    cases.insert(cases.end(), {{4 + h * h, -1}, {6 * h, -h}, {2.0 * n * n, -1.0 * n * n}, {h * h}});
+  }
+  for (const Values& values : cases) {
+    CAPTURE(values[0], values.size());
+    CHECK(reading_of(big_endian(values), 8) == "double");
+  }
+  for (const Values& values : {random_values(100), integers, narrowed, Values{0}, Values{1}, Values{2}, Values{0.1},
+                               Values{2, -1}, Values{3.75, -1}, Values{6, -1}, Values{400, -100}}) {
+    CAPTURE(values[0], values.size());
+    CHECK(reading_of(without_imaginary_parts<double>(values), 16) == "complex_double");
+  }
+  for (const Values& parts : {random_values(100), Values{2.5, 0.3}, Values{2, 2}, Values{4, 1e-9, -1, 0}, Values{0, 1}})
+    CHECK(reading_of(big_endian(parts), 16) == "complex_double");
 }
 
 TEST_CASE("PETSc's note beside a file gives its block size") {
