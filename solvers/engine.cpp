@@ -154,6 +154,7 @@ typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings
     Reason verdict = Reason::iterating;
     if (!callbacks.monitor && !callbacks.stopping_test) return verdict;
     device_.comm().agree_after_messages([&] {
+      const NoTraps::Pause users_traps;
       if (callbacks.monitor) callbacks.monitor(iteration, norm);
       if (callbacks.stopping_test) verdict = callbacks.stopping_test(iteration, norm);
     });

@@ -77,9 +77,11 @@ class UsersMethod final : public KrylovMethod<Value<T>> {
     x_.emplace(lend<T>(layout, storage_.data()));
     int norms = 0;
     const auto goes_on = [&](double norm) {
+      const NoTraps no_traps;
       return system_.iteration.report(static_cast<Real<T>>(norm), norms++ == 0 ? 0 : 1);
     };
     system_.A.device().comm().agree_after_messages([&] {
+      const NoTraps::Pause users_traps;
       function_({handle_to<Operator<T>>(system_.A), handle_to<Operator<T>>(system_.M), lend<T>(layout, system_.rhs),
                  *x_, goes_on, prefix_});
       if (norms == 0) fail("a registered Krylov method returned without calling goes_on");
@@ -154,14 +156,17 @@ void register_preconditioner(const std::string& name,
   const auto make = [key, build = std::move(build)](const PreconditionerRequest<Value<T>>& request) {
     const LinearMap<Value<T>>& A = request.matrix(key);
     std::shared_ptr<LinearMap<Value<T>>> M;
-    A.device().comm().agree_after_messages(
-        [&] { M = map_of(build(handle_to<CsrMatrix<T>>(A), request.options.prefix())); });
+    A.device().comm().agree_after_messages([&] {
+      const NoTraps::Pause users_traps;
+      M = map_of(build(handle_to<CsrMatrix<T>>(A), request.options.prefix()));
+    });
     require_same_layout(key, "the preconditioner's rows", M->rows(), "the matrix", A.rows());
     require_same_layout(key, "the preconditioner's columns", M->columns(), "the matrix", A.rows());
     return M;
   };
   types.push_back({key, {}, make});
-  if (!has(catalogue().preconditioners, key)) growing_catalogue().preconditioners.push_back({key, {}, nullptr});
+  if (!has(catalogue().preconditioners, key))
+    growing_catalogue().preconditioners.push_back({key, {}, nullptr});
 }
 
 #define KRAIT_INSTANTIATE(T)                                                                              \

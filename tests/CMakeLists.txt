@@ -31,6 +31,7 @@ add_executable(krait-tests
   exec/context_test.cpp
   exec/event_log_test.cpp
   exec/page_pool_test.cpp
+  exec/traps_test.cpp
   exec/turns_test.cpp
   io/matrix_market_test.cpp
   io/parallel_reading_test.cpp

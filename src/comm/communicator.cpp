@@ -8,6 +8,7 @@
 
 #include "comm/handles.hpp"
 #include "core/fail.hpp"
+#include "core/no_traps.hpp"
 
 namespace krait::detail {
 namespace {
@@ -30,6 +31,7 @@ bool mpi_is_running() {
 // that calls exit() in the middle of its work then skips MPI_Finalize, where it would wait for the others for ever.
 struct OwnedMpi {
   OwnedMpi() {
+    const NoTraps no_traps;
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
   }

@@ -7,6 +7,8 @@
 #include <krait/context.hpp>
 #include <mutex>
 
+#include "core/no_traps.hpp"
+
 namespace krait::detail {
 
 // The turns on one Device. The thread that has the turn may take it again, as a callback does.
@@ -63,9 +65,11 @@ class Turn {
 
    private:
     Turns& turns_;
+    NoTraps::Pause traps_;
   };
 
  private:
+  NoTraps no_traps_;
   Turns& turns_;
 };
 

@@ -65,7 +65,10 @@ class MatrixMarketReader final : public Reader {
       read_ += stretch.extent.entries;
     }
 #pragma omp parallel for num_threads(std::max(count, 1))
-    for (int at = 0; at < count; ++at) parse(stretches_[at], batches_[at]);
+    for (int at = 0; at < count; ++at) {
+      const NoTraps no_traps;
+      parse(stretches_[at], batches_[at]);
+    }
     for (const Stretch& stretch : std::span(stretches_).first(count)) {
       if (stretch.fault) std::rethrow_exception(stretch.fault);
       findings_ += stretch.findings;

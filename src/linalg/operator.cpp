@@ -29,6 +29,7 @@ class Callback final : public LinearMap<Value<T>> {
     const Device::Gate open(this->device(), nullptr);  // The user's calls, an inner solve among them, must all run.
     this->device().comm().agree_after_messages([&] {
       Vector<T> output = lend<T>(this->rows(), y);
+      const NoTraps::Pause users_traps;
       function_(lend<T>(this->columns(), x), output);
       take_back(output, this->rows(), y);
     });

@@ -1,6 +1,8 @@
 // What every method owes, with every preconditioner. ctest runs this on each back end with 1, 2 and 3 ranks.
+// Floating-point traps are on.
 #include "support/catch.hpp"
 #include "support/solvers.hpp"
+#include "support/traps.hpp"
 
 using namespace test;
 
@@ -24,7 +26,7 @@ std::vector<std::string> contract_solvers(std::vector<std::string> solvers = all
 
 }  // namespace
 
-TEST_CASE("Every solver solves, and reports its true residual") {
+TEST_CASE_METHOD(Traps, "Every solver solves, and reports its true residual") {
   const std::string options = GENERATE(from_range(contract_solvers(all_pairs())));
   const Sparse A = grid_for(options, 11);
   const Values expected = random_values(A.rows), b = times(A, expected);
@@ -42,7 +44,7 @@ TEST_CASE("Every solver solves, and reports its true residual") {
   }
 }
 
-TEST_CASE("Every solver serves new vectors, on any layout, with the same bits each time") {
+TEST_CASE_METHOD(Traps, "Every solver serves new vectors, on any layout, with the same bits each time") {
   const std::string options = GENERATE(from_range(contract_solvers()));
   CAPTURE(options);
   const Sparse A = grid_for(options, 6);
@@ -62,7 +64,7 @@ TEST_CASE("Every solver serves new vectors, on any layout, with the same bits ea
   CHECK(run(1) == first);
 }
 
-TEST_CASE("Every solver stops at its limit with the iterate whose norm it monitored") {
+TEST_CASE_METHOD(Traps, "Every solver stops at its limit with the iterate whose norm it monitored") {
   const std::string options = GENERATE(from_range(contract_solvers()));
   if (!uses(options, {"none", "jacobi", "pbjacobi"})) return;  // The others are done sooner.
   CAPTURE(options);
@@ -79,7 +81,7 @@ TEST_CASE("Every solver stops at its limit with the iterate whose norm it monito
   CHECK(again.x == x);
 }
 
-TEST_CASE("A preconditioner that is applied by itself gives what a fused one does") {
+TEST_CASE_METHOD(Traps, "A preconditioner that is applied by itself gives what a fused one does") {
   const std::string options = GENERATE(from_range(contract_solvers()));
   if (!uses(options, {"jacobi"}) || uses(options, {"lsqr"})) return;
   CAPTURE(options);
@@ -97,7 +99,7 @@ TEST_CASE("A preconditioner that is applied by itself gives what a fused one doe
   CHECK(distance(gather(x), fused.x) < 1e-13);
 }
 
-TEST_CASE("Every solver works on a problem of many threads and blocks") {
+TEST_CASE_METHOD(Traps, "Every solver works on a problem of many threads and blocks") {
   const std::string method = GENERATE("cg", "gmres", "fcg", "minres");
   const std::string problem = GENERATE("poisson:41", "irregular:32");
   CAPTURE(method, problem);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 
+#include "core/no_traps.hpp"
 #include "exec/cpu/host_executor.hpp"
 
 namespace krait::detail::cpu {
@@ -29,7 +30,10 @@ class ThreadedQueue : public Device {
     const auto start = [=](int chunk) { return chunk == count ? n : Local(std::int64_t{n} * chunk / count) & ~63; };
     if (count == 1) return f(0, 0, n);
 #pragma omp parallel for schedule(static) num_threads(threads())
-    for (int chunk = 0; chunk < count; ++chunk) f(chunk, start(chunk), start(chunk + 1));
+    for (int chunk = 0; chunk < count; ++chunk) {
+      const NoTraps no_traps;
+      f(chunk, start(chunk), start(chunk + 1));
+    }
   }
 
   template <class F>

@@ -16,6 +16,7 @@ void for_product_rows(Executor& exec, Local rows, const BlockView& B, int thread
   const Buffer<Local> marks(exec, padded_stride(B.cols) * threads, "a matrix product");
 #pragma omp parallel num_threads(threads)
   {
+    const NoTraps no_traps;
     const int thread = omp_get_thread_num();
     Local* last_seen = marks.data() + padded_stride(B.cols) * thread;
     std::fill_n(last_seen, B.cols, -1);
