@@ -53,6 +53,9 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/dense.cpp
   src/linalg/exchange.cpp
   src/linalg/fields.cpp
+  src/linalg/form/row_form.cpp
+  src/linalg/form/standard_form.cpp
+  src/linalg/form/symmetrising.cpp
   src/linalg/gallery/gallery.cpp
   src/linalg/gallery/model_problems.cpp
   src/linalg/host_csr.cpp
@@ -108,6 +111,7 @@ set(KRAIT_PORTABLE_SOURCES
   src/linalg/algebra/multiply.cpp
   src/linalg/assembly/pattern_ops.cpp
   src/linalg/edit_ops.cpp
+  src/linalg/form/form_ops.cpp
   src/linalg/lanes.cpp
   src/linalg/matrix_ops.cpp
   src/linalg/product.cpp

@@ -113,6 +113,7 @@ template const PatternOps& table(Backend);
   template const EditOps<T>& table(Backend);   \
   template const VectorOps<T>& table(Backend); \
   template const MatrixOps<T>& table(Backend); \
+  template const FormOps<T>& table(Backend);   \
   template const LaneOps<T>& table(Backend);   \
   template const FactorOps<T>& table(Backend); \
   template const Methods<T>& table(Backend);

@@ -19,6 +19,8 @@ class MatrixOps;
 template <class T>
 class EditOps;
 template <class T>
+class FormOps;
+template <class T>
 class LaneOps;
 template <class T>
 class FactorOps;

@@ -1,0 +1,128 @@
+// The kernels behind RowForm.
+#pragma once
+
+#include "exec/backends.hpp"
+#include "exec/terms.hpp"
+#include "linalg/form/rows.hpp"
+#include "linalg/vector/vector_ops.hpp"
+
+namespace krait::detail {
+
+// The limits on a row's other entries, together, as parts of its diagonal entry. No row is below a negative one.
+struct RowLimits {
+  double identity = -1;
+  double penalty = -1;
+  bool finds_zeros = false;  // Whether multipliers and empty rows are told from ordinary ones.
+};
+
+struct SizeRange {
+  Smallest<double> least;
+  Largest<double> most{0};
+
+  KRAIT_INLINE void operator+=(const SizeRange& other) { least += other.least, most += other.most; }
+};
+
+// What the rows show, each by itself.
+struct RowSummary {
+  SizeRange of_free;  // Of those that are not empty, and fix no unknown.
+  SizeRange of_identities;
+  unsigned kinds = 0;                               // A bit for each.
+  bool has_positive = false, has_negative = false;  // Diagonal entries, in ordinary rows.
+  bool has_negative_identity = false;
+  bool has_row_sum = false;  // An ordinary row that does not sum to zero.
+
+  bool has(RowKind kind) const { return (kinds >> static_cast<unsigned>(kind) & 1U) != 0; }
+
+  KRAIT_INLINE void operator+=(const RowSummary& other) {
+    of_free += other.of_free, of_identities += other.of_identities;
+    kinds |= other.kinds;
+    has_positive |= other.has_positive, has_negative |= other.has_negative;
+    has_negative_identity |= other.has_negative_identity, has_row_sum |= other.has_row_sum;
+  }
+};
+
+// What the entries between rows of different kinds show. Zeros do not count.
+struct Links {
+  // For the blocks B and B' of [A B'; B 0]: the sums of their magnitudes, and of their entries with random weights,
+  // which are the same for mirror images.
+  Sums<double, 2> of_constraints, of_gradients;
+  bool reads_identities = false;     // A column of an identity row has an entry in another row,
+  bool leans_on_identities = false;  // which dwarfs that row's diagonal entry.
+  bool reads_empty_rows = false;
+  bool joins_multipliers = false;
+  bool dwarfs_a_row = false;  // An entry is far larger than the whole row of its column.
+
+  KRAIT_INLINE void operator+=(const Links& other) {
+    of_constraints += other.of_constraints, of_gradients += other.of_gradients;
+    reads_identities |= other.reads_identities, leans_on_identities |= other.leans_on_identities;
+    reads_empty_rows |= other.reads_empty_rows, joins_multipliers |= other.joins_multipliers;
+    dwarfs_a_row |= other.dwarfs_a_row;
+  }
+};
+
+// A number for each of the Norms but the plain one.
+template <class Number>
+struct Weightings {
+  Number reduced = {}, scaled = {}, symmetrised = {};
+
+  KRAIT_INLINE void operator+=(const Weightings& other) {
+    reduced += other.reduced, scaled += other.scaled, symmetrised += other.symmetrised;
+  }
+};
+
+// A vector to be weighed. With a right-hand side it is a residual, whose rounding in the fixed rows is left out.
+template <class T>
+struct Weighed {
+  const T* values;
+  const T* b = nullptr;
+};
+
+// None is collective. A null b stands for zero.
+template <class T>
+class FormOps {
+ public:
+  virtual ~FormOps() = default;
+
+  virtual void classify(Device& device, const MatrixView<T>& A, RowLimits limits, RowsView rows) const = 0;
+  virtual RowSummary summarise(Device& device, RowsView rows) const = 0;
+  virtual void tag(Device& device, RowsView rows, T* tags) const = 0;
+  virtual Links links(Device& device, const MatrixView<T>& A, ColumnTags<T> columns) const = 0;
+  virtual void size_without_multipliers(Device& device, const MatrixView<T>& A, ColumnTags<T> columns,
+                                        RowsView rows) const = 0;
+
+  // For an operator without entries: random numbers of size 1 to 2; and sizes that rise to a product's magnitudes.
+  virtual void fill_probe(Device& device, Array<T> v, Index first, int seed) const = 0;
+  virtual void raise_sizes(Device& device, const T* product, RowsView rows) const = 0;
+
+  virtual Weightings<double> squares(Device& device, RowsView rows, Weighed<T> v, Weightings<double> units) const = 0;
+  virtual Weightings<Largest<double>> largest(Device& device, RowsView rows, Weighed<T> v) const = 0;
+
+  // r = b - A x;  and terms = factor (|b| + |A| |x|)
+  virtual void residual(Device& device, const MatrixView<T>& A, Ghosted<T> x, const T* b, T* r) const = 0;
+  virtual void magnitudes(Device& device, const MatrixView<T>& A, Ghosted<T> x, const T* b, double factor,
+                          T* terms) const = 0;
+
+  // Solves each row that fixes an unknown for that one, into `solved`; and copies those entries.
+  virtual void solve_fixed(Device& device, const MatrixView<T>& A, RowsView rows, Ghosted<T> x, const T* b,
+                           T* solved) const = 0;
+  virtual void copy_fixed(Device& device, RowsView rows, const T* from, T* to) const = 0;
+
+  // Put zeros where a residual is mere rounding: in the fixed rows; or wherever it is within `factor` times `noise`.
+  virtual void trim_fixed(Device& device, RowsView rows, const T* b, T* r) const = 0;
+  virtual void trim(Device& device, Array<T> r, double factor, const T* noise) const = 0;
+
+  // Turns a copy of the matrix into the standard form, and a residual into its right-hand side.
+  virtual void standardise(Device& device, const MatrixView<T>& A, ColumnTags<T> columns, RowsView rows,
+                           RowFactors factors, double diagonal) const = 0;
+  virtual void scale(Device& device, RowsView rows, RowFactors factors, T* r) const = 0;
+
+  // 1 in the rows of a kind whose global numbers leave the remainder 0 on division by `stride`, counted from `first`.
+  virtual void indicate(Device& device, RowsView rows, RowKind kind, Index first, int stride, T* v) const = 0;
+};
+
+template <class T>
+const FormOps<T>& form_ops(const Device& device) {
+  return table<FormOps<T>>(device.backend());
+}
+
+}  // namespace krait::detail

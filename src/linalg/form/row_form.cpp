@@ -1,0 +1,142 @@
+#include "linalg/form/row_form.hpp"
+
+#include "exec/scalar_list.hpp"
+#include "linalg/form/symmetrising.hpp"
+
+namespace krait::detail {
+namespace {
+
+constexpr const char* purpose = "a matrix's analysis";
+
+// A weaker penalty changes the solution by a percent, and so is part of the problem.
+constexpr double penalty_limit = 0.01;
+
+// Rows whose sizes are within this factor weigh alike. Estimated sizes scatter, and get more room.
+constexpr double even_spread = 2;
+constexpr double even_estimated_spread = 30;
+
+// No entry can dwarf a row unless the sizes spread this far.
+constexpr double wide_spread = 100;
+
+}  // namespace
+
+template <class T>
+void RowForm<T>::leave_even(const LinearMap<T>& A) {
+  device_ = &A.device();
+  count_ = A.local_rows();
+  summary_ = {};
+  links_ = {};
+  symmetrising_.reset();
+  is_even_ = true;
+}
+
+template <class T>
+void RowForm<T>::make_room(const LinearMap<T>& A) {
+  leave_even(A);
+  if (has_room_) return;
+  device_->comm().agree([&] {
+    facts_ = Buffer<RowFacts>(*device_, count_, purpose);
+    sizes_ = Buffer<double>(*device_, count_, purpose);
+  });
+  has_room_ = true;
+}
+
+template <class T>
+void RowForm<T>::summarise() {
+  summary_ = device_->comm().combine(form_ops<T>(*device_).summarise(*device_, rows()));
+  is_even_ = !has_fixed_rows() && !summary_.has(RowKind::empty) &&
+             !(spread() > even_spread && is_finite(summary_.of_free.most.value));
+}
+
+template <class T>
+void RowForm<T>::classify(const Matrix<T>& A, RowLimits limits) {
+  form_ops<T>(*device_).classify(*device_, A.view(), limits, rows());
+  summarise();
+}
+
+template <class T>
+ColumnTags<T> RowForm<T>::column_tags(const Matrix<T>& A) {
+  device_->comm().agree([&] {
+    if (tags_.size() == 0) tags_ = Buffer<T>(*device_, A.local_rows(), purpose);
+  });
+  form_ops<T>(*device_).tag(*device_, rows(), tags_.data());
+  return {with_ghosts(A, tags_.data())};
+}
+
+template <class T>
+void RowForm<T>::analyse(const Matrix<T>& A) {
+  const Event event(A.device(), "MatForm");
+  make_room(A);
+  const FormOps<T>& ops = form_ops<T>(*device_);
+  const auto follow_links = [&] { links_ = device_->comm().combine(ops.links(*device_, A.view(), column_tags(A))); };
+  classify(A, {epsilon<T>, penalty_limit, true});
+
+  // Rows that all dominate, as in a short time step, are no boundary.
+  const bool has_free_rows = summary_.has(RowKind::ordinary) || summary_.has(RowKind::multiplier);
+  const bool is_finite_matrix = is_finite(summary_.of_free.most.value + summary_.of_identities.most.value);
+  if (!has_free_rows || !is_finite_matrix) return classify(A, {});
+  if (summary_.kinds == 1U << static_cast<unsigned>(RowKind::ordinary) && spread() < wide_spread) return;
+
+  follow_links();
+  if (links_.leans_on_identities) {
+    // Unknowns in very different units can make entries look negligible that are not.
+    classify(A, {0, penalty_limit, true});
+    follow_links();
+  }
+  if (is_saddle_point()) {
+    // A multiplier has units of its own, so its coefficients tell nothing of a row's size.
+    ops.size_without_multipliers(*device_, A.view(), column_tags(A), rows());
+    summarise();
+  }
+  if (links_.dwarfs_a_row) symmetrising_ = symmetrising_factors(A, facts_, sizes_);
+}
+
+template <class T>
+void RowForm<T>::measure(const Matrix<T>& A) {
+  make_room(A);
+  classify(A, {});
+}
+
+template <class T>
+void RowForm<T>::estimate(const LinearMap<T>& A, Scratch<T> scratch) {
+  make_room(A);
+  const FormOps<T>& ops = form_ops<T>(*device_);
+  const auto [probe, product] = scratch;
+  facts_.zero();
+  sizes_.zero();
+  for (int seed = 0; seed < 3; ++seed) {
+    ops.fill_probe(*device_, probe, A.columns().first(), seed);
+    A.apply(probe.data, product.data);
+    ops.raise_sizes(*device_, product.data, rows());
+  }
+  summarise();
+
+  // The least size may be small by chance, so a harmonic mean stands for it.
+  vector_ops<T>(*device_).fill(*device_, product, T{1});
+  const Norms of_ones = norms({product.data});
+  is_even_ = is_even_ || summary_.of_free.most.value * of_ones.scaled < even_estimated_spread * of_ones.plain;
+}
+
+template <class T>
+Norms RowForm<T>::norms(Weighed<T> v) const {
+  const double plain = two_norm<T>(*device_, {{const_cast<T*>(v.values), rows().count}});
+  if (is_even_ || plain == 0 || !is_finite(plain)) return {plain, plain, plain, plain};
+
+  const FormOps<T>& ops = form_ops<T>(*device_);
+  const Communicator& comm = device_->comm();
+  const auto is_safe = [](double square) { return square >= least_safe_square<double> && is_finite(square); };
+  Weightings<double> units{1, 1, 1}, squares = comm.combine(ops.squares(*device_, rows(), v, units));
+  if (!is_safe(squares.reduced) || !is_safe(squares.scaled) || !is_safe(squares.symmetrised)) {
+    const Weightings<Largest<double>> largest = comm.combine(ops.largest(*device_, rows(), v));
+    units = {power_of_two_near(largest.reduced.value), power_of_two_near(largest.scaled.value),
+             power_of_two_near(largest.symmetrised.value)};
+    squares = comm.combine(ops.squares(*device_, rows(), v, units));
+  }
+  return {plain, has_fixed_rows() ? units.reduced * std::sqrt(squares.reduced) : plain,
+          units.scaled * std::sqrt(squares.scaled), units.symmetrised * std::sqrt(squares.symmetrised)};
+}
+
+#define KRAIT_INSTANTIATE(T) template class RowForm<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

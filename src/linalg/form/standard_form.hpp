@@ -1,0 +1,37 @@
+// The matrix behind a system's form, as a copy that methods can work on. Identity rows lose their columns, unused
+// unknowns get an equation, and signs and scales that hide symmetry or definiteness are undone.
+//
+// Once x satisfies the identity rows, A d = r and S d = f r have the same solution, for this matrix S and the rows'
+// factors f. What is dropped from a stiff penalty's row changes only that row's own unknown.
+#pragma once
+
+#include <memory>
+
+#include "linalg/form/row_form.hpp"
+
+namespace krait::detail {
+
+template <class T>
+class StandardForm {
+ public:
+  // Whether the matrix of these rows is not in that form already.
+  static bool differs(const RowForm<T>& form, const Matrix<T>& A);
+
+  // Collective. Comes first, and again after any change of A, with its new form.
+  void follow(const Matrix<T>& A, RowForm<T>& form);
+
+  const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }
+
+  // r = f r
+  void scale(const RowForm<T>& form, T* r) const;
+
+ private:
+  void copy_entries(const Matrix<T>& A, bool needs_whole_diagonal);
+  void build(const Matrix<T>& A, RowForm<T>& form);
+
+  std::shared_ptr<Matrix<T>> S_;
+  Stamp of_version_ = 0;
+  RowFactors factors_;
+};
+
+}  // namespace krait::detail
