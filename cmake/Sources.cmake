@@ -101,7 +101,13 @@ set(KRAIT_COMMON_SOURCES
   solvers/result.cpp
   solvers/scheme.cpp
   solvers/settings.cpp
-  solvers/solver.cpp)
+  solvers/solver.cpp
+  solvers/verdict/check.cpp
+  solvers/verdict/equations.cpp
+  solvers/verdict/normal_equations.cpp
+  solvers/verdict/null_vectors.cpp
+  solvers/verdict/refinement.cpp
+  solvers/verdict/tolerance.cpp)
 
 # Compiled once for each back end.
 set(KRAIT_PORTABLE_SOURCES

@@ -8,23 +8,15 @@
 #include "linalg/matrix.hpp"
 #include "solvers/projected.hpp"
 #include "solvers/report/view.hpp"
+#include "solvers/verdict/refinement.hpp"
 
 namespace krait::detail {
 namespace {
-
-// An automatic choice runs its method again while the true residual misses the tolerance, but gives up after this many
-// runs that fail to halve it.
-constexpr int most_fruitless_passes = 3;
 
 // Rescaling is exact but costs a pass, so a moderate size stays as it is.
 template <class R>
 R unit_for(R size) {
   return size > R(0x1p-16) && size < R(0x1p16) ? R{1} : power_of_two_near(size);
-}
-
-bool is_tolerance(Reason reason) {
-  return reason == Reason::converged_rtol || reason == Reason::converged_atol ||
-         reason == Reason::converged_happy_breakdown;
 }
 
 }  // namespace
@@ -34,6 +26,7 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const LinearMap<
                   const OptionReader& options)
     : A_(A),
       M_(M),
+      adjoint_(adjoint),
       choice_(choice),
       prefix_(options.prefix()),
       matrix_version_(A.version()),
@@ -52,34 +45,9 @@ Engine<T>::Engine(const LinearMap<T>& A, const LinearMap<T>& M, const LinearMap<
               .make({A, M, choice.variant, iteration_, rhs_.data(), work_.data(), adjoint, choice.estimates_spectrum},
                     options)) {}
 
-// residual = b - A x, from the CSR arrays, so that a fault in their private copy cannot pass for convergence.
 template <class T>
-Real<T> Engine<T>::load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const {
-  if (const Matrix<T>* matrix = as_matrix(*checked_)) {
-    matrix->product().multiply_from_csr(x, residual.data());
-  } else {
-    A_.apply(x, residual.data());
-  }
-  ops_.waxpy(device_, array_of(residual), T{-1}, residual.data(), b.data);
-  return two_norm(device_, {array_of(residual)});
-}
-
-template <class T>
-Real<T> Engine<T>::load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const {
-  if (!settings.has_guess) {
-    device_.copy(rhs_.data(), b.data, rhs_.bytes());
-    return b_norm;
-  }
-  if (is_finite(max_norm(device_, {x}))) return load_residual(b, x.data, rhs_);
-  // An empty column would hide the bad entry from the residual.
-  constexpr R nan = std::numeric_limits<R>::quiet_NaN();
-  ops_.fill(device_, array_of(rhs_), nan);
-  return nan;
-}
-
-template <class T>
-typename Engine<T>::Scaled Engine<T>::scale_residual(R true_norm) const {
-  Scaled scaled{1, true_norm};
+typename Engine<T>::Scaled Engine<T>::scale_residual(R plain_norm) const {
+  Scaled scaled{1, plain_norm};
   const auto rescale = [&] {
     const R unit = unit_for(scaled.norm);
     if (unit != 1) ops_.scale(device_, array_of(rhs_), 1 / unit);
@@ -99,13 +67,20 @@ typename Engine<T>::Scaled Engine<T>::scale_residual(R true_norm) const {
 }
 
 template <class T>
-Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double target, double divergence) {
-  unit_ = residual.unit;
+double Engine<T>::monitored_norm_of(Array<T> b, R plain_norm) const {
+  if (plain_norm == 0 || choice_.variant.norm == NormType::none) return 0;
+  device_.copy(rhs_.data(), b.data, rhs_.bytes());
+  return scale_residual(plain_norm).size();
+}
+
+template <class T>
+Reason Engine<T>::run(const Settings& settings, const Pass& pass) {
+  unit_ = pass.residual.unit;
   Progress<R> start;
-  start.target = static_cast<R>(target / unit_);
-  start.atol = static_cast<R>(settings.atol / unit_);
-  start.rtol = static_cast<R>(settings.rtol);
-  start.divergence = static_cast<R>(divergence / unit_);
+  start.target = static_cast<R>(pass.target / unit_);
+  start.atol = static_cast<R>(pass.atol / unit_);
+  start.rtol = static_cast<R>(pass.normal_rtol);
+  start.divergence = static_cast<R>(pass.divergence / unit_);
   start.min_it = settings.min_it;
   start.max_it = settings.max_it;
   start.patience = settings.patience;
@@ -117,9 +92,10 @@ Reason Engine<T>::run_pass(const Settings& settings, Scaled residual, double tar
 
 // Leaves x plus the method's correction in work_.
 template <class T>
-void Engine<T>::form_solution(Array<T> x) {
+void Engine<T>::form_solution(Array<T> x, const NullVectors<T>* left_out) {
   method_->form_solution();
   remove_span(device_, A_.null_space(), solution(), coefficient_);  // A user's method need not apply M.
+  if (left_out) left_out->remove_from(solution());
   if (x_counts_) {
     ops_.waxpy(device_, solution(), unit_, work_.data(), x.data);
   } else if (unit_ != 1) {
@@ -127,26 +103,51 @@ void Engine<T>::form_solution(Array<T> x) {
   }
 }
 
-// Also returns the norm of its residual.
+// Leaves the residual in rhs_.
 template <class T>
-Real<T> Engine<T>::try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual) {
-  form_solution(x);
-  return load_residual(b, work_.data(), residual);
+Reading Engine<T>::read(const Check<T>& check, Array<T> b, const T* x) {
+  const Tolerance& tolerance = check.tolerance();
+  if (tolerance.rigour() == Rigour::none) return check.read(x, array_of(rhs_), Check<T>::Depth::norms);
+  Reading reading = check.read(x, array_of(rhs_));
+  if (adjoint_ && is_finite(reading.residual.plain) && tolerance.judge(reading, Stage::going_on) != Verdict::met) {
+    if (!normal_equations_) normal_equations_.emplace(*as_matrix(*adjoint_));
+    reading.normal = normal_equations_->residual(check.equations(), b, x, array_of(rhs_));
+  }
+  return reading;
+}
+
+// Leaves the method's x in work_.
+template <class T>
+Reading Engine<T>::try_solution(const Check<T>& check, Task<T> task, Reason reason) {
+  const Equations<T>& equations = check.equations();
+  const Tolerance& tolerance = check.tolerance();
+  const bool is_checked = tolerance.rigour() != Rigour::none;
+  form_solution(task.x, is_checked && tolerance.is_inconsistent() ? &equations.null_vectors() : nullptr);
+  const auto read_once_imposed = [&] {
+    equations.impose(task.b, work_.data(), rhs_.data());
+    return read(check, task.b, work_.data());
+  };
+  if (equations.is_presolved() && iteration_.latest().iterations > 0) return read_once_imposed();
+
+  // A named method's x stays as it is, unless the check is to go on from it.
+  const Reading reading = read(check, task.b, work_.data());
+  const bool goes_on =
+      is_checked && static_cast<int>(reason) > 0 && tolerance.judge(reading, Stage::first_pass) == Verdict::missed;
+  return goes_on && equations.form().has_fixed_rows() ? read_once_imposed() : reading;
 }
 
 template <class T>
 typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings, const Callbacks& callbacks,
-                                                        Array<T> b, Array<T> x, R b_norm) {
+                                                        Array<T> x, double b_norm, Residual residual_of) {
   const bool prints = settings.prints_norms || settings.prints_true_residuals;
   if (!prints && !callbacks.monitor && !callbacks.stopping_test) return nullptr;
-  if (settings.prints_true_residuals && monitored_residual_.size() == 0) {
-    monitored_residual_ = Buffer<T>(device_, rhs_.size(), "the monitor's residual");
-  }
-  return [this, &settings, &callbacks, b, x, b_norm, prints](int iteration, double norm) {
+  return [this, &settings, &callbacks, x, b_norm, residual_of, prints](int iteration, double norm) {
     std::string text = iteration == 0 ? monitor_heading(prefix_) : "";
     if (settings.prints_norms) text += norm_line(iteration, norm);
     if (settings.prints_true_residuals) {
-      const double true_norm = try_solution(b, x, monitored_residual_);
+      form_solution(x);
+      residual_of(work_.data(), monitored_residual_.data());
+      const double true_norm = two_norm(device_, {array_of(monitored_residual_)});
       text += true_residual_line(iteration, choice_.variant.norm, norm, true_norm, b_norm);
     }
     if (prints && device_.comm().rank() == 0) print_now(text);
@@ -165,78 +166,130 @@ typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings
 }
 
 template <class T>
-typename Engine<T>::Opening Engine<T>::open(const Settings& settings, const Callbacks& callbacks,
-                                            const Deadline& deadline, Array<T> b, Array<T> x) {
+void Engine<T>::begin(const Settings& settings, typename Iteration<R>::Monitor monitor, const Deadline& deadline) {
   x_counts_ = settings.has_guess;
   user_has_stopped_ = false;
-  const R b_norm = two_norm(device_, {b});
-  device_.comm().agree([&] { iteration_.begin_solve(monitor(settings, callbacks, b, x, b_norm), deadline); });
+  device_.comm().agree([&] {
+    if (settings.prints_true_residuals && monitored_residual_.size() == 0) {
+      monitored_residual_ = Buffer<T>(device_, rhs_.size(), "the monitor's residual");
+    }
+    iteration_.begin_solve(std::move(monitor), deadline);
+  });
+}
 
-  // The test is relative to b in the monitored norm, or for b = 0, to the first residual.
-  double reference = 0;
-  if (settings.has_guess && b_norm != 0 && choice_.variant.norm != NormType::none) {
-    device_.copy(rhs_.data(), b.data, rhs_.bytes());
-    const Scaled scaled_b = scale_residual(b_norm);
-    reference = double{scaled_b.unit} * scaled_b.norm;
+// Leaves the residual in rhs_.
+template <class T>
+Reading Engine<T>::read_start(const Settings& settings, const Check<T>& check, Task<T> task) {
+  const auto [b, x] = task;
+  const Equations<T>& equations = check.equations();
+  if (x_counts_ && !is_finite(max_norm(device_, {x}))) {
+    // An empty column would hide the bad entry from the residual.
+    constexpr R nan = std::numeric_limits<R>::quiet_NaN();
+    ops_.fill(device_, array_of(rhs_), nan);
+    return {{nan, nan, nan, nan}, nan};
   }
-  const R true_norm = load_start(settings, b, x, b_norm);
-  const Scaled residual = scale_residual(true_norm);
-  if (reference == 0) reference = double{residual.unit} * residual.norm;
-  return {residual, true_norm, reference, b_norm != 0 ? b_norm : true_norm};
+  if (equations.is_presolved() && settings.max_it > 0 && is_finite(check.b_norm())) {
+    if (!std::exchange(x_counts_, true)) device_.zero(x.data, x.size * sizeof(T));
+    equations.impose(b, x.data, rhs_.data());
+  }
+  const bool needs_rounding = equations.is_presolved() || check.tolerance().yardstick().of_guess;
+  return check.read(x_counts_ ? x.data : nullptr, array_of(rhs_),
+                    needs_rounding ? Check<T>::Depth::verdict : Check<T>::Depth::norms);
+}
+
+// A pass that lowers the monitored norm by as much as the check still asks for. The residual is in rhs_.
+template <class T>
+typename Engine<T>::Pass Engine<T>::pass_from(const Settings& settings, const Check<T>& check, const Reading& start,
+                                              const T* x, double margin) const {
+  const Tolerance& tolerance = check.tolerance();
+  check.prepare(start, x, array_of(rhs_));
+  const Scaled residual = scale_residual(two_norm(device_, {array_of(rhs_)}));
+  const double norm = residual.size(), distance = tolerance.distance(start);
+  const double reference = distance > 0 && distance < 1 ? norm / distance : norm;
+  const double reduction = tolerance.reduction(start);
+  return {residual, reduction * margin < 1 ? reduction * margin * norm : 2 * norm,
+          settings.divtol(choice_.is_automatic) * reference, 0, settings.rtol};
+}
+
+// PETSc's test is relative to b in the monitored norm, or for b = 0, to the first residual.
+template <class T>
+typename Engine<T>::Pass Engine<T>::first_pass(const Settings& settings, const Check<T>& check, Task<T> task,
+                                               Reading& start) {
+  const Tolerance& tolerance = check.tolerance();
+  const bool is_strict = tolerance.rigour() == Rigour::strict;
+  const bool follows_check =
+      check.equations().is_presolved() || (is_strict && (check.b_norm() == 0 || tolerance.minds_null_part()));
+  const bool is_guessed = tolerance.yardstick().of_guess.has_value();
+  double reference = x_counts_ && !follows_check ? monitored_norm_of(task.b, R(check.b_norm())) : 0;
+  start = read_start(settings, check, task);
+  if (follows_check) return pass_from(settings, check, start, x_counts_ ? task.x.data : nullptr, 1);
+
+  R plain_norm = R(start.residual.plain);
+  if (is_guessed && tolerance.minds_null_part()) {
+    check.equations().null_vectors().remove_from(array_of(rhs_));
+    plain_norm = two_norm(device_, {array_of(rhs_)});
+  }
+  const Scaled residual = scale_residual(plain_norm);
+  const double norm = residual.size();
+  if (reference == 0) reference = norm;
+  const double atol = is_strict && !settings.atol_was_given ? 0 : settings.atol;
+  double target = std::max(settings.rtol * reference, atol);
+  if (const double reduction = tolerance.reduction(start); is_guessed && reduction < 1) {
+    target = std::min(target, std::max(reduction, settings.rtol) * norm);
+  }
+  return {residual, target, settings.divtol(choice_.is_automatic) * reference, atol, settings.rtol};
 }
 
 template <class T>
-Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b,
-                         Array<T> x) {
-  auto [residual, true_norm, reference, true_reference] = open(settings, callbacks, deadline, b, x);
-  const double true_target = std::max(settings.rtol * true_reference, settings.atol);
-  const std::size_t x_bytes = x.size * sizeof(T);
+Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline,
+                         const Check<T>& check, Task<T> task) {
+  const Array<T> x = task.x;
+  const Tolerance& tolerance = check.tolerance();
+  const auto residual_of = [&](const T* at, T* r) { check.equations().residual(task.b, at, r); };
+  begin(settings, monitor(settings, callbacks, x, check.b_norm(), residual_of), deadline);
 
+  Reading kept{};
+  Pass pass = first_pass(settings, check, task, kept);
+  if (callbacks.stopping_test) pass.target = -1, pass.divergence = infinity<double>;
+  Refinement refinement(tolerance, kept, [&] { return check.is_sound(kept, x, M_, scratch()); });
   Outcome outcome;
-  const bool user_decides = callbacks.stopping_test != nullptr;
-  double target = user_decides ? -1 : std::max(settings.rtol * reference, settings.atol);
-  const double divergence = user_decides ? infinity<double> : settings.divtol(choice_.is_automatic) * reference;
-  for (int fruitless = 0, pass = 0;; ++pass) {
-    outcome.reason = run_pass(settings, residual, target, divergence);
-    if (pass == 0 && choice_.estimates_spectrum) {
+  for (bool is_first = true;; is_first = false) {
+    outcome.reason = run(settings, pass);
+    if (is_first && choice_.estimates_spectrum) {
       auto [eigenvalues, condition] = method_->spectrum();
       outcome.eigenvalues = std::move(eigenvalues);
       outcome.condition = condition;
     }
-    const R new_norm = try_solution(b, x, rhs_);
-    if (!is_finite(new_norm)) outcome.reason = Reason::diverged_nanorinf;
-    if (pass > 0 && !(new_norm < true_norm / 2)) ++fruitless;
+    const Reading tried = try_solution(check, task, outcome.reason);
+    if (!is_finite(tried.residual.plain)) outcome.reason = Reason::diverged_nanorinf;
 
-    // A named method's iterate that merely is not there yet is the user's to have; one that rounding has spoilt is not.
-    const bool must_improve = outcome.reason == Reason::diverged_breakdown ||
-                              outcome.reason == Reason::diverged_nanorinf || pass > 0 ||
-                              (choice_.is_automatic && !user_has_stopped_ && outcome.reason != Reason::converged_its);
-    const bool accepted = !must_improve || new_norm < true_norm;
-    if (accepted) {
-      device_.copy(x.data, work_.data(), x_bytes);
-      true_norm = new_norm;
+    const bool is_better = refinement.prefers(outcome.reason, tried, kept);
+    if (is_better) {
+      device_.copy(x.data, work_.data(), x.size * sizeof(T));
+      kept = tried;
     } else if (!x_counts_) {
-      device_.zero(x.data, x_bytes);
+      device_.zero(x.data, x.size * sizeof(T));
     }
     x_counts_ = true;
-    if (!choice_.is_automatic || user_has_stopped_ || !is_tolerance(outcome.reason) || true_norm <= true_target) break;
-    if (fruitless == most_fruitless_passes) {
-      outcome.reason = Reason::diverged_breakdown;
-      break;
-    }
-    if (!accepted) load_residual(b, x.data, rhs_);
-    residual = scale_residual(true_norm);
-    if (!user_decides)
-      target = residual.norm * (true_target / true_norm) * residual.unit * 0.5 * std::pow(0.1, fruitless);
+    const bool met_own_atol = outcome.reason == Reason::converged_atol_normal_equations && settings.atol_was_given;
+    if (tolerance.rigour() == Rigour::none || outcome.reason == Reason::diverged_nanorinf || met_own_atol) break;
+
+    if (!is_better) kept = read(check, task.b, x.data);
+    const int iterations = iteration_.latest().iterations;
+    const bool may_converge = iterations >= settings.min_it, may_go_on = iterations < settings.max_it;
+    if (refinement.ends_after({outcome.reason, tried, kept, may_converge, may_go_on}, outcome)) break;
+    const double normal_rtol = pass.normal_rtol * tolerance.normal_reduction(kept) * refinement.margin();
+    pass = pass_from(settings, check, kept, x.data, refinement.margin());
+    pass.normal_rtol = normal_rtol;
   }
-  close(outcome, settings, true_norm, true_reference, true_target);
+  tolerance.report(kept, outcome);
+  close(outcome, settings);
   return outcome;
 }
 
 // Fills in the rest of an Outcome that has its reason.
 template <class T>
-void Engine<T>::close(Outcome& outcome, const Settings& settings, R true_norm, double true_reference,
-                      double true_target) {
+void Engine<T>::close(Outcome& outcome, const Settings& settings) {
   device_.wait();
   outcome.iterations = iteration_.latest().iterations;
   if (iteration_.is_out_of_time()) {
@@ -246,23 +299,27 @@ void Engine<T>::close(Outcome& outcome, const Settings& settings, R true_norm, d
   }
   outcome.user_has_stopped = user_has_stopped_;
   outcome.history = iteration_.end_solve();
-  outcome.residual_norm = true_norm;
-  outcome.true_reference = true_reference;
-  outcome.relative_residual = true_norm == 0 ? 0 : true_norm / true_reference;
-  outcome.true_residual_met = true_norm <= true_target && outcome.reason != Reason::diverged_nanorinf;
-  outcome.true_target = true_target;
 }
 
 template <class T>
 Outcome Engine<T>::solve_inner(const Settings& settings, Array<T> b, Array<T> x) {
   const Callbacks none;
-  const Opening start = open(settings, none, Deadline(), b, x);
+  const auto residual_of = [this, b](const T* at, T* r) {
+    A_.apply(at, r);
+    ops_.waxpy(device_, {r, b.size}, T{-1}, r, b.data);
+  };
+  const R b_norm = two_norm(device_, {b});
+  begin(settings, monitor(settings, none, x, b_norm, residual_of), Deadline());
+  double reference = x_counts_ ? monitored_norm_of(b, b_norm) : 0;
+  x_counts_ ? residual_of(x.data, rhs_.data()) : device_.copy(rhs_.data(), b.data, rhs_.bytes());
+  const Scaled residual = scale_residual(x_counts_ ? two_norm(device_, {array_of(rhs_)}) : b_norm);
+  if (reference == 0) reference = residual.size();
+
   // The outer method has scaled b, so an absolute tolerance means nothing unless the user has named one.
-  Settings scaled = settings;
-  if (!settings.atol_was_given) scaled.atol = 0;
+  const double atol = settings.atol_was_given ? settings.atol : 0;
   Outcome outcome;
-  outcome.reason = run_pass(scaled, start.residual, std::max(scaled.rtol * start.reference, scaled.atol),
-                            settings.divtol(choice_.is_automatic) * start.reference);
+  outcome.reason = run(settings, {residual, std::max(settings.rtol * reference, atol),
+                                  settings.divtol(choice_.is_automatic) * reference, atol, settings.rtol});
   form_solution(x);
   device_.copy(x.data, work_.data(), x.size * sizeof(T));
   outcome.iterations = iteration_.latest().iterations;

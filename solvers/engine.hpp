@@ -1,12 +1,14 @@
 #pragma once
 
-#include <array>
 #include <memory>
+#include <optional>
 
 #include "linalg/vector/vector_ops.hpp"
 #include "solvers/choosing/choice.hpp"
 #include "solvers/methods.hpp"
 #include "solvers/outcome.hpp"
+#include "solvers/verdict/check.hpp"
+#include "solvers/verdict/normal_equations.hpp"
 
 namespace krait::detail {
 
@@ -17,7 +19,7 @@ struct Callbacks {
 };
 
 // A solver that is set up. It has a Krylov method solve for the correction to x, in units in which no square overflows
-// or underflows, and judges the new x by its true residual. The method never sees b or x, so its recorded kernels
+// or underflows, and again for as long as the Check asks for. The method never sees b or x, so its recorded kernels
 // serve any.
 template <class T>
 class Engine {
@@ -31,14 +33,12 @@ class Engine {
   const Choice& choice() const { return choice_; }
   bool is_stale() const { return A_.version() != matrix_version_ || M_.version() != preconditioner_version_; }
 
-  // Where A is a stand-in: the map that true residuals are to come from.
-  void check_with(const LinearMap<T>& original) { checked_ = &original; }
-
-  // Free between solves: a vector like x, and one like b.
-  std::array<Array<T>, 2> scratch() const { return {solution(), array_of(rhs_)}; }
+  // They are free between solves.
+  Scratch<T> scratch() const { return {solution(), array_of(rhs_)}; }
 
   // Collective. Fills in all that concerns this method alone.
-  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
+  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, const Check<T>& check,
+                Task<T> task);
 
   // Collective, inside a preconditioner: one run, after which no residual is recomputed.
   Outcome solve_inner(const Settings& settings, Array<T> b, Array<T> x);
@@ -48,31 +48,40 @@ class Engine {
   struct Scaled {
     R unit;
     R norm;  // In the monitored norm, and in multiples of the unit.
+
+    double size() const { return double{unit} * norm; }
   };
 
-  // Where a solve starts.
-  struct Opening {
+  // What one run of the method starts from, and stops at.
+  struct Pass {
     Scaled residual;
-    R true_norm;
-    double reference;  // For the monitored norm.
-    double true_reference;
+    double target;
+    double divergence;
+    double atol;
+    double normal_rtol;  // For least squares.
   };
 
   Array<T> solution() const { return {work_.data(), static_cast<Local>(A_.columns().local_size())}; }
-  Opening open(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
-  void close(Outcome& outcome, const Settings& settings, R true_norm, double true_reference, double true_target);
-  void form_solution(Array<T> x);
-  R load_residual(Array<T> b, const T* x, const Buffer<T>& residual) const;
-  R load_start(const Settings& settings, Array<T> b, Array<T> x, R b_norm) const;
-  Scaled scale_residual(R true_norm) const;
-  Reason run_pass(const Settings& settings, Scaled residual, double target, double divergence);
-  R try_solution(Array<T> b, Array<T> x, const Buffer<T>& residual);
-  typename Iteration<R>::Monitor monitor(const Settings& settings, const Callbacks& callbacks, Array<T> b, Array<T> x,
-                                         R b_norm);
+  Scaled scale_residual(R plain_norm) const;
+  double monitored_norm_of(Array<T> b, R plain_norm) const;
+  Reading read_start(const Settings& settings, const Check<T>& check, Task<T> task);
+  Pass first_pass(const Settings& settings, const Check<T>& check, Task<T> task, Reading& start);
+  Pass pass_from(const Settings& settings, const Check<T>& check, const Reading& start, const T* x,
+                 double margin) const;
+  Reason run(const Settings& settings, const Pass& pass);
+  void form_solution(Array<T> x, const NullVectors<T>* left_out = nullptr);
+  Reading read(const Check<T>& check, Array<T> b, const T* x);
+  Reading try_solution(const Check<T>& check, Task<T> task, Reason reason);
+  void close(Outcome& outcome, const Settings& settings);
+  void begin(const Settings& settings, typename Iteration<R>::Monitor monitor, const Deadline& deadline);
+
+  using Residual = std::function<void(const T* x, T* r)>;
+  typename Iteration<R>::Monitor monitor(const Settings& settings, const Callbacks& callbacks, Array<T> x,
+                                         double b_norm, Residual residual_of);
 
   const LinearMap<T>& A_;
   const LinearMap<T>& M_;
-  const LinearMap<T>* checked_ = &A_;
+  const LinearMap<T>* adjoint_;
   Choice choice_;
   std::string prefix_;
   Stamp matrix_version_;
@@ -85,6 +94,7 @@ class Engine {
   Buffer<T> monitored_residual_;
   Iteration<R> iteration_;
   std::unique_ptr<KrylovMethod<T>> method_;
+  std::optional<NormalEquations<T>> normal_equations_;
   R unit_ = 1;
   bool x_counts_ = false;  // Until it does, x stands for zero.
   bool user_has_stopped_ = false;

@@ -146,6 +146,7 @@ struct PreconditionerType {
   bool solves_directly = false;         // So one application is enough on multigrid's coarsest level.
   bool takes_single_precision = false;  // Whether multigrid may build it from a level that is stored in floats.
   bool may_pivot_on_rounding = false;   // On a singular matrix, which throws x far along the null space.
+  bool is_users = false;
 };
 
 // What -pc_type none makes, for a place that has no matrix to build it from.

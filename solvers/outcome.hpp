@@ -20,9 +20,12 @@ struct Outcome {
   std::vector<double> history;
   double residual_norm = 0;
   double relative_residual = 0;
-  double true_reference = 0;
-  double true_target = 0;
+  double scaled_residual = 0;
+  double distance = 0;  // See Tolerance.
   bool true_residual_met = false;
+  bool was_refined = false;    // The check has changed x or the reason.
+  bool was_overruled = false;  // It failed, though the method's own test was met.
+  bool has_run_off = false;    // The method's x was so large that a large residual was all rounding.
   bool user_has_stopped = false;
   Limit limit = Limit::iterations;
   std::string failure;  // Of the preconditioner.

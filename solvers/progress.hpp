@@ -36,6 +36,7 @@ struct Progress {
   R norm = 0;
   R milestone = infinity<R>;  // The norm when a digit was last gained,
   int milestone_at = 0;       // and the iteration.
+  R normal_milestone = infinity<R>;
 
   KRAIT_INLINE bool running() const { return reason == Reason::iterating; }
 
@@ -60,6 +61,11 @@ struct Progress {
 
   // For least squares, after test(). |A^H r| is `ratio` times |r|; that and |A| are in multiples of `unit`.
   KRAIT_INLINE void test_normal_equations(R ratio, R matrix_norm, R unit) {
+    // The residual itself levels off, so a digit of this one counts as well.
+    if (10 * ratio * norm < normal_milestone) {
+      normal_milestone = ratio * norm, milestone_at = iterations;
+      if (reason == Reason::diverged_its && iterations < max_it) reason = Reason::iterating, stop = 0;
+    }
     if (!tests_norm || target < 0 || iterations < min_it || !(running() || reason == Reason::diverged_its)) return;
     if (ratio * unit * norm < atol) reason = Reason::converged_atol_normal_equations, stop = 1;
     if (ratio < rtol * matrix_norm) reason = Reason::converged_rtol_normal_equations, stop = 1;

@@ -166,7 +166,7 @@ void register_preconditioner(const std::string& name,
   };
   types.push_back({key, {}, make});
   if (!has(catalogue().preconditioners, key))
-    growing_catalogue().preconditioners.push_back({key, {}, nullptr});
+    growing_catalogue().preconditioners.push_back({.name = key, .make = nullptr, .is_users = true});
 }
 
 #define KRAIT_INSTANTIATE(T)                                                                              \

@@ -41,6 +41,8 @@ double Result::residual_norm() const { return impl_->residual_norm; }
 
 double Result::relative_residual() const { return impl_->relative_residual; }
 
+double Result::scaled_residual() const { return impl_->scaled_residual; }
+
 bool Result::true_residual_met() const { return impl_->true_residual_met; }
 
 const std::string& Result::explanation() const { return impl_->explanation; }

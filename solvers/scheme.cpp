@@ -115,17 +115,18 @@ bool Scheme<T>::turn_to_next_method() {
 }
 
 template <class T>
-Outcome Scheme<T>::solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b,
-                         Array<T> x) {
+Outcome Scheme<T>::solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline,
+                         const Check<T>& check, Task<T> task) {
   const typename LinearMap<T>::Hold hold(*M_);
   Settings allowed = settings;
   if (!failure_.empty()) allowed.max_it = allowed.min_it = 0;
-  return completed(engine_->solve(allowed, callbacks, deadline, b, x));
+  return completed(engine_->solve(allowed, callbacks, deadline, check, task), check);
 }
 
 template <class T>
 std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const Deadline& deadline,
-                                              std::span<const Task<T>> tasks) {
+                                              std::span<const Task<T>> tasks,
+                                              const std::function<const Check<T>&(std::size_t task)>& check_for) {
   const LinearMap<T>& A = matrix();
   const bool can_pause = find_krylov<T>(A.device().backend(), choice().ksp_type).can_pause;
   if (tasks.size() < Convoy<T>::fewest_lanes || !can_pause || !failure_.empty() || adjoint_) return {};
@@ -139,7 +140,7 @@ std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const De
       M = convoy->preconditioner();
       if (A.null_space().owner) M = std::make_shared<Projected<T>>(M, A.null_space());
       while (engines.size() < std::min<std::size_t>(tasks.size(), lanes)) {
-        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_).check_with(A);
+        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_);
       }
     });
   } catch (const Error& error) {
@@ -150,20 +151,21 @@ std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const De
   std::size_t taken = 0;
   convoy->run(static_cast<int>(engines.size()), [&](int lane) {
     for (std::size_t k = 0; (k = taken++) < tasks.size();) {
-      outcomes[k] = completed(engines[lane].solve(settings, {}, deadline, tasks[k].b, tasks[k].x));
+      const Check<T>& check = check_for(k);
+      outcomes[k] = completed(engines[lane].solve(settings, {}, deadline, check, tasks[k]), check);
     }
   });
   return outcomes;
 }
 
 template <class T>
-Outcome Scheme<T>::completed(Outcome outcome) {
+Outcome Scheme<T>::completed(Outcome outcome, const Check<T>& check) {
   outcome.options = spelled();
-  const bool falls_short = choice().is_automatic && applies_once(choice().ksp_type) && !outcome.true_residual_met;
-  if (falls_short && outcome.reason == Reason::converged_its) outcome.reason = Reason::diverged_its;
+  const bool is_solved =
+      check.tolerance().rigour() == Rigour::none ? outcome.true_residual_met : outcome.has_converged();
   if (failure_.empty()) {
     M_->note_solve(outcome.iterations, outcome.history.back() / outcome.history.front());
-  } else if (!outcome.true_residual_met && outcome.reason != Reason::diverged_nanorinf) {
+  } else if (!is_solved && outcome.reason != Reason::diverged_nanorinf) {
     outcome.reason = Reason::diverged_pc_failed;
     outcome.failure = failure_;
   }

@@ -9,20 +9,6 @@
 
 namespace krait::detail {
 
-// What a solver works on. One of the last two is null.
-template <class T>
-struct Operators {
-  std::shared_ptr<LinearMap<T>> A;
-  std::shared_ptr<LinearMap<T>> source;           // What -pc_type is built from.
-  std::shared_ptr<LinearMap<T>> given = nullptr;  // The user's own preconditioner.
-};
-
-// A right-hand side, and the place for its solution.
-template <class T>
-struct Task {
-  Array<T> b, x;
-};
-
 enum class ChosenBy { user, krait };
 
 // One preconditioner and a Krylov method for it, kept up with their matrices.
@@ -42,11 +28,12 @@ class Scheme {
   bool turn_to_next_method();
 
   // Collective. Fills in all but the explanation and the attempts.
-  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
+  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, const Check<T>& check,
+                Task<T> task);
 
   // Collective. The same for several, in a Convoy. Returns none if they are better solved one by one.
-  std::vector<Outcome> solve_abreast(const Settings& settings, const Deadline& deadline,
-                                     std::span<const Task<T>> tasks);
+  std::vector<Outcome> solve_abreast(const Settings& settings, const Deadline& deadline, std::span<const Task<T>> tasks,
+                                     const std::function<const Check<T>&(std::size_t task)>& check_for);
 
   // The rest is not collective.
   Engine<T>& engine() const { return *engine_; }
@@ -61,7 +48,7 @@ class Scheme {
   std::string spelled() const;
 
  private:
-  Outcome completed(Outcome outcome);
+  Outcome completed(Outcome outcome, const Check<T>& check);
   void follow_adjoint();
   void follow_preconditioner(bool reuses);
 
@@ -79,11 +66,5 @@ class Scheme {
   std::size_t method_ = 0;
   std::unique_ptr<Engine<T>> engine_;
 };
-
-// Rises with any change of the map.
-template <class T>
-Stamp last_change(const LinearMap<T>& A) {
-  return std::max(A.version(), A.values_version());
-}
 
 }  // namespace krait::detail

@@ -13,6 +13,7 @@ using enum OptionSpec::Type;
 
 constexpr std::array<std::string_view, 2> side_names{"left", "right"};
 constexpr std::array<std::string_view, 4> norm_names{"preconditioned", "unpreconditioned", "natural", "none"};
+constexpr std::array<std::string_view, 3> test_names{"default", "strict", "petsc"};
 
 template <class Enum, class Names>
 std::optional<Enum> named(const Names& names, const std::string& word) {
@@ -20,8 +21,13 @@ std::optional<Enum> named(const Names& names, const std::string& word) {
   return found == names.end() ? std::nullopt : std::optional(static_cast<Enum>(found - names.begin()));
 }
 
-std::optional<double> real_if_given(const Option& option) {
-  return option.was_given() ? std::optional(option.real()) : std::nullopt;
+std::optional<bool> flag_if_given(const Option& option) {
+  return option.was_given() ? std::optional(option.flag()) : std::nullopt;
+}
+
+std::optional<double> divtol_if_given(const Option& option) {
+  if (!option.was_given() || option.real() == -1) return std::nullopt;
+  return option.real();
 }
 
 }  // namespace
@@ -32,7 +38,7 @@ std::string_view name(NormType norm) { return norm_names[static_cast<int>(norm)]
 OptionTable request_options() {
   // Programs can register names, so the lists are brought up to date at each call.
   thread_local std::string ksp_types, pc_types;
-  thread_local std::array<OptionSpec, 10> table;
+  thread_local std::array<OptionSpec, 11> table;
   const auto update = [](std::string& list, const std::string& names) {
     if (list != names) list = names;
   };
@@ -50,6 +56,10 @@ OptionTable request_options() {
        "preconditioned|unpreconditioned|natural|none"},
       {"ksp_auto_direct", flag, "true",
        "Whether Krait's own choice may be a direct solve. Without that, no factor holds over ten times the nonzeros."},
+      {"ksp_presolve", flag, "",
+       "Solve the rows that fix an unknown first, and undo signs and scales that hide the matrix's kind. Default: "
+       "where "
+       "Krait chooses the method or the preconditioner."},
       {"ksp_constant_null_space", flag, "false", "Declare the constants as the matrix's null space, if it has none."},
       {"ksp_compute_eigenvalues", flag, "false", spectrum_help},
       {.name = "ksp_compute_singularvalues", .choices = "true", .alias_of = "ksp_compute_eigenvalues"},
@@ -65,18 +75,24 @@ OptionTable settings_options() {
       {"ksp_rtol",
        OptionSpec::Type::real,
        "1e-5",
-       "Converge when the norm is at most this times the norm of b.",
+       "Converge when the norm is at most this times the norm of b; with no tolerance named, also of a guess's "
+       "residual.",
        {},
        0,
        1},
       {"ksp_atol", OptionSpec::Type::real, "1e-50", "Converge when the norm is at most this.", {}, 0, unbounded},
-      {"ksp_divtol",
-       OptionSpec::Type::real,
-       "",
-       "Give up when the norm reaches this times the norm of b. Default: 1e4 for a named method, else 1e12.",
-       {},
-       1,
-       unbounded},
+      {.name = "ksp_divtol",
+       .type = OptionSpec::Type::real,
+       .help =
+           "Give up when the norm reaches this times the norm of b. Default, or -1: 1e4 for a named method, else 1e12.",
+       .least = 1,
+       .below = unbounded,
+       .takes_minus_one = true},
+      {"ksp_convergence_test", choice, "default",
+       "How the recomputed residual is checked. It may miss by ten times if both methods are named, and under strict "
+       "it "
+       "may not; petsc checks nothing.",
+       "default|strict|petsc"},
       {"ksp_max_it", integer, "10000", "Give up after this many iterations of one method."},
       {"ksp_max_seconds",
        OptionSpec::Type::real,
@@ -102,6 +118,7 @@ Request::Request(const OptionReader& options)
       pc_type(options.choice(request_options(), "pc_type")),
       side(named<Side>(side_names, options.choice(request_options(), "ksp_pc_side"))),
       norm(named<NormType>(norm_names, options.choice(request_options(), "ksp_norm_type"))),
+      presolves(flag_if_given(options.get(request_options(), "ksp_presolve"))),
       wants_spectrum(options.get(request_options(), "ksp_compute_eigenvalues").flag()),
       prints_eigenvalues(options.get(request_options(), "ksp_view_eigenvalues").flag()),
       prints_condition(options.get(request_options(), "ksp_view_singularvalues").flag() || prints_eigenvalues),
@@ -112,8 +129,10 @@ Request::Request(const OptionReader& options)
 Settings::Settings(const OptionReader& options)
     : rtol(options.get(settings_options(), "ksp_rtol").real()),
       atol(options.get(settings_options(), "ksp_atol").real()),
-      given_divtol(real_if_given(options.get(settings_options(), "ksp_divtol"))),
+      given_divtol(divtol_if_given(options.get(settings_options(), "ksp_divtol"))),
+      rtol_was_given(options.get(settings_options(), "ksp_rtol").was_given()),
       atol_was_given(options.get(settings_options(), "ksp_atol").was_given()),
+      test(named<ConvergenceTest>(test_names, options.choice(settings_options(), "ksp_convergence_test")).value()),
       max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
       min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),
       max_seconds(options.real_or(settings_options(), "ksp_max_seconds", infinity<double>)),

@@ -39,11 +39,14 @@ struct Request {
   std::string pc_type;
   std::optional<Side> side;
   std::optional<NormType> norm;
+  std::optional<bool> presolves;
   bool wants_spectrum;
   bool prints_eigenvalues;
   bool prints_condition;
   bool allows_direct_solve;
 };
+
+enum class ConvergenceTest { usual, strict, petsc };
 
 // What may change from one solve to the next.
 struct Settings {
@@ -52,10 +55,15 @@ struct Settings {
   // On a badly scaled matrix the true residual can soar on its way down, so Krait's own choice allows for more.
   double divtol(bool is_automatic) const { return given_divtol.value_or(is_automatic ? 1e12 : 1e4); }
 
+  // A guess from the last time step can be within the default tolerance of this one's b, and would never change.
+  bool improves_on_guess() const { return has_guess && !rtol_was_given && !atol_was_given && max_it > 0; }
+
   double rtol;
   double atol;
   std::optional<double> given_divtol;
+  bool rtol_was_given;
   bool atol_was_given;
+  ConvergenceTest test;
   int max_it;
   int min_it;
   double max_seconds;  // May be infinite.

@@ -20,18 +20,20 @@ struct SolverState {
   OptionReader options;
   Settings settings;
   Callbacks callbacks = {};
-  std::unique_ptr<Repartitioned<T>> system = nullptr;  // Both are null until it is set up.
+  std::unique_ptr<Repartitioned<T>> system = nullptr;  // These are null until it is set up.
+  std::unique_ptr<Equations<T>> equations = nullptr;
   std::unique_ptr<Climber<T>> climber = nullptr;
   Buffer<T> stand_in = {};
   bool is_solving = false;
 
   LinearMap<T>& matrix() const { return *operators.A; }
   const Scheme<T>& scheme() const { return climber->scheme(); }
-  std::string view() const { return view_of(*climber, settings) + system->describe(); }
+  std::string view() const { return view_of(*climber, settings) + equations->describe() + system->describe(); }
 
   // Undoes set_up(). The Climber goes first, since it works on the system's operators.
   void tear_down() {
     climber.reset();
+    equations.reset();
     system.reset();
   }
 
@@ -49,9 +51,12 @@ struct SolverState {
     if (!system || system->is_stale()) {
       tear_down();
       system = std::make_unique<Repartitioned<T>>(operators);
+      equations = std::make_unique<Equations<T>>(system->operators());
     }
     system->follow_values();
-    if (!climber) climber = std::make_unique<Climber<T>>(system->operators(), options);
+    equations->follow(treatment_for(Request(options), settings, operators, callbacks.stopping_test != nullptr));
+    if (climber && climber->is_stale()) climber.reset();
+    if (!climber) climber = std::make_unique<Climber<T>>(*equations, options);
     climber->set_up(settings);
   }
 
@@ -85,7 +90,7 @@ struct SolverState {
     const Solving solving(*this);
     const Array<T> solution = stand_in_for(x);
     Outcome outcome = system->around(b, solution, settings.has_guess, [&](Array<T> own_b, Array<T> own_x) {
-      return climber->solve(settings, callbacks, deadline, own_b, own_x);
+      return climber->solve(settings, callbacks, deadline, {own_b, own_x});
     });
     if (x.data != solution.data) {
       device.copy(x.data, solution.data, x.size * sizeof(T));

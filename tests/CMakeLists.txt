@@ -70,8 +70,12 @@ add_executable(krait-tests
   solvers/several_test.cpp
   solvers/solving_again_test.cpp
   solvers/stopping_test.cpp
+  solvers/verdict/awkward_test.cpp
+  solvers/verdict/presolve_test.cpp
+  solvers/verdict/random_forms_test.cpp
   support/dense.cpp
   support/main.cpp
+  support/models.cpp
   support/solvers.cpp
   support/systems.cpp)
 target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX)

@@ -57,7 +57,7 @@ class [[nodiscard]] Result {
   Result(const Result& other) = default;
   Result& operator=(const Result& other) = default;
 
-  /// The method's verdict, in its own norm. See true_residual_met().
+  /// Whether the method's test is met, and the recomputed residual bears that out; see -ksp_convergence_test.
   bool converged() const;
   Reason reason() const;
   int iterations() const;
@@ -71,12 +71,16 @@ class [[nodiscard]] Result {
   /// residual_norm() / |b|. For b = 0, it is relative to the residual of the guess.
   double relative_residual() const;
 
-  /// Whether the recomputed residual meets -ksp_rtol or -ksp_atol. A named method can converge in its preconditioned
-  /// norm while this is false.
+  /// The same with each row divided by its size, and relative to what is left of b once the rows that fix an unknown
+  /// are solved. It does not depend on the equations' units, or on how the boundary is imposed.
+  double scaled_residual() const;
+
+  /// Whether residual_norm() itself meets -ksp_rtol or -ksp_atol. It can be false after convergence: a named method may
+  /// miss by ten times, and the scaling of the rows may put it out of reach.
   bool true_residual_met() const;
 
-  /// What went wrong and what to try, after a failure, or when the true residual is more than ten times the
-  /// tolerance. Empty otherwise.
+  /// What went wrong and what to try, after a failure, or when x is more than ten times off the tolerance. Empty
+  /// otherwise.
   const std::string& explanation() const;
 
   /// Options that name the method and the preconditioner, to paste back. They include what Krait chose.

@@ -62,6 +62,27 @@ Needs needs_of(const Request& request) {
 }
 
 template <class T>
+Treatment treatment_for(const Request& request, const Settings& settings, const Operators<T>& operators,
+                        bool has_own_test) {
+  if (needs_of(request) == Needs::adjoint) return Treatment::least_squares;
+  const bool chooses = request.ksp_type.empty() || (request.pc_type.empty() && operators.source);
+  const bool norms_are_users = has_own_test || request.norm == NormType::none || request.wants_spectrum ||
+                               settings.test == ConvergenceTest::petsc;
+  if (!request.presolves.value_or(chooses && !norms_are_users)) return Treatment::as_written;
+
+  // A preconditioner of the user's is made for the matrix as it is written.
+  const bool is_built_in = request.pc_type.empty() || !preconditioner_traits(request.pc_type).is_users;
+  return operators.source == operators.A && is_built_in ? Treatment::standard : Treatment::fixed_first;
+}
+
+Rigour rigour_for(const Request& request, const Settings& settings, const Choice& choice, bool has_own_test) {
+  if (has_own_test || request.norm == NormType::none || settings.test == ConvergenceTest::petsc) return Rigour::none;
+  if (choice.is_automatic || settings.test == ConvergenceTest::strict) return Rigour::strict;
+  const bool claims_nothing = applies_once(choice.ksp_type) && !preconditioner_traits(request.pc_type).solves_directly;
+  return claims_nothing ? Rigour::none : Rigour::usual;
+}
+
+template <class T>
 void require_square(const LinearMap<T>& A, std::string_view who) {
   if (A.rows().size() != A.columns().size()) {
     fail("{} needs a square matrix, but this one is {} x {}", who, A.rows().size(), A.columns().size());
@@ -100,9 +121,10 @@ std::vector<Choice> choose_methods(const Request& request, const LinearMap<T>& A
   return choices;
 }
 
-#define KRAIT_INSTANTIATE(T)                                           \
-  template void require_square(const LinearMap<T>&, std::string_view); \
-  template void require_shape(const Request&, const LinearMap<T>&);    \
+#define KRAIT_INSTANTIATE(T)                                                                    \
+  template void require_square(const LinearMap<T>&, std::string_view);                          \
+  template Treatment treatment_for(const Request&, const Settings&, const Operators<T>&, bool); \
+  template void require_shape(const Request&, const LinearMap<T>&);                             \
   template std::vector<Choice> choose_methods(const Request&, const LinearMap<T>&, const LinearMap<T>&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 

@@ -5,6 +5,8 @@
 #include <vector>
 
 #include "solvers/methods.hpp"
+#include "solvers/verdict/equations.hpp"
+#include "solvers/verdict/tolerance.hpp"
 
 namespace krait::detail {
 
@@ -25,6 +27,14 @@ Rounding rounding_for(const Request& request);
 
 // Of the method that is named, or nothing.
 Needs needs_of(const Request& request);
+
+// What is done to the system before methods get it.
+template <class T>
+Treatment treatment_for(const Request& request, const Settings& settings, const Operators<T>& operators,
+                        bool has_own_test);
+
+// How the x of a solve is checked.
+Rigour rigour_for(const Request& request, const Settings& settings, const Choice& choice, bool has_own_test);
 
 // Throws unless the operator is square, with one layout.
 template <class T>

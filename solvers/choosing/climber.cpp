@@ -21,6 +21,7 @@ std::string first_sentence(const std::string& text) { return text.substr(0, text
 
 std::string remark_on(const Outcome& outcome, const Settings& settings) {
   if (outcome.limit == Outcome::Limit::patience) return fmt::format("{} iterations gained no digit", settings.patience);
+  if (outcome.was_overruled && outcome.reason == Reason::diverged_breakdown) return "the true residual stopped falling";
   switch (outcome.reason) {
     case Reason::diverged_its: return "it reached the limit of iterations";
     case Reason::diverged_indefinite_mat: return "the matrix is not definite";
@@ -41,14 +42,15 @@ bool is_final(const Outcome& outcome, const Settings& settings) {
 }  // namespace
 
 template <class T>
-Climber<T>::Climber(Operators<T> operators, OptionReader options)
-    : operators_(std::move(operators)), options_(std::move(options)), request_(options_) {}
+Climber<T>::Climber(Equations<T>& equations, OptionReader options)
+    : equations_(equations), operators_(equations.for_methods()), options_(std::move(options)), request_(options_) {}
 
 template <class T>
 void Climber<T>::step_onto(std::size_t rung, const Settings& settings) {
   scheme_.reset();
   rung_ = rung;
-  const ChosenBy by = rungs_[rung].empty() || needs_of(request_) == Needs::adjoint ? ChosenBy::user : ChosenBy::krait;
+  const bool is_plain_lsqr = needs_of(request_) == Needs::adjoint && rungs_.size() == 1;
+  const ChosenBy by = rungs_[rung].empty() || is_plain_lsqr ? ChosenBy::user : ChosenBy::krait;
   std::unique_ptr<Scheme<T>> scheme;
   operators_.A->device().comm().agree(
       [&] { scheme = std::make_unique<Scheme<T>>(operators_, options_.with_defaults(rungs_[rung]), by); });
@@ -118,48 +120,50 @@ bool Climber<T>::move_on(const Outcome& outcome, Settings& settings) {
 }
 
 template <class T>
-Solve<T> Climber<T>::ended(const Outcome& outcome, const Settings& settings, Array<T> b, Array<T> x) const {
-  return {scheme_->matrix(), scheme_->applied(), b,      x, scheme_->engine().scratch(), scheme_->choice(),
+Solve<T> Climber<T>::ended(const Outcome& outcome, const Settings& settings, const Check<T>& check,
+                           Task<T> task) const {
+  return {scheme_->matrix(), scheme_->applied(), check,  task.b, task.x, scheme_->engine().scratch(), scheme_->choice(),
           settings,          options_.prefix(),  outcome};
 }
 
 template <class T>
-Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, const Deadline& deadline, Array<T> b,
-                          Array<T> x) {
+Check<T> Climber<T>::check_for(const Settings& settings, bool has_own_test, Task<T> task) const {
+  return {equations_, settings, rigour_for(request_, settings, scheme_->choice(), has_own_test), task,
+          scheme_->engine().scratch()};
+}
+
+template <class T>
+Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, const Deadline& deadline, Task<T> task) {
   if (std::exchange(attempts_are_reported_, false)) attempts_.clear();
   slow_rung_.reset();
   Settings settings = given;
   settings.patience = rungs_.size() > 1 && !callbacks.stopping_test ? patience : 0;
-  Outcome outcome = scheme_->solve(settings, callbacks, deadline, b, x);
+  const Check<T> check = check_for(given, callbacks.stopping_test != nullptr, task);
+  Outcome outcome = scheme_->solve(settings, callbacks, deadline, check, task);
 
-  // For b = 0, the tolerance stays relative to the first residual.
-  const double reference = outcome.true_reference;
+  const Array<T> x = task.x;
   Device& device = operators_.A->device();
   const Communicator& comm = device.comm();
   std::optional<Kept> best;
   while (scheme_->choice().is_automatic && !is_final(outcome, given)) {
-    const Prospect prospect = Diagnosis<T>(ended(outcome, given, b, x)).prospect();
+    const Prospect prospect = Diagnosis<T>(ended(outcome, given, check, task)).prospect();
     if (prospect == Prospect::beyond_help) break;
     if (deadline.has_passed(comm)) outcome.limit = Outcome::Limit::time;
     const std::size_t rung = rung_;
     if (outcome.limit == Outcome::Limit::time || !move_on(outcome, settings)) break;
-    const bool is_homogeneous = two_norm(device, {b}) == 0;
-    if (is_homogeneous) settings.atol = outcome.true_target;
-    settings.has_guess = prospect == Prospect::go_on || rung == rung_ || is_homogeneous;
-    if (!settings.has_guess && (!best || outcome.residual_norm < best->residual_norm)) {
+    settings.has_guess = prospect == Prospect::go_on || rung == rung_ || check.b_norm() == 0;
+    if (!settings.has_guess && (!best || outcome.distance < best->distance)) {
       comm.agree([&] {
-        best = {Buffer<T>(device, {x.data, std::size_t(x.size)}, "a solver's vectors"), outcome.residual_norm};
+        best = {Buffer<T>(device, {x.data, std::size_t(x.size)}, "a solver's vectors"), outcome.distance};
       });
     }
-    outcome = scheme_->solve(settings, callbacks, deadline, b, x);
-    outcome.relative_residual = outcome.residual_norm / reference;
+    outcome = scheme_->solve(settings, callbacks, deadline, check, task);
   }
-  if (best && outcome.has_failed() && best->residual_norm < outcome.residual_norm) {
+  if (best && outcome.has_failed() && best->distance < outcome.distance) {
     device.copy(x.data, best->x.data(), best->x.bytes());
-    outcome.residual_norm = best->residual_norm;
-    outcome.relative_residual = best->residual_norm / reference;
+    check.tolerance().report(check.read(x.data, scheme_->engine().scratch()[1]), outcome);
   }
-  conclude(outcome, given, b, x);
+  conclude(outcome, given, check, task);
   return outcome;
 }
 
@@ -169,10 +173,14 @@ std::vector<std::optional<Outcome>> Climber<T>::solve_abreast(const Settings& gi
   if (std::exchange(attempts_are_reported_, false)) attempts_.clear();
   Settings settings = given;
   settings.patience = rungs_.size() > 1 ? patience : 0;
+  std::vector<std::optional<Check<T>>> checks(tasks.size());
+  const auto start_check = [&](std::size_t k) -> const Check<T>& {
+    return checks[k].emplace(check_for(given, false, tasks[k]));
+  };
   std::vector<std::optional<Outcome>> outcomes(tasks.size());
-  for (std::size_t k = 0; Outcome & outcome : scheme_->solve_abreast(settings, deadline, tasks)) {
+  for (std::size_t k = 0; Outcome & outcome : scheme_->solve_abreast(settings, deadline, tasks, start_check)) {
     if (!scheme_->choice().is_automatic || is_final(outcome, given)) {
-      conclude(outcome, given, tasks[k].b, tasks[k].x);
+      conclude(outcome, given, checks[k].value(), tasks[k]);
       outcomes[k] = std::move(outcome);
     }
     ++k;
@@ -181,17 +189,24 @@ std::vector<std::optional<Outcome>> Climber<T>::solve_abreast(const Settings& gi
 }
 
 template <class T>
-void Climber<T>::conclude(Outcome& outcome, const Settings& given, Array<T> b, Array<T> x) {
+void Climber<T>::conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task) {
   for (Attempt& attempt : attempts_) {
     if (std::isnan(attempt.relative_residual) && !given.has_guess) attempt.relative_residual = 1;
   }
-  // Pasted back, it would be a named method, which gives up sooner.
-  if (scheme_->choice().is_automatic && std::ranges::max(outcome.history) > 1e3 * outcome.history.front()) {
-    outcome.options += fmt::format(" -{}ksp_divtol {:g}", options_.prefix(), given.divtol(true));
-  }
+  // Pasted back, these would be named methods: with no presolve, a milder check, and a lower limit on divergence.
+  const auto add_if = [&](bool holds, const std::string& option) {
+    if (holds) outcome.options += fmt::format(" -{}{}", options_.prefix(), option);
+  };
+  const Tolerance& tolerance = check.tolerance();
+  add_if(equations_.is_presolved(), "ksp_presolve");
+  add_if(tolerance.rigour() == Rigour::strict && (outcome.was_refined || tolerance.minds_null_part()),
+         "ksp_convergence_test strict");
+  add_if(given.test == ConvergenceTest::petsc, "ksp_convergence_test petsc");
+  add_if(scheme_->choice().is_automatic && std::ranges::max(outcome.history) > 1e3 * outcome.history.front(),
+         fmt::format("ksp_divtol {:g}", given.divtol(true)));
   operators_.A->device().wait();
   outcome.attempts = attempts_;
-  outcome.explanation = explain(ended(outcome, given, b, x));
+  outcome.explanation = explain(ended(outcome, given, check, task));
   attempts_are_reported_ = true;
   has_failed_ = outcome.has_failed() && !attempts_.empty() && rungs_left_ == 0;
 }

@@ -14,13 +14,16 @@ namespace krait::detail {
 template <class T>
 class Climber {
  public:
-  Climber(Operators<T> operators, OptionReader options);
+  // The equations outlive it. It serves for as long as they give methods the same operators.
+  Climber(Equations<T>& equations, OptionReader options);
+
+  bool is_stale() const { return operators_.A != equations_.for_methods().A; }
 
   // Moves to the first rung whose preconditioner can be built, or to the last.
   void set_up(const Settings& settings);
 
   // After set_up().
-  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Array<T> b, Array<T> x);
+  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Task<T> task);
 
   // The same for several with no callbacks, on the present rung. One that is still to be solved by itself has no
   // Outcome.
@@ -37,15 +40,17 @@ class Climber {
   // An x that was put aside.
   struct Kept {
     Buffer<T> x;
-    double residual_norm;
+    double distance;
   };
 
   void step_onto(std::size_t rung, const Settings& settings);
   void pass_failed_rungs(const Settings& settings);
   bool move_on(const Outcome& outcome, Settings& settings);
-  void conclude(Outcome& outcome, const Settings& given, Array<T> b, Array<T> x);
-  Solve<T> ended(const Outcome& outcome, const Settings& settings, Array<T> b, Array<T> x) const;
+  Check<T> check_for(const Settings& settings, bool has_own_test, Task<T> task) const;
+  void conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task);
+  Solve<T> ended(const Outcome& outcome, const Settings& settings, const Check<T>& check, Task<T> task) const;
 
+  Equations<T>& equations_;
   Operators<T> operators_;
   OptionReader options_;
   Request request_;

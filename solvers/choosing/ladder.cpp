@@ -8,6 +8,7 @@
 #include "exec/scalar_list.hpp"
 #include "solvers/choosing/choice.hpp"
 #include "solvers/factor/gathered.hpp"
+#include "solvers/verdict/normal_equations.hpp"
 
 namespace krait::detail {
 namespace {
@@ -20,6 +21,9 @@ constexpr Index many_rows = 50000;
 
 // For a matrix that is singular, or nearly.
 constexpr const char* shifted = " -pc_factor_shift_type nonzero";
+
+// Columns whose sizes spread this far are probably in different units.
+constexpr double mixed_units = 1e3;
 
 constexpr Index most_fill = 10;
 constexpr Index harmless_factor_entries = 5000000;
@@ -114,12 +118,19 @@ std::vector<std::string> rungs_for(const Request& request, const Traits& A, Dire
   return rungs;
 }
 
+// A preconditioner changes which of several solutions LSQR finds. So columns are scaled only if that proves necessary,
+// and never where there are more of them than rows.
+template <class T>
+std::vector<std::string> least_squares_rungs(const Matrix<T>& A) {
+  if (A.rows().size() < A.columns().size() || !(spread_of_columns(A) > mixed_units)) return {"-pc_type none"};
+  return {"-pc_type none", "-pc_type jacobi"};
+}
+
 template <class T>
 std::vector<std::string> rungs_for(const Request& request, const LinearMap<T>& source, DirectRungs direct_rungs) {
-  // A preconditioner would change which of several solutions LSQR finds.
   const Matrix<T>* A = as_matrix(source);
-  if (!A || needs_of(request) == Needs::adjoint || !is_finite(A->couplings().largest_entry.value))
-    return {"-pc_type none"};
+  if (A && needs_of(request) == Needs::adjoint) return least_squares_rungs(*A);
+  if (!A || !is_finite(A->couplings().largest_entry.value)) return {"-pc_type none"};
   return rungs_for(request, traits_of(*A), direct_rungs);
 }
 

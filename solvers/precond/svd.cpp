@@ -95,7 +95,7 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
 
 template <class T>
 PreconditionerType<T> svd() {
-  return {.name = "svd", .make = make<T>, .takes_single_precision = true};
+  return {.name = "svd", .make = make<T>, .solves_directly = true, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> svd();

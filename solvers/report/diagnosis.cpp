@@ -7,15 +7,17 @@
 
 namespace krait::detail {
 
-// Only a factor with a pivot that is all rounding can bring the residual down and throw x far off at once.
+template <class T>
+const Reading& Diagnosis<T>::reading() const {
+  if (!reading_) reading_ = solve_.check.read_in_full(solve_.x.data, solve_.scratch[1]);
+  return *reading_;
+}
+
 template <class T>
 Prospect Diagnosis<T>::prospect() const {
-  if (part_in_null_space() || has_part_along_constants()) return Prospect::beyond_help;
-  const double terms = product_norm(solve_.x.data, Signs::random);
-  const bool has_run_off = terms > 1e4 * outcome_.true_reference && 20 * epsilon<T> * terms > outcome_.true_target;
-  const bool has_pivots = preconditioner_traits(solve_.M.type()).may_pivot_on_rounding;
-  if (is_at_rounding_level() && !(has_run_off && has_pivots)) return Prospect::beyond_help;
-  return has_run_off ? Prospect::start_afresh : Prospect::go_on;
+  const bool has_solved_the_rest = outcome_.scaled_residual <= solve_.settings.rtol && first_empty_row();
+  if (part_in_null_space() || has_solved_the_rest || is_at_rounding_level()) return Prospect::beyond_help;
+  return tolerance_.has_run_off(reading()) && !is_least_squares_problem() ? Prospect::start_afresh : Prospect::go_on;
 }
 
 template <class T>
@@ -26,17 +28,12 @@ bool Diagnosis<T>::has_stalled() const {
          *std::min_element(middle, history.end()) > 0.9 * *std::min_element(history.begin(), middle);
 }
 
-// |A v|, for v = x or v = 1, with random signs or without. Random signs keep a row's terms from cancelling, so they
-// give the size of those terms.
+// Random signs keep a row's terms from cancelling, so they give the size of those terms.
 template <class T>
-double Diagnosis<T>::product_norm(const T* x, Signs signs) const {
+double Diagnosis<T>::norm_of_product_with_ones(Signs signs) const {
   Device& device = solve_.A.device();
   const auto [v, product] = solve_.scratch;
-  if (x) {
-    device.copy(v.data, x, v.size * sizeof(T));
-  } else {
-    vector_ops<T>(device).fill(device, v, T{1});
-  }
+  vector_ops<T>(device).fill(device, v, T{1});
   if (signs == Signs::random) vector_ops<T>(device).scramble_signs(device, v, solve_.A.rows().first());
   solve_.A.apply(v.data, product.data);
   return two_norm(device, {product});
@@ -44,55 +41,47 @@ double Diagnosis<T>::product_norm(const T* x, Signs signs) const {
 
 template <class T>
 bool Diagnosis<T>::is_at_rounding_level() const {
-  // A huge x from a singular matrix has huge rounding too, but has not brought the residual down.
-  return outcome_.relative_residual < std::pow(epsilon<T>, 0.25) &&
-         outcome_.residual_norm <= 20 * epsilon<T> * product_norm(solve_.x.data, Signs::random);
-}
-
-template <class T>
-bool Diagnosis<T>::annihilates_constants() const {
-  return product_norm(nullptr, Signs::plain) < 100 * epsilon<T> * product_norm(nullptr, Signs::random);
+  return tolerance_.is_all_rounding(reading()) && solve_.check.is_sound(reading(), solve_.x, solve_.M, solve_.scratch);
 }
 
 template <class T>
 bool Diagnosis<T>::maps_constants_to_zero() const {
   if (outcome_.reason == Reason::diverged_its && !has_stalled() && outcome_.relative_residual < 1) return false;
-  return annihilates_constants() && !is_at_rounding_level();
+  return norm_of_product_with_ones(Signs::plain) < 100 * epsilon<T> * norm_of_product_with_ones(Signs::random) &&
+         !is_at_rounding_level();
 }
 
-template <class T>
-bool Diagnosis<T>::has_part_along_constants() const {
-  if (!matrix_ || !matrix_->properties().hermitian || !annihilates_constants()) return false;
-  Device& device = solve_.A.device();
-  const double sum = abs(global_sum(device, vector_ops<T>(device).sum(device, solve_.b)));
-  return sum > outcome_.true_target * std::sqrt(double(solve_.A.rows().size()));
-}
-
-// For a Hermitian matrix, no x can take that part of b out of the residual.
 template <class T>
 std::optional<double> Diagnosis<T>::part_in_null_space() const {
-  if (!solve_.A.null_space().owner || is_least_squares_problem() || (matrix_ && !matrix_->properties().hermitian))
-    return std::nullopt;
+  if (matrix_) return tolerance_.is_inconsistent() ? std::optional(tolerance_.yardstick().null_part) : std::nullopt;
+
+  // Nothing tells whether a function is Hermitian, so the check has not looked.
   Device& device = solve_.A.device();
   double part = 0;
   for (const T* q : solve_.A.null_space().basis) {
     part = std::hypot(part, double{abs(global_sum(device, vector_ops<T>(device).dot(device, solve_.b, q)))});
   }
-  if (!(part > outcome_.true_target && part > 100 * epsilon<T> * two_norm(device, {solve_.b}))) return std::nullopt;
+  if (!(part > tolerance_.plain_target() && part > 100 * epsilon<T> * solve_.check.b_norm())) return std::nullopt;
   return part;
 }
 
 template <class T>
 std::optional<Index> Diagnosis<T>::first_empty_row() const {
-  if (!matrix_ || is_least_squares_problem() || matrix_->properties().shortest_row > 0) return std::nullopt;
-  const std::vector<Offset> offsets = matrix_->pattern().local.offsets.download();
-  const std::vector<Local>& boundary = matrix_->pattern().on_host.boundary_rows;
+  const RowForm<T>& form = solve_.check.equations().form();
+  if (!form.summary().has(RowKind::empty)) return std::nullopt;
+  const Array<T> marks = solve_.scratch[1];
+  Device& device = solve_.A.device();
+  form_ops<T>(device).indicate(device, form.rows(), RowKind::empty, 0, 1, marks.data);
+  std::vector<T> is_empty(marks.size), b(marks.size);
+  device.copy(is_empty.data(), marks.data, marks.size * sizeof(T));
+  device.copy(b.data(), solve_.b.data, marks.size * sizeof(T));
+  device.wait();
   Smallest<Index> first;
-  for (Local row = 0; row < matrix_->local_rows(); ++row) {
-    const bool is_empty = offsets[row] == offsets[row + 1] && !std::ranges::binary_search(boundary, row);
-    if (is_empty) first += {matrix_->users_row(matrix_->rows().first() + row)};
+  for (Local row = 0; row < marks.size; ++row) {
+    if (is_empty[row] != T{} && b[row] != T{}) first += {matrix_->users_row(matrix_->rows().first() + row)};
   }
-  return matrix_->device().comm().combine(first).value;
+  const Index row = device.comm().combine(first).value;
+  return row < top<Index> ? std::optional(row) : std::nullopt;
 }
 
 template <class T>

@@ -1,24 +1,25 @@
 // Numerical probes of a solve that has ended. They steer the Climber, and explanation.hpp puts them into words.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <string>
 
 #include "linalg/vector/vector_ops.hpp"
 #include "solvers/choosing/choice.hpp"
 #include "solvers/outcome.hpp"
+#include "solvers/verdict/check.hpp"
 
 namespace krait::detail {
 
 // A solve that has ended.
 template <class T>
 struct Solve {
-  const LinearMap<T>& A;
+  const LinearMap<T>& A;  // As the method had it.
   const LinearMap<T>& M;
+  const Check<T>& check;
   Array<T> b;
   Array<T> x;
-  std::array<Array<T>, 2> scratch;
+  Scratch<T> scratch;
   const Choice& choice;
   const Settings& settings;
   const std::string& prefix;
@@ -35,7 +36,8 @@ enum class Prospect {
 template <class T>
 class Diagnosis {
  public:
-  explicit Diagnosis(const Solve<T>& solve) : solve_(solve), outcome_(solve.outcome), matrix_(as_matrix(solve.A)) {}
+  explicit Diagnosis(const Solve<T>& solve)
+      : solve_(solve), outcome_(solve.outcome), tolerance_(solve.check.tolerance()), matrix_(as_matrix(solve.A)) {}
 
   // After a failure.
   Prospect prospect() const;
@@ -44,24 +46,25 @@ class Diagnosis {
   bool is_at_rounding_level() const;
   bool maps_constants_to_zero() const;
 
-  // The norm of b's part in the declared null space, if that is too large for the tolerance.
+  // The norm of b's part in the null space, if that is known, and too large for the tolerance.
   std::optional<double> part_in_null_space() const;
 
-  // Rows are numbered as the user knows them.
+  // Rows are numbered as the user knows them. An empty one counts only if b has an entry there.
   std::optional<Index> first_empty_row() const;
   std::optional<Index> first_row_not_finite(const Layout& layout, Array<T> v) const;
 
  private:
   enum class Signs { plain, random };
 
-  double product_norm(const T* x, Signs signs) const;
-  bool annihilates_constants() const;
-  bool has_part_along_constants() const;
+  const Reading& reading() const;
+  double norm_of_product_with_ones(Signs signs) const;
   bool is_least_squares_problem() const;
 
   Solve<T> solve_;
   const Outcome& outcome_;
+  const Tolerance& tolerance_;
   const Matrix<T>* matrix_;
+  mutable std::optional<Reading> reading_;
 };
 
 }  // namespace krait::detail

@@ -25,8 +25,9 @@ class Explainer {
     if (outcome_.reason == Reason::diverged_user)
       return fmt::format("The program's stopping test gave up; {}.", standing());
     if (needs() == Needs::adjoint && is_least_squares_solution()) return least_squares();
-    if (const auto inconsistent = outcome_.true_residual_met ? std::nullopt : inconsistency()) return *inconsistent;
-    if (outcome_.has_converged()) return false_convergence();
+    const bool is_solved = outcome_.true_residual_met || (is_checked() && outcome_.has_converged());
+    if (const auto inconsistent = is_solved ? std::nullopt : inconsistency()) return *inconsistent;
+    if (outcome_.has_converged()) return is_checked() ? rounding_note() : false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.limit == Outcome::Limit::time) return out_of_time();
     if (outcome_.reason == Reason::diverged_pc_failed && outcome_.attempts.empty()) return outcome_.failure;
@@ -36,13 +37,15 @@ class Explainer {
     }
     if (!solve_.A.null_space().owner && diagnosis_.maps_constants_to_zero()) return constant_null_space();
     if (const auto row = empty_row()) return *row;
-    if (applies_once(solve_.choice.ksp_type)) return applied_once();
+    if (outcome_.has_run_off && outcome_.attempts.empty()) return singular_to_rounding();
+    if (applies_once(solve_.choice.ksp_type) && !diagnosis_.is_at_rounding_level()) return applied_once();
     if (const auto unsuitable = outcome_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
     if (!outcome_.attempts.empty() && !diagnosis_.is_at_rounding_level()) return exhausted_ladder();
     if (const auto unsuitable = unsuitable_preconditioner()) return *unsuitable;
     if (outcome_.reason == Reason::diverged_dtol) return divergence();
     if (diagnosis_.is_at_rounding_level()) return rounding_limit();
-    return outcome_.reason == Reason::diverged_its ? out_of_iterations() : breakdown();
+    if (outcome_.reason == Reason::diverged_its) return out_of_iterations();
+    return outcome_.was_overruled ? overruled() : breakdown();
   }
 
  private:
@@ -57,7 +60,37 @@ class Explainer {
   std::string option(std::string_view text) const { return fmt::format("-{}{}", solve_.prefix, text); }
   std::string method_option() const { return option(fmt::format("ksp_type {}", method().name)); }
 
-  std::string standing() const { return fmt::format("the relative residual is {:.2e}", outcome_.relative_residual); }
+  bool is_checked() const { return solve_.check.tolerance().rigour() != Rigour::none; }
+  bool misses_plainly() const { return outcome_.residual_norm > far_miss * solve_.check.tolerance().plain_target(); }
+  bool misses_scaled() const { return outcome_.scaled_residual > far_miss * solve_.settings.rtol; }
+
+  std::string standing() const {
+    const auto [least, most] = std::minmax(outcome_.relative_residual, outcome_.scaled_residual);
+    return fmt::format(
+        "the relative residual is {:.2e}{}", outcome_.relative_residual,
+        most > far_miss * least ? fmt::format(", or {:.2e} with the rows scaled", outcome_.scaled_residual) : "");
+  }
+
+  // A checked solve converges so far off only where all that is left is rounding.
+  std::string rounding_note() const {
+    if (!misses_plainly() || !misses_scaled() || needs() == Needs::adjoint || !diagnosis_.is_at_rounding_level())
+      return {};
+    return fmt::format("The tolerance is below what rounding allows for this matrix and this x: {}.", standing());
+  }
+
+  std::string singular_to_rounding() const {
+    return fmt::format(
+        "The matrix is singular to within rounding, and b is probably inconsistent: the method's x was so large that "
+        "rounding hid its residual. Now {}. Check the system, or use {} for a least-squares solution.",
+        standing(), option("ksp_type lsqr"));
+  }
+
+  std::string overruled() const {
+    return fmt::format(
+        "The method's own norm met the tolerance, but recomputed, {}, and going on did not mend that. The rows differ "
+        "too much in size for this method, or the matrix is singular. Name neither {} nor {}, or try {}.",
+        standing(), option("ksp_type"), option("pc_type"), option("ksp_presolve"));
+  }
 
   std::string misled_user() const {
     const double reduction = outcome_.history.back() / outcome_.history.front();
@@ -67,44 +100,29 @@ class Explainer {
   }
 
   std::string applied_once() const {
-    return fmt::format("{} applies the preconditioner once and tests nothing; {}. Name no {} to iterate.",
+    return fmt::format("{} takes the preconditioner for the inverse, and {}. Name no {} to iterate.",
                        option("ksp_type preonly"), standing(), option("ksp_type"));
   }
 
+  // Of a solve that was not checked.
   std::string false_convergence() const {
-    if (outcome_.reason == Reason::converged_its) {
-      if (!applies_once(solve_.choice.ksp_type) || outcome_.residual_norm <= far_miss * outcome_.true_target) return {};
-      return applied_once();
-    }
-    if (outcome_.residual_norm <= far_miss * outcome_.true_target) {
-      const bool default_atol_decided = !solve_.settings.atol_was_given &&
-                                        outcome_.relative_residual > far_miss * solve_.settings.rtol &&
-                                        outcome_.relative_residual > epsilon<T>;
-      if (!default_atol_decided) return {};
-      return fmt::format("The system is so small in scale that the default {} of {:g} was met, while {}. Use {}.",
-                         option("ksp_atol"), solve_.settings.atol, standing(), option("ksp_atol 0"));
-    }
+    const bool is_off = misses_plainly() || (misses_scaled() && !solve_.settings.atol_was_given);
+    if (!is_off) return {};
+    if (outcome_.reason == Reason::converged_its) return applies_once(solve_.choice.ksp_type) ? applied_once() : "";
     if (const auto unsuitable = unsuitable_preconditioner()) {
       return fmt::format("The method's own norm met the tolerance, but {}. {}", standing(), *unsuitable);
     }
     if (needs() == Needs::hermitian && matrix_ && !matrix_->properties().hermitian) return *unsuitable_matrix();
-    const bool is_identity = solve_.M.type() == "none" && !solve_.A.null_space().owner;
-    if (solve_.choice.variant.norm == NormType::unpreconditioned || is_identity || diagnosis_.is_at_rounding_level()) {
-      return fmt::format(
-          "The method's running estimate met the tolerance, but recomputed, {}. Rounding has parted the "
-          "two, or the matrix is singular: name no {}, and Krait goes on for as long as the true residual falls.",
-          standing(), option("ksp_type"));
-    }
-    return fmt::format("The {} norm met the tolerance, but {}. To stop on the true residual, use {}, or name no {}.",
-                       name(solve_.choice.variant.norm), standing(), option("ksp_norm_type unpreconditioned"),
-                       option("ksp_type"));
+    return fmt::format("The {} norm met the tolerance, but recomputed, {}. {} checks that, and goes on.",
+                       name(solve_.choice.variant.norm), standing(), option("ksp_convergence_test default"));
   }
 
   std::string not_finite() const {
     const auto in = [](std::string_view object, Index row) {
       return fmt::format("{} holds a NaN or an infinity in row {} (counted from 0).", object, row);
     };
-    if (const auto row = matrix_ ? first_row_not_finite(*matrix_) : std::nullopt) return in("The matrix", *row);
+    const Matrix<T>* written = as_matrix(solve_.check.equations().written());
+    if (const auto row = written ? first_row_not_finite(*written) : std::nullopt) return in("The matrix", *row);
     if (const auto row = diagnosis_.first_row_not_finite(solve_.A.rows(), solve_.b))
       return in("The right-hand side", *row);
     if (const auto row = diagnosis_.first_row_not_finite(solve_.A.columns(), solve_.x))
@@ -226,18 +244,46 @@ class Explainer {
   std::optional<std::string> inconsistency() const {
     const std::optional<double> part = diagnosis_.part_in_null_space();
     if (!part) return std::nullopt;
+    const double share = *part / solve_.check.tolerance().yardstick().of_b.reduced;
+    const auto [cause, cure] = cause_and_cure(solve_.check.equations().null_vectors().kind());
+    const std::string excuse = share < 1e-3
+                                   ? fmt::format(" If that part is only noise in b, x will do: {} {:.0e} accepts it.",
+                                                 option("ksp_rtol"), 3 * share)
+                                   : "";
     return fmt::format(
-        "{}b is inconsistent: it has a part of norm {:.2e} in the declared null space, and {}. Take that part "
-        "away with NullSpace::remove_from.",
-        matrix_ ? "" : "If the operator is Hermitian, ", *part, standing());
+        "{} So b is inconsistent: {:.2e} of it lies in the null space, which no x can match, and {}. {}{}", cause,
+        share, standing(), cure, excuse);
+  }
+
+  static std::pair<const char*, const char*> cause_and_cure(NullKind kind) {
+    switch (kind) {
+      case NullKind::constants:
+        return {"The matrix is singular: it maps constant vectors to zero, as under pure Neumann conditions.",
+                "Subtract b's mean from it, or fix one unknown."};
+      case NullKind::translations:
+        return {
+            "The matrix is singular: it lets all nodes shift alike, as when a solid has no supports and can move "
+            "freely.",
+            "Fix enough unknowns to hold it in place, or balance the loads."};
+      case NullKind::multipliers:
+        return {"The matrix is singular: a constant pressure changes nothing, as in an enclosed flow.",
+                "Make the inflow match the outflow, or fix one pressure."};
+      case NullKind::declared:
+        return {
+            "The matrix is singular, with a declared null space.",
+            "Take that part out of b: for constants, subtract its mean; a program can call NullSpace::remove_from."};
+      default:
+        return {"The operator has a declared null space, and is taken to be Hermitian.",
+                "Take that part away with NullSpace::remove_from."};
+    }
   }
 
   std::string constant_null_space() const {
     return fmt::format(
         "The matrix is singular: it maps constant vectors to zero, as under pure Neumann conditions. After "
-        "{} iterations {}, so b is probably inconsistent: remove its mean and use {}, or fix one "
+        "{} iterations {}, so b is probably inconsistent: make its sources and fluxes balance, or fix one "
         "unknown.",
-        outcome_.iterations, standing(), option("ksp_constant_null_space"));
+        outcome_.iterations, standing());
   }
 
   std::string rounding_limit() const {

@@ -22,6 +22,7 @@ const OptionSpec* find(OptionTable table, std::string_view name) {
 }
 
 void check_range(const Option& option, double value, const OptionSpec& spec) {
+  if (value == -1 && spec.takes_minus_one) return;
   if (value < spec.least) fail("{} must be at least {}, not {}", option.title(), spec.least, option.text());
   if (value >= spec.below && std::isfinite(spec.below)) {
     fail("{} must be less than {}, not {}", option.title(), spec.below, option.text());

@@ -22,6 +22,7 @@ struct OptionSpec {
   double least = 0;                // A number must be at least `least`, and less than `below`.
   double below = std::numeric_limits<int>::max() + 1.0;
   std::string_view alias_of = {};  // Another spelling of that option. A flag stands for the value in `choices`.
+  bool takes_minus_one = false;    // For the default, as PETSc's PETSC_DETERMINE.
 };
 
 using OptionTable = std::span<const OptionSpec>;

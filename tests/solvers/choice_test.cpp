@@ -146,8 +146,10 @@ TEST_CASE("A direct solve is passed over where it would fill in too much", "[lon
 
 TEST_CASE("When every rung fails, Krait says so, and x is no worse than it was", "[hard]") {
   Sparse A = tridiagonal(30, 3, 1, -2);
-  A(7, 6) = A(7, 7) = A(7, 8) = 0;
-  const Solved solved = solve(A, Values(30, 1), "");
+  for (Index j = 0; j < 30; ++j) A(7, j) = A(20, j);
+  Values b(30, 1);
+  b[7] = 2;
+  const Solved solved = solve(A, b, "");
   CHECK_FALSE(solved.result.converged());
   CHECK(solved.relative_residual <= 1);
   check_mentions(solved.result.explanation(), {"None of the", "singular", "-ksp_type lsqr"});
@@ -173,9 +175,11 @@ TEST_CASE("A singular system with a solution is solved, with a modest x", "[hard
 }
 
 TEST_CASE("With preonly named, Krait's choice of a preconditioner must still meet the tolerance") {
-  const Solved solved = solve(tridiagonal(900), random_values(900), "-ksp_type preonly -ksp_auto_direct 0 -ksp_rtol 0");
+  const std::string options = "-ksp_type preonly -ksp_auto_direct 0 -ksp_rtol 1e-9";
+  CHECK(solve(tridiagonal(900), random_values(900), options).relative_residual <= 1e-9);
+  const Solved solved = solve(tridiagonal(900), random_values(900), options + " -ksp_max_it 1 -ksp_rtol 0");
   CHECK_FALSE(solved.result.converged());
-  check_mentions(solved.result.explanation(), {"preonly"});
+  CHECK_FALSE(solved.result.explanation().empty());
 }
 
 TEST_CASE("The reported options hold those of inner solvers") {

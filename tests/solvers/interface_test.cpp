@@ -16,7 +16,7 @@ std::string view_of(const Sparse& A, const std::string& options) { return Solver
 TEST_CASE("With no method named, the matrix decides") {
   check_mentions(view_of(grid(3), ""), {"type: cg", "type: jacobi", "unpreconditioned", "chosen by Krait"});
   check_mentions(view_of(grid(3, 1), ""), {"type: gmres", "right preconditioning", "unpreconditioned"});
-  check_mentions(view_of(scaled(grid(3), -1), ""), {"type: gmres"});
+  check_mentions(view_of(scaled(grid(3), -1), ""), {"type: cg", "Presolve"});
   check_mentions(view_of(dense({{1, 1}, {1, 0}}), ""), {"type: gmres"});
   check_mentions(view_of(grid(3), "-ksp_pc_side right"), {"type: gmres"});
   check_mentions(view_of(grid(3), "-pc_type none"), {"type: cg", "type: none"});

@@ -80,7 +80,8 @@ TEST_CASE("An inner solve keeps to its own tolerance, and calls for a flexible m
   const int loose = solve(A, b, outer + "-ksp_ksp_rtol 1e-2").result.iterations();
   CHECK((loose == 3 || loose == 4));
 
-  const Solved rigid = solve(A, b, outer + "-ksp_ksp_rtol 0.3 -ksp_type gmres");
+  CHECK(solve(A, b, outer + "-ksp_ksp_rtol 0.3 -ksp_type gmres").relative_residual < 1e-7);
+  const Solved rigid = solve(A, b, outer + "-ksp_ksp_rtol 0.3 -ksp_type gmres -ksp_convergence_test petsc");
   CHECK_FALSE(rigid.result.true_residual_met());
   check_mentions(rigid.result.explanation(), {"varies", "-ksp_type fgmres"});
 }

@@ -68,7 +68,7 @@ TEST_CASE("PETSc's other tutorial cases") {
 TEST_CASE("PETSc's recorded results are reproduced", "[reference]") {
   int compared = 0;
   for (auto& row : reference_table("petsc/recorded.tsv")) {
-    const krait::Options options(row["options"] + " -ksp_rtol 1e-8 -ksp_max_it 2000");
+    const krait::Options options(row["options"] + " -ksp_rtol 1e-8 -ksp_max_it 2000 -ksp_convergence_test petsc");
     // A factor depends on how the rows are split.
     const bool holds_here = std::stoi(row["ranks"]) == context().ranks() || uses(row["options"], {"none", "jacobi"});
     if (!holds_here || row["match"] == "none") continue;
@@ -78,7 +78,8 @@ TEST_CASE("PETSc's recorded results are reproduced", "[reference]") {
     x.fill(1);
     A.apply(x, b);
     const krait::Result result = krait::Solver(A, options).solve(b, x);
-    CHECK(result.explanation().empty() == (result.converged() && result.relative_residual() <= 1e-7));
+    const double worse = std::max(result.relative_residual(), result.scaled_residual());
+    CHECK(result.explanation().empty() == (result.converged() && worse <= 1e-7));
 
     if (row["match"].find("norms") != std::string::npos) {
       ++compared;

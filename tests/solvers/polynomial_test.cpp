@@ -58,7 +58,7 @@ TEST_CASE("preonly takes one step, and tells when that was not enough") {
 
   const Solved rough = solve(grid(5), random_values(25), "-ksp_type preonly -pc_type jacobi");
   CHECK_FALSE(rough.result.true_residual_met());
-  check_mentions(rough.result.explanation(), {"preonly", "tests nothing"});
+  check_mentions(rough.result.explanation(), {"preonly", "for the inverse"});
 }
 
 TEST_CASE("Bad intervals are refused") {

@@ -9,9 +9,9 @@ using krait::Reason;
 namespace {
 
 // The first rows are far heavier than the rest, so Jacobi's norm hardly sees their residual.
-Sparse lopsided_rows() {
+Sparse lopsided_rows(double factor = 1e7) {
   Sparse A = grid(8, 2);
-  for (auto& [place, value] : A.entries) value *= place.first < 8 ? 1e7 : 1;
+  for (auto& [place, value] : A.entries) value *= place.first < 8 ? factor : 1;
   return A;
 }
 
@@ -55,24 +55,50 @@ TEST_CASE("The reasons follow PETSc's order") {
   const krait::Result far_off = run("", Values(25, 1e6));
   CHECK(far_off.reason() == Reason::diverged_dtol);
   check_mentions(far_off.explanation(), {"guess", "-ksp_divtol"});
+  CHECK(run("-ksp_divtol -1", Values(25, 1e6)).reason() == Reason::diverged_dtol);
+  CHECK(run("-ksp_divtol -1").converged());
+  check_mentions(error_of([&] { (void)run("-ksp_divtol 0.5"); }), {"-ksp_divtol", "at least 1"});
   CHECK(run("-ksp_divtol 1e9", Values(25, 1e6)).converged());
 }
 
-TEST_CASE("A named method keeps its verdict, but a large true residual is told") {
+TEST_CASE("A named method goes on if its norm is met while the true residual is far off") {
   const Sparse A = lopsided_rows();
   const Values b = random_values(64);
+  const Solved petsc = solve(A, b, "-ksp_type gmres -pc_type jacobi -ksp_convergence_test petsc");
+  CHECK(petsc.result.converged());
+  CHECK(petsc.relative_residual > 1e-2);
+  CHECK_FALSE(petsc.result.true_residual_met());
+  check_mentions(petsc.result.explanation(), {"preconditioned norm", "-ksp_convergence_test default"});
+
   const Solved named = solve(A, b, "-ksp_type gmres -pc_type jacobi");
   CHECK(named.result.converged());
-  CHECK(named.relative_residual > 1e-2);
-  CHECK_FALSE(named.result.true_residual_met());
-  check_mentions(named.result.explanation(), {"preconditioned norm", "-ksp_norm_type unpreconditioned"});
+  CHECK(named.result.iterations() > petsc.result.iterations());
+  CHECK(named.relative_residual <= 1e-5);
+  CHECK(std::ssize(named.result.residual_history()) == named.result.iterations() + 1);
+}
 
-  // With no method named, the same norm is monitored, but the method goes on.
-  const Solved chosen = solve(A, b, "-ksp_pc_side left -pc_type jacobi");
-  CHECK(chosen.result.converged());
-  CHECK(chosen.result.iterations() > named.result.iterations());
-  CHECK(chosen.relative_residual <= 1e-5);
-  CHECK(std::ssize(chosen.result.residual_history()) == chosen.result.iterations() + 1);
+TEST_CASE("A named method may miss the tolerance by ten times, unless the test is strict") {
+  const Sparse A = lopsided_rows(20);
+  const Values b = random_values(64);
+  int misses = 0;
+  for (const double rtol : {1e-3, 1e-4, 1e-5, 1e-6, 1e-7}) {
+    const std::string method = fmt::format("-ksp_type gmres -pc_type jacobi -ksp_rtol {} -ksp_convergence_test ", rtol);
+    const Solved usual = solve(A, b, method + "default");
+    CHECK(usual.x == solve(A, b, method + "petsc").x);
+    CHECK(usual.result.explanation().empty());
+    CHECK(solve(A, b, method + "strict").relative_residual <= rtol);
+    misses += usual.relative_residual > rtol ? 1 : 0;
+  }
+  CHECK(misses > 0);
+}
+
+TEST_CASE("The default absolute tolerance does not end a solve in small units") {
+  const std::string options = GENERATE("", "-ksp_type cg -pc_type jacobi");
+  const Values tiny(20, 1e-60);
+  CHECK(solve(tridiagonal(20), tiny, options).relative_residual <= 1e-5);
+  const krait::Result named = solve(tridiagonal(20), tiny, options + " -ksp_atol 1e-50").result;
+  CHECK(named.reason() == Reason::converged_atol);
+  CHECK(named.iterations() == 0);
 }
 
 TEST_CASE("Krait's own choice fails when rounding keeps the true residual above the tolerance") {
@@ -89,14 +115,12 @@ TEST_CASE("Krait's own choice rides out a residual that soars on its way down") 
 }
 
 TEST_CASE("Explanations tell their causes apart") {
-  const auto explanation = [](const Sparse& A, const std::string& options, double scale = 1) {
+  const auto explanation = [](const Sparse& A, const std::string& options) {
     Values b = random_values(A.rows);
-    for (double& entry : b) entry = (entry + 0.5) * scale;
+    for (double& entry : b) entry += 0.5;
     return solve(A, b, options).result.explanation();
   };
   const Sparse T = tridiagonal(20);
-  check_mentions(explanation(T, "", 1e-60), {"default -ksp_atol", "-ksp_atol 0"});
-  CHECK(explanation(T, "-ksp_atol 1e-50", 1e-60).empty());
   check_mentions(explanation(T, "-ksp_min_it 9 -ksp_max_it 5"), {"-ksp_min_it"});
   check_mentions(explanation(T, "-ksp_rtol 1e-17 -ksp_max_it 22"), {"rounding", "-ksp_rtol"});
 
@@ -111,8 +135,8 @@ TEST_CASE("Explanations tell their causes apart") {
   Sparse units = grid(8);
   for (auto& [place, value] : units.entries)
     value *= (place.first % 2 == 0 ? 1e6 : 1) * (place.second % 2 == 0 ? 1e6 : 1);
-  check_mentions(explanation(units, "-ksp_type gmres -pc_type jacobi -ksp_rtol 1e-3"),
-                 {"-ksp_norm_type unpreconditioned"});
+  check_mentions(explanation(units, "-ksp_type gmres -pc_type jacobi -ksp_rtol 1e-3 -ksp_convergence_test petsc"),
+                 {"preconditioned norm"});
 }
 
 TEST_CASE("CG reports an indefinite preconditioner") {

@@ -40,7 +40,7 @@ TEST_CASE("Multigrid does not coarsen what the smoother solves", "[long]") {
 }
 
 TEST_CASE("Multigrid treats -T as it does T", "[hard]") {
-  const std::string options = each_family() + "-ksp_type cg";
+  const std::string options = each_family() + "-ksp_type cg -ksp_convergence_test petsc";
   const Sparse T = tridiagonal(10000);
   const Solved positive = solve(T, random_values(10000), options),
                negative = solve(scaled(T, -1), random_values(10000), options);

@@ -203,7 +203,8 @@ TEST_CASE("CG with multigrid keeps up with PETSc's GAMG and BoomerAMG", "[refere
     Vector x = A.right_vector(), b = A.left_vector();
     x.fill(1);
     A.apply(x, b);
-    const krait::Result result = Solver(A, gamg + "-ksp_type cg -ksp_norm_type unpreconditioned").solve(b, x);
+    const krait::Result result =
+        Solver(A, gamg + "-ksp_type cg -ksp_norm_type unpreconditioned -ksp_convergence_test petsc").solve(b, x);
     CHECK(result.converged());
     CHECK(result.relative_residual() < 2e-8);
     CHECK(result.iterations() <= most);

@@ -1,0 +1,116 @@
+#include "solvers/verdict/equations.hpp"
+
+#include <fmt/format.h>
+
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail {
+
+template <class T>
+void Equations<T>::follow(Treatment treatment) {
+  if (treatment == treatment_ && followed_ == last_change(written())) return;
+  followed_.reset();
+  treatment_ = treatment;
+  is_probed_ = treatment == Treatment::least_squares;
+  if (is_probed_) null_vectors_ = {};
+  if (!matrix_) {
+    form_.leave_even(written());
+  } else if (treatment == Treatment::least_squares) {
+    form_.measure(*matrix_);
+  } else {
+    form_.analyse(*matrix_);
+  }
+  if (matrix_ && treatment == Treatment::standard && StandardForm<T>::differs(form_, *matrix_)) {
+    (standard_ ? *standard_ : standard_.emplace()).follow(*matrix_, form_);
+  } else {
+    standard_.reset();
+    written_.A->prepare();
+  }
+  followed_ = last_change(written());
+}
+
+template <class T>
+void Equations<T>::probe(Scratch<T> scratch, bool is_checked) {
+  if (is_checked) spare();  // So that no later solve allocates.
+
+  // A function of the user's may have changed with no sign of it.
+  if (!matrix_) return is_checked ? form_.estimate(written(), scratch) : form_.leave_even(written());
+  if (is_probed_) return;
+  null_vectors_.find(*for_methods().A, form_, scratch);
+  is_probed_ = true;
+}
+
+template <class T>
+Operators<T> Equations<T>::for_methods() const {
+  return standard_ ? Operators<T>{standard_->matrix(), standard_->matrix()} : written_;
+}
+
+template <class T>
+std::string Equations<T>::describe() const {
+  if (!is_presolved()) return {};
+  std::vector<std::string> steps;
+  if (form_.has_fixed_rows()) steps.emplace_back("rows that fix an unknown are solved first");
+  if (standard_) steps.emplace_back("methods work on a copy of the matrix in standard form");
+  return fmt::format("Presolve: {}\n", fmt::join(steps, "; "));
+}
+
+template <class T>
+void Equations<T>::residual(Array<T> b, const T* x, T* r) const {
+  if (matrix_ && standard_) {
+    const Event event(device(), "MatMultCSR", double(matrix_->local().bytes()) + passes<T>(3, b.size));
+    return form_ops<T>(device()).residual(device(), matrix_->view(), with_ghosts(*matrix_, x), b.data, r);
+  }
+  matrix_ ? matrix_->product().multiply_from_csr(x, r) : written().apply(x, r);
+  vector_ops<T>(device()).waxpy(device(), {r, b.size}, T{-1}, r, b.data);
+}
+
+template <class T>
+Array<T> Equations<T>::rounding(Array<T> b, const T* x, const T* r) {
+  const Array<T> noise = spare();
+  if (matrix_) {
+    form_ops<T>(device()).magnitudes(device(), matrix_->view(), with_ghosts(*matrix_, x), b.data, epsilon<T>,
+                                     noise.data);
+    return noise;
+  }
+  // Random signs s keep a row's terms from cancelling, so A s x gives their size. A (x + s x) - A x - A s x also shows
+  // any error of the function's own, such as a difference quotient has.
+  const VectorOps<T>& ops = vector_ops<T>(device());
+  const Array<T> v = spare(1), defect = spare(2);
+  ops.assign(device(), v, x);
+  ops.scramble_signs(device(), v, written().rows().first());
+  written().apply(v.data, noise.data);
+  ops.axpy(device(), v, T{1}, x);
+  written().apply(v.data, defect.data);
+  ops.axpy(device(), defect, T{-1}, noise.data);
+  ops.axpy(device(), defect, T{-1}, b.data);
+  ops.axpy(device(), defect, T{1}, r);
+  ops.waxpy(device(), noise, T{3 * epsilon<T>}, noise.data, defect.data);
+  return noise;
+}
+
+template <class T>
+void Equations<T>::impose(Array<T> b, T* x, T* scratch) const {
+  if (!matrix_ || !form_.has_fixed_rows()) return;
+  const FormOps<T>& ops = form_ops<T>(device());
+  ops.solve_fixed(device(), matrix_->view(), form_.rows(), with_ghosts<T>(*matrix_, x), b.data, scratch);
+  ops.copy_fixed(device(), form_.rows(), scratch, x);
+}
+
+template <class T>
+void Equations<T>::scale(T* r) const {
+  if (standard_) standard_->scale(form_, r);
+}
+
+template <class T>
+Array<T> Equations<T>::spare(std::size_t which) {
+  std::optional<Buffer<T>>& kept = spares_.at(which);
+  if (kept) return array_of(*kept);
+  Buffer<T> vector;  // Kept only if every rank has one.
+  device().comm().agree([&] { vector = Buffer<T>(device(), written().local_rows(), "a solver's vectors"); });
+  return array_of(kept.emplace(std::move(vector)));
+}
+
+#define KRAIT_INSTANTIATE(T) template class Equations<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

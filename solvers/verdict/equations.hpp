@@ -1,0 +1,71 @@
+// A solver's system as the user wrote it, beside the form of it that methods get.
+#pragma once
+
+#include <optional>
+
+#include "linalg/form/standard_form.hpp"
+#include "solvers/operators.hpp"
+#include "solvers/verdict/null_vectors.hpp"
+
+namespace krait::detail {
+
+enum class Treatment {
+  least_squares,  // No row need hold exactly.
+  as_written,
+  fixed_first,  // The rows that fix an unknown are solved before a method starts,
+  standard,     // and it gets the StandardForm.
+};
+
+// All but the questions is collective.
+template <class T>
+class Equations {
+ public:
+  explicit Equations(Operators<T> written) : written_(std::move(written)) {}
+
+  // Comes first, and again before each solve.
+  void follow(Treatment treatment);
+
+  // Comes after that, for each solve. It finds what takes products.
+  void probe(Scratch<T> scratch, bool is_checked);
+
+  const LinearMap<T>& written() const { return *written_.A; }
+  Operators<T> for_methods() const;
+  const RowForm<T>& form() const { return form_; }
+  const NullVectors<T>& null_vectors() const { return null_vectors_; }
+
+  // Whether methods solve anything but the system as it is written.
+  bool is_presolved() const { return standard_ || (treatment_ >= Treatment::fixed_first && form_.has_fixed_rows()); }
+
+  // A line for -ksp_view, if so.
+  std::string describe() const;
+
+  // r = b - A x, from the CSR arrays, so that a fault in a private copy cannot pass for convergence.
+  void residual(Array<T> b, const T* x, T* r) const;
+
+  // One rounding of each term of that residual, summed in each row. It lasts until the next call, or spare().
+  Array<T> rounding(Array<T> b, const T* x, const T* r);
+
+  // Solves each row that fixes an unknown for that one. `scratch` is overwritten.
+  void impose(Array<T> b, T* x, T* scratch) const;
+
+  // Makes a residual the right-hand side for the matrix that methods get.
+  void scale(T* r) const;
+
+  // A vector like b.
+  Array<T> spare(std::size_t which = 0);
+
+ private:
+  Device& device() const { return written_.A->device(); }
+
+  Operators<T> written_;
+  const Matrix<T>* matrix_ = as_matrix(*written_.A);
+  Treatment treatment_ = Treatment::as_written;
+  std::optional<Stamp> followed_;
+  bool is_probed_ = false;
+  RowForm<T> form_;
+  std::optional<StandardForm<T>> standard_;
+  NullVectors<T> null_vectors_;
+  std::array<std::optional<Buffer<T>>, 3> spares_;
+};
+
+}  // namespace krait::detail

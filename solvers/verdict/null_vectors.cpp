@@ -1,0 +1,104 @@
+#include "solvers/verdict/null_vectors.hpp"
+
+#include <algorithm>
+
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail {
+namespace {
+
+// Whether A v is no more than the rounding of an assembly.
+template <class T>
+bool annihilates(const Matrix<T>& A, const RowForm<T>& form, const T* v, T* product) {
+  Device& device = A.device();
+  const Ghosted<T> whole = with_ghosts(A, v);
+  form_ops<T>(device).residual(device, A.view(), whole, nullptr, product);
+  const Norms left = form.norms({product});
+  form_ops<T>(device).magnitudes(device, A.view(), whole, nullptr, 16 * epsilon<T>, product);
+  const Norms rounding = form.norms({product});
+  return left.plain <= rounding.plain && left.scaled <= rounding.scaled;
+}
+
+}  // namespace
+
+// One vector for each remainder of the rows' numbers. They do not overlap, and so are orthogonal.
+template <class T>
+bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int stride,
+                                    Scratch<T> scratch) {
+  Device& device = A.device();
+  const auto indicate = [&](int k, Array<T> v) {
+    form_ops<T>(device).indicate(device, form.rows(), kind, A.rows().first() + k, stride, v.data);
+    return two_norm(device, {v});
+  };
+  for (int k = 0; k < stride; ++k) {
+    if (indicate(k, scratch[0]) == 0 || !annihilates(A, form, scratch[0].data, scratch[1].data)) return false;
+  }
+  const std::size_t distance = padded_stride(A.local_rows());
+  device.comm().agree([&] {
+    if (vectors_.size() < stride * distance) vectors_ = Buffer<T>(device, stride * distance, "a null space");
+  });
+  space_ = {};
+  for (int k = 0; k < stride; ++k) {
+    const Array<T> v{vectors_.data() + k * distance, A.local_rows()};
+    vector_ops<T>(device).scale(device, v, 1 / indicate(k, v));
+    space_.basis.push_back(v.data);
+  }
+  return true;
+}
+
+template <class T>
+NullKind NullVectors<T>::guess(const Matrix<T>& A, const RowForm<T>& form, Scratch<T> scratch) {
+  if (A.null_space().owner) {
+    space_ = A.null_space();
+    return NullKind::declared;
+  }
+  if (form.is_saddle_point()) {
+    return try_indicators(A, form, RowKind::multiplier, 1, scratch) ? NullKind::multipliers : NullKind::none;
+  }
+  // The translations add up to the constants, so most matrices need no product here.
+  if (form.summary().has_row_sum || !try_indicators(A, form, RowKind::ordinary, 1, scratch)) return NullKind::none;
+
+  const Subspace<T>& modes = A.near_null_space();
+  const auto is_null = [&](const T* v) { return annihilates(A, form, v, scratch[1].data); };
+  if (modes.basis.size() > 1 && std::ranges::all_of(modes.basis, is_null)) {
+    space_ = modes;
+    return NullKind::translations;
+  }
+  for (const int unknowns : {A.rows().block_size(), 3, 2}) {
+    const bool fits = unknowns > 1 && A.rows().size() % unknowns == 0;
+    if (fits && try_indicators(A, form, RowKind::ordinary, unknowns, scratch)) return NullKind::translations;
+  }
+  return NullKind::constants;
+}
+
+template <class T>
+void NullVectors<T>::find(const LinearMap<T>& map, const RowForm<T>& form, Scratch<T> scratch) {
+  device_ = &map.device();
+  const Matrix<T>* A = as_matrix(map);
+  kind_ = A ? guess(*A, form, scratch) : NullKind::none;
+  if (A && kind_ != NullKind::none && A->properties().hermitian) return;
+  kind_ = NullKind::none;
+  space_ = {};
+}
+
+template <class T>
+double NullVectors<T>::norm_of_part(Array<T> v) const {
+  double part = 0;
+  for (const T* q : space_.basis) {
+    part = std::hypot(part, double{abs(global_sum(*device_, vector_ops<T>(*device_).dot(*device_, v, q)))});
+  }
+  return part;
+}
+
+template <class T>
+void NullVectors<T>::remove_from(Array<T> v) const {
+  for (const T* q : space_.basis) {
+    const VectorOps<T>& ops = vector_ops<T>(*device_);
+    ops.axpy(*device_, v, -conj(global_sum(*device_, ops.dot(*device_, v, q))), q);
+  }
+}
+
+#define KRAIT_INSTANTIATE(T) template class NullVectors<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

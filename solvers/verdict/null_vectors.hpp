@@ -1,0 +1,40 @@
+// The null space of a Hermitian matrix, as far as it is declared or easy to guess. No x can take b's part in it out of
+// the residual.
+#pragma once
+
+#include "linalg/form/row_form.hpp"
+
+namespace krait::detail {
+
+enum class NullKind {
+  none,
+  declared,
+  constants,     // As under pure Neumann conditions.
+  translations,  // As of a solid with no supports; with its rotations, if the near-null space has them.
+  multipliers,   // A constant in those alone, as the pressure of an enclosed flow.
+};
+
+template <class T>
+class NullVectors {
+ public:
+  // Collective. For a matrix whose rows have this form; any other operator gets none.
+  void find(const LinearMap<T>& A, const RowForm<T>& form, Scratch<T> scratch);
+
+  NullKind kind() const { return kind_; }
+  const Subspace<T>& space() const { return space_; }
+
+  // Both are collective.
+  double norm_of_part(Array<T> v) const;
+  void remove_from(Array<T> v) const;
+
+ private:
+  NullKind guess(const Matrix<T>& A, const RowForm<T>& form, Scratch<T> scratch);
+  bool try_indicators(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int stride, Scratch<T> scratch);
+
+  Device* device_ = nullptr;
+  NullKind kind_ = NullKind::none;
+  Subspace<T> space_;
+  Buffer<T> vectors_;
+};
+
+}  // namespace krait::detail
