@@ -40,7 +40,8 @@ krait_result record_of(const Result& result) {
           result.residual_history().data(),
           std::ssize(result.residual_history()),
           result.explanation().c_str(),
-          result.options().c_str()};
+          result.options().c_str(),
+          result.scaled_residual()};
 }
 
 krait_status solve(const char* call, krait_solver* handle, int count, const krait_array* b, const krait_array* x) {

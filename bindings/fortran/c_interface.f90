@@ -28,6 +28,7 @@ module krait_c_interface
     type(c_ptr) :: residual_history
     integer(c_int64_t) :: history_size
     type(c_ptr) :: explanation, options
+    real(c_double) :: scaled_residual
   end type
 
   interface

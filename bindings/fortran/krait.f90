@@ -268,9 +268,10 @@ module krait
 
   ! Results.
 
-  !> The outcome of one solve, the same on every rank. The logicals `converged` and `true_residual_met` are the method's
-  !> verdict and whether the recomputed residual meets the tolerance too. `reason` and `iterations` are integers.
+  !> The outcome of one solve, the same on every rank. The logicals `converged` and `true_residual_met` are the
+  !> verdict and whether `residual_norm` itself meets the tolerance. `reason` and `iterations` are integers.
   !> `residual_norm` is |b - A x|, `relative_residual` that over |b|, and `residual_history(1)` the norm at iteration 0.
+  !> `scaled_residual` is the relative residual with each row divided by its size, and fixed unknowns solved.
   !> `explanation` says what went wrong and what to try, or is empty; `options` name the method and the preconditioner.
   public :: krait_result
   !> `outcome = krait_solver_result(solver, [which])`

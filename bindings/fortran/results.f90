@@ -13,6 +13,7 @@ module krait_results
     real(c_double) :: residual_norm = huge(1.0_c_double), relative_residual = huge(1.0_c_double)
     real(c_double), allocatable :: residual_history(:)
     character(:), allocatable :: explanation, options
+    real(c_double) :: scaled_residual = huge(1.0_c_double)
   end type
 
 contains
@@ -36,6 +37,7 @@ contains
     copy%iterations = record%iterations
     copy%residual_norm = record%residual_norm
     copy%relative_residual = record%relative_residual
+    copy%scaled_residual = record%scaled_residual
     copy%explanation = fortran_string(record%explanation)
     copy%options = fortran_string(record%options)
     if (record%history_size > 0) then

@@ -286,8 +286,8 @@ krait_status krait_solver_solve_several(krait_solver* solver, int count, const k
 
 /// The outcome of one solve, the same on every rank. Krait owns it, and later releases may add fields at its end.
 typedef struct krait_result {
-  int converged;          ///< The method's verdict, in its own norm.
-  int true_residual_met;  ///< Whether the recomputed residual meets the tolerance too.
+  int converged;          ///< Whether the method's test is met, and the recomputed residual bears that out.
+  int true_residual_met;  ///< Whether residual_norm itself meets the tolerance.
   krait_reason reason;
   int iterations;
   double residual_norm;      ///< |b - A x|, recomputed.
@@ -296,6 +296,7 @@ typedef struct krait_result {
   int64_t history_size;
   const char* explanation;  ///< What went wrong and what to try, or "".
   const char* options;      ///< They name the method and the preconditioner, with what Krait chose.
+  double scaled_residual;   ///< The relative residual with each row divided by its size, and fixed unknowns solved.
 } krait_result;
 
 /// Not collective. Of the latest solve, for right-hand side `which`, counted from 0; null if there is none, as after an
