@@ -34,20 +34,36 @@ struct Arguments {
   std::vector<std::string> methods;
 };
 
+// What the library sees behind a matrix's form.
+struct Kind {
+  std::string first_method;
+  std::string presolve;  // The option, if that changes anything.
+};
+
+// A prefix keeps the command line's options out.
+template <class T>
+Kind kind_of(const krait::CsrMatrix<T>& A) {
+  krait::Solver probe(A, "-pc_type jacobi -pc_jacobi_abs -ksp_max_it 0", "compare_");
+  krait::Vector<T> x = A.right_vector();
+  const bool is_presolved = probe.solve(A.left_vector(), x).options().find("ksp_presolve") != std::string::npos;
+  return {probe.ksp_type(), is_presolved ? " -ksp_presolve" : ""};
+}
+
 // Each monitors the true residual, so that all aim at the same thing.
 template <class T>
 std::vector<std::string> usual_methods(const krait::CsrMatrix<T>& A, double seconds) {
   if (A.rows() != A.columns()) return {"-ksp_type lsqr -pc_type none", "-ksp_type lsqr -pc_type jacobi"};
   const krait::MatrixProperties properties = A.properties();
-  const bool has_diagonal = properties.zero_diagonals == 0;
+  const Kind kind = kind_of(A);
+  const bool looks_definite = kind.first_method == "cg", is_hermitian = looks_definite || kind.first_method == "minres";
+  const bool has_diagonal = looks_definite || properties.zero_diagonals == 0;
   const bool may_factor = double(A.nonzeros()) <= factored_entries_a_second * seconds;
-  const bool looks_definite = properties.hermitian && properties.positive_diagonals == A.rows();
   const std::string cg = "-ksp_type cg -ksp_norm_type unpreconditioned -ksp_divtol 1e12";
   const std::string gmres = "-ksp_type gmres -ksp_pc_side right", bcgs = "-ksp_type bcgs -ksp_pc_side right";
   std::vector<std::string> methods;
   const auto add_if = [&](bool suits, const std::string& method, std::initializer_list<const char*> preconditioners) {
     for (const char* preconditioner : preconditioners) {
-      if (suits) methods.push_back(method + " -pc_type " + preconditioner);
+      if (suits) methods.push_back(method + " -pc_type " + preconditioner + kind.presolve);
     }
   };
   add_if(looks_definite, cg, {"gamg", "jacobi", "icc", "mcilu", "sor"});
@@ -57,7 +73,7 @@ std::vector<std::string> usual_methods(const krait::CsrMatrix<T>& A, double seco
   add_if(!has_diagonal, gmres, {"none", "ilu"});
   add_if(!has_diagonal && properties.zero_diagonals < A.rows(), gmres,
          {"fieldsplit -pc_fieldsplit_detect_saddle_point"});
-  add_if(properties.hermitian, "-ksp_type minres -ksp_norm_type unpreconditioned",
+  add_if(is_hermitian, "-ksp_type minres -ksp_norm_type unpreconditioned",
          {"jacobi -pc_jacobi_type rowl1 -pc_jacobi_abs"});
   add_if(may_factor, gmres, {"ilut"});
   add_if(may_factor, gmres + " -pc_factor_max_entries " + std::to_string(std::min<long>(1e9, 2e6 * seconds)), {"lu"});
@@ -72,14 +88,20 @@ struct Entrant {
   double bytes = 0;
   bool meets_tolerance = false;  // The command line's, whatever its own options say.
 
-  bool has_won() const { return run && run->result.converged() && (meets_tolerance || is_least_squares()); }
-  bool is_least_squares() const { return run && name(run->result.reason()).ends_with("NORMAL_EQUATIONS"); }
+  bool has_won() const { return run && run->result.converged() && meets_tolerance; }
+
+  // Of one that has solved, a large plain residual tells only of the rows' scaling.
+  double residual() const {
+    const krait::Result& result = run.value().result;
+    if (!has_won()) return worse_residual(result);
+    return result.true_residual_met() || run.value().ksp_type == "lsqr" ? result.relative_residual()
+                                                                        : result.scaled_residual();
+  }
 
   // Those that solved by their time, then the others by their residual.
   std::pair<int, double> standing() const {
     if (has_won()) return {0, seconds};
-    return run && std::isfinite(run->result.relative_residual()) ? std::pair(1, run->result.relative_residual())
-                                                                 : std::pair(2, 0.0);
+    return run && std::isfinite(residual()) ? std::pair(1, residual()) : std::pair(2, 0.0);
   }
 
   std::string verdict(double limit) const {
@@ -92,6 +114,27 @@ struct Entrant {
   }
 };
 
+// The library's verdict on each x, under the command line's tolerance, with no iteration.
+template <class T>
+bool meets_tolerance(const System<T>& system, const Run& run, std::vector<krait::Vector<T>>& x) {
+  const krait::CsrMatrix<T>& A = system.matrix;
+  const krait::Options& given = A.context().options();
+  krait::Options options(
+      fmt::format("-ksp_type {} -pc_type none -ksp_max_it 0 -ksp_initial_guess_nonzero -ksp_convergence_test strict",
+                  run.ksp_type == "lsqr" ? "lsqr" : "richardson"));
+  for (const char* name : {"ksp_rtol", "ksp_atol"}) {
+    if (given.has(name)) options.set(name, given.text(name));
+  }
+  krait::Solver judge(A, options, "compare_");
+  for (std::size_t k = 0; k < x.size(); ++k) {
+    // For b = 0 the tolerance is relative to the guess, which is gone.
+    const bool is_homogeneous = system.rhs[k].norm() == 0;
+    const bool has_fallen = worse_residual(run.all[k]) <= given.real("ksp_rtol", 1e-5);
+    if (!(is_homogeneous && has_fallen) && !judge.solve(system.rhs[k], x[k]).converged()) return false;
+  }
+  return true;
+}
+
 template <class T>
 Entrant enter(const System<T>& system, const std::string& options, const Arguments& arguments,
               std::vector<krait::Vector<T>>& x) {
@@ -102,7 +145,8 @@ Entrant enter(const System<T>& system, const std::string& options, const Argumen
   const std::size_t held = context.peak_memory();
   try {
     const krait::Options method(
-        fmt::format("-ksp_max_seconds {} -ksp_error_if_not_converged false {}", arguments.seconds, options));
+        fmt::format("-ksp_max_seconds {} -ksp_error_if_not_converged false -ksp_convergence_test strict {}",
+                    arguments.seconds, options));
     Run run = run_once(system, method, x);
     // A short run is taken again, since the first pays for loading its kernels.
     const bool is_short =
@@ -110,14 +154,13 @@ Entrant enter(const System<T>& system, const std::string& options, const Argumen
     const krait::Index repeats = std::max<krait::Index>(arguments.system.repeats - 1, is_short ? 1 : 0);
     if (repeats > 0 && run.result.converged()) run = run_timed(system, method, repeats, x);
     entrant.seconds = largest(context, run.setup_seconds + run.solve_seconds);
-    entrant.meets_tolerance = run.result.relative_residual() <= context.options().real("ksp_rtol", 1e-5) ||
-                              run.result.residual_norm() <= context.options().real("ksp_atol", 1e-50);
     entrant.run = std::move(run);
   } catch (const krait::Error& error) {
     if (error.kind() == krait::Error::Kind::system) throw;
     entrant.refusal = error.what();
   }
   entrant.bytes = largest(context, double(context.peak_memory() - held));
+  entrant.meets_tolerance = entrant.run && entrant.run->result.converged() && meets_tolerance(system, *entrant.run, x);
   return entrant;
 }
 
@@ -139,8 +182,8 @@ void add_table(Report& report, const std::vector<Entrant>& entrants, double limi
     const auto& [result, all, ksp_type, pc_type, setup_seconds, solve_seconds] = *entrant.run;
     report.add_text(fmt::format(columns, place, entrant.verdict(limit), fmt::format("{:.4f}", entrant.seconds),
                                 fmt::format("{:.4f}", setup_seconds), result.iterations(),
-                                fmt::format("{:.1f}", entrant.bytes / 1e6),
-                                fmt::format("{:.1e}", result.relative_residual()), entrant.options));
+                                fmt::format("{:.1f}", entrant.bytes / 1e6), fmt::format("{:.1e}", entrant.residual()),
+                                entrant.options));
     rows.back().update({{"ksp_type", ksp_type}, {"pc_type", pc_type}});
     rows.back().update(json_of(result));
     rows.back().update({{"setup_seconds", setup_seconds},

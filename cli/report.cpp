@@ -15,6 +15,7 @@ nlohmann::ordered_json json_of(const krait::Result& result) {
           {"reason", name(result.reason())},
           {"iterations", result.iterations()},
           {"relative_residual", result.relative_residual()},
+          {"scaled_residual", result.scaled_residual()},
           {"explanation", result.explanation()}};
 }
 

@@ -38,6 +38,16 @@ void add_spectrum(Report& report, const krait::Result& result) {
   report.json().update({{"condition_estimate", result.condition_estimate()}, {"eigenvalues", eigenvalues}});
 }
 
+void add_residuals(Report& report, const krait::Result& result) {
+  const double plain = result.relative_residual(), scaled = result.scaled_residual();
+  if (!(plain > 3 * scaled || scaled > 3 * plain)) {
+    return report.add_line("Residual", fmt::format("|b - Ax| / |b| = {:.3e}, recomputed, which {} the tolerance", plain,
+                                                   result.true_residual_met() ? "meets" : "misses"));
+  }
+  report.add_line("Residual", fmt::format("|b - Ax| / |b| = {:.3e}, recomputed, over rows of different sizes", plain));
+  report.add_line("Scaled", fmt::format("{:.3e}, with each row divided by its size and fixed unknowns solved", scaled));
+}
+
 void add_run(Report& report, const krait::Context& context, const std::string& scalar, const Run& run) {
   const krait::Result& result = run.result;
   add_attempts(report, result);
@@ -48,8 +58,7 @@ void add_run(Report& report, const krait::Context& context, const std::string& s
   report.add_line("Result",
                   fmt::format("{} after {} iteration{} ({})", result.converged() ? "converged" : "did not converge",
                               result.iterations(), result.iterations() == 1 ? "" : "s", name(result.reason())));
-  report.add_line("Residual", fmt::format("|b - Ax| / |b| = {:.3e}, recomputed, which {} the tolerance",
-                                          result.relative_residual(), result.true_residual_met() ? "meets" : "misses"));
+  add_residuals(report, result);
   report.add_line("Time", fmt::format("{:.3g} s to set up, {:.3g} s to solve", run.setup_seconds, run.solve_seconds));
   add_spectrum(report, result);
   report.json().update({{"ranks", context.ranks()},

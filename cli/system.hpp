@@ -113,6 +113,10 @@ inline double total(const krait::Context& context, double own) {
   return krait::Vector<double>(krait::Layout::from_local_size(context, 1), std::vector{own}).sum();
 }
 
+inline double worse_residual(const krait::Result& result) {
+  return std::max(result.relative_residual(), result.scaled_residual());
+}
+
 struct Run {
   krait::Result result;  // The worst of all.
   std::vector<krait::Result> all;
@@ -140,7 +144,7 @@ Run run_once(const System<T>& system, const krait::Options& method, std::vector<
   std::vector<krait::Result> all = solver.solve(system.rhs, x);
   const double end = now();
   const auto badness = [](const krait::Result& result) {
-    return std::tuple(!result.converged(), !result.true_residual_met(), result.relative_residual());
+    return std::tuple(!result.converged(), worse_residual(result));
   };
   return {*std::ranges::max_element(all, {}, badness),
           std::move(all),
