@@ -72,7 +72,7 @@ Treatment treatment_for(const Request& request, const Settings& settings, const 
 
   // A preconditioner of the user's is made for the matrix as it is written.
   const bool is_built_in = request.pc_type.empty() || !preconditioner_traits(request.pc_type).is_users;
-  return operators.source == operators.A && is_built_in ? Treatment::standard : Treatment::fixed_first;
+  return operators.source && as_matrix(*operators.source) && is_built_in ? Treatment::standard : Treatment::fixed_first;
 }
 
 Rigour rigour_for(const Request& request, const Settings& settings, const Choice& choice, bool has_own_test) {

@@ -8,7 +8,14 @@ namespace krait::detail {
 
 template <class T>
 void Equations<T>::follow(Treatment treatment) {
-  if (treatment == treatment_ && followed_ == last_change(written())) return;
+  if (treatment != treatment_ || followed_ != last_change(written())) follow_matrix(treatment);
+  if (!standard_ || written_.source == written_.A) return standard_source_.reset();
+  if (!standard_source_) standard_source_.emplace();
+  standard_source_->follow_alike(*as_matrix(*written_.source), form_, *standard_);
+}
+
+template <class T>
+void Equations<T>::follow_matrix(Treatment treatment) {
   followed_.reset();
   treatment_ = treatment;
   is_probed_ = treatment == Treatment::least_squares;
@@ -42,7 +49,8 @@ void Equations<T>::probe(Scratch<T> scratch, bool is_checked) {
 
 template <class T>
 Operators<T> Equations<T>::for_methods() const {
-  return standard_ ? Operators<T>{standard_->matrix(), standard_->matrix()} : written_;
+  if (!standard_) return written_;
+  return {standard_->matrix(), (standard_source_ ? *standard_source_ : *standard_).matrix()};
 }
 
 template <class T>

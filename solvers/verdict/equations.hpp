@@ -55,6 +55,7 @@ class Equations {
   Array<T> spare(std::size_t which = 0);
 
  private:
+  void follow_matrix(Treatment treatment);
   Device& device() const { return written_.A->device(); }
 
   Operators<T> written_;
@@ -64,6 +65,7 @@ class Equations {
   bool is_probed_ = false;
   RowForm<T> form_;
   std::optional<StandardForm<T>> standard_;
+  std::optional<StandardForm<T>> standard_source_;  // Of a preconditioner's matrix that is not A.
   NullVectors<T> null_vectors_;
   std::array<std::optional<Buffer<T>>, 3> spares_;
 };

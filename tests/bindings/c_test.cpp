@@ -129,4 +129,5 @@ TEST_CASE("No exception crosses the C interface, and a failed solve keeps its re
   CHECK(system.solve() == KRAIT_NOT_CONVERGED);
   REQUIRE(krait_solver_result(system.solver, 0) != nullptr);
   CHECK(krait_solver_result(system.solver, 0)->reason == KRAIT_DIVERGED_ITS);
+  CHECK(krait_solver_result(system.solver, 0)->scaled_residual == 1);
 }

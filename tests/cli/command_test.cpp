@@ -209,6 +209,27 @@ TEST_CASE("compare ranks the usual methods, and names the winner", "[command]") 
             .at("iterations") == report.at("methods").at(0).at("iterations"));
 }
 
+TEST_CASE("solve and compare are not misled by a penalty", "[command]") {
+  // A rod whose ends are held at 1.
+  std::string rod = "%%MatrixMarket matrix coordinate real symmetric\n60 60 119\n1 1 1e30\n",
+              b = column + "60 1\n1e30\n";
+  for (int i = 2; i <= 60; ++i) {
+    rod += fmt::format("{0} {0} {1}\n{0} {2} -1\n", i, i == 60 ? 1e30 : 2, i - 1);
+    b += i == 60 ? "1e30\n" : "0\n";
+  }
+  const Folder folder;
+  const std::string system = folder.write("A.mtx", rod) + " -rhs " + folder.write("b.mtx", b) + " -ksp_rtol 1e-8";
+  const int ranks = GENERATE(1, 3);
+  CHECK(report_of("solve " + system, 0, ranks).at("scaled_residual") <= 2e-8);
+  const std::string misled = "-ksp_type cg -pc_type jacobi -ksp_norm_type unpreconditioned -ksp_convergence_test petsc";
+  check_mentions(run("krait solve " + system + " " + misled, ranks).out, {"Residual", "Scaled"});
+
+  const json report =
+      report_of("compare " + system + " -methods '" + misled + "; -ksp_type cg -pc_type jacobi'", 0, ranks);
+  CHECK(report.at("winner") == "-ksp_type cg -pc_type jacobi");
+  CHECK(report.at("methods").at(1).at("verdict") == "inexact");
+}
+
 TEST_CASE("compare takes the user's methods, and ranks those that fail last", "[command]") {
   const std::string compare = "compare gallery:convection:8 -methods ";
   const std::string failing = "-pc_type fieldsplit; -pc_type lu -pc_factor_max_entries 9; -pc_type none -ksp_max_it 3";

@@ -224,6 +224,28 @@ TEST_CASE("Several right-hand sides in every scalar type") {
   });
 }
 
+TEST_CASE("The form is seen through in every scalar type") {
+  const std::string form = GENERATE("penalty", "identity rows", "scaled rows");
+  const std::string method = GENERATE("", "-ksp_type gmres -pc_type ilu");
+  CAPTURE(form, method);
+  for_each_scalar([&]<class T>(T) {
+    Turned<T> A = hermitian<T>();
+    for (auto& [place, value] : A.pattern.entries) {
+      const auto [row, column] = place;
+      if (form == "penalty" && row < 7 && row == column) value = 1e20;
+      if (form == "identity rows") value = row >= 7 ? 1e-9 * value : row == column ? 1 : 0;
+      if (form == "scaled rows" && row % 3 == 0) value *= -1e8;
+    }
+    const WideValues expected = random<T>(49, 1);
+    const krait::CsrMatrix<T> matrix = A.matrix();
+    krait::Vector<T> x = matrix.right_vector();
+    const krait::Result result = krait::Solver(matrix, method).solve(spread<T>(A.times(expected), x.layout()), x);
+    CHECK(result.converged());
+    CHECK(relative_error(collect(x), expected) < 1e-4);
+    if (method.empty()) check_mentions(result.options(), {"-ksp_type cg"});
+  });
+}
+
 TEST_CASE("A tolerance below the precision is a failure that says so") {
   for_each_scalar([]<class T>(T) {
     const auto matrix = hermitian<T>().matrix();

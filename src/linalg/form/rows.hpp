@@ -53,6 +53,8 @@ struct RowFactors {
   // In place of those: the symmetrising factors; or each row gets the size 1, and a positive diagonal.
   bool symmetrise = false, equilibrate = false;
 
+  bool operator==(const RowFactors&) const = default;
+
   // A row that is solved beforehand has no part in the residual.
   KRAIT_INLINE double of(RowsView rows, Local i) const {
     const RowFacts row = rows.facts[i];

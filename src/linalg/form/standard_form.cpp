@@ -63,14 +63,15 @@ void StandardForm<T>::copy_entries(const Matrix<T>& A, bool needs_whole_diagonal
 }
 
 template <class T>
-void StandardForm<T>::build(const Matrix<T>& A, RowForm<T>& form) {
-  copy_entries(A, form.has_unused_unknowns());
+void StandardForm<T>::build(const Matrix<T>& A, RowForm<T>& form, bool needs_whole_diagonal) {
+  copy_entries(A, needs_whole_diagonal);
   const SizeRange sizes = form.summary().of_free;
   const double middle = power_of_two_near(std::sqrt(sizes.least.value) * std::sqrt(sizes.most.value));
   form_ops<T>(A.device())
       .standardise(A.device(), S_->view(), form.column_tags(*S_), form.rows(), factors_,
                    factors_.equilibrate ? 1 : middle);
   S_->values_changed();
+  of_values_ = A.values_version();
 }
 
 // Rows that are scaled against each other get their symmetry back if they had any, and else one size.
@@ -79,11 +80,19 @@ void StandardForm<T>::follow(const Matrix<T>& A, RowForm<T>& form) {
   const Event event(A.device(), "MatPresolve");
   factors_ = factors_for(form);
   if (factors_.symmetrise) {
-    build(A, form);
+    build(A, form, form.has_unused_unknowns());
     if (S_->properties().hermitian) return;
     factors_.symmetrise = false;
   }
-  build(A, form);
+  build(A, form, form.has_unused_unknowns());
+}
+
+template <class T>
+void StandardForm<T>::follow_alike(const Matrix<T>& P, RowForm<T>& form, const StandardForm& model) {
+  if (S_ && of_version_ == P.version() && of_values_ == P.values_version() && factors_ == model.factors_) return;
+  const Event event(P.device(), "MatPresolve");
+  factors_ = model.factors_;
+  build(P, form, true);
 }
 
 template <class T>

@@ -20,6 +20,10 @@ class StandardForm {
   // Collective. Comes first, and again after any change of A, with its new form.
   void follow(const Matrix<T>& A, RowForm<T>& form);
 
+  // Collective. In place of that, for a matrix that approximates the one of `model`: it gets the same changes. It is
+  // left as it is while only the model's values change, so that a preconditioner may lag.
+  void follow_alike(const Matrix<T>& P, RowForm<T>& form, const StandardForm& model);
+
   const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }
 
   // r = f r
@@ -27,10 +31,10 @@ class StandardForm {
 
  private:
   void copy_entries(const Matrix<T>& A, bool needs_whole_diagonal);
-  void build(const Matrix<T>& A, RowForm<T>& form);
+  void build(const Matrix<T>& A, RowForm<T>& form, bool needs_whole_diagonal);
 
   std::shared_ptr<Matrix<T>> S_;
-  Stamp of_version_ = 0;
+  Stamp of_version_ = 0, of_values_ = 0;
   RowFactors factors_;
 };
 

@@ -102,3 +102,19 @@ TEST_CASE("An unused unknown keeps its guess, unless b asks something of it", "[
   CHECK(near(asked.result.residual_norm(), 1, 1e-6));
   check_mentions(asked.result.explanation(), {"row 100", "no entries"});
 }
+
+TEST_CASE("A preconditioner's matrix is presolved as A is, and may lag behind it", "[verdict]") {
+  const System system = with_identity_rows(bar(12, 2, 2e9), true);
+  Matrix A = distribute(system.A);
+  krait::Solver solver(A, "-ksp_rtol 1e-8");
+  solver.set_preconditioner_matrix(distribute(with_identity_rows(bar(12, 2, 3e9), true).A));
+  Vector x = A.right_vector();
+  for (const double factor : {1.0, 2.0}) {
+    A.scale(factor);
+    const krait::Result result = solver.solve(distribute(system.b, x.layout()), x);
+    CHECK(result.converged());
+    check_mentions(result.options(), {"-ksp_type cg", "-pc_type gamg"});
+    x.scale(factor);
+    CHECK(relative_error(gather(x), dense_solution(system)) < 1e-6);
+  }
+}
