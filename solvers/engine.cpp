@@ -192,17 +192,17 @@ Reading Engine<T>::read_start(const Settings& settings, const Check<T>& check, T
     if (!std::exchange(x_counts_, true)) device_.zero(x.data, x.size * sizeof(T));
     equations.impose(b, x.data, rhs_.data());
   }
-  const bool needs_rounding = equations.is_presolved() || check.tolerance().yardstick().of_guess;
-  return check.read(x_counts_ ? x.data : nullptr, array_of(rhs_),
-                    needs_rounding ? Check<T>::Depth::verdict : Check<T>::Depth::norms);
+  const bool needs_rounding =
+      settings.has_fallen_back || equations.is_presolved() || check.tolerance().yardstick().of_guess;
+  return check.read(point(x), array_of(rhs_), needs_rounding ? Check<T>::Depth::verdict : Check<T>::Depth::norms);
 }
 
 // A pass that lowers the monitored norm by as much as the check still asks for. The residual is in rhs_.
 template <class T>
 typename Engine<T>::Pass Engine<T>::pass_from(const Settings& settings, const Check<T>& check, const Reading& start,
-                                              const T* x, double margin) const {
+                                              Array<T> x, double margin) const {
   const Tolerance& tolerance = check.tolerance();
-  check.prepare(start, x, array_of(rhs_));
+  check.prepare(start, point(x), array_of(rhs_));
   const Scaled residual = scale_residual(two_norm(device_, {array_of(rhs_)}));
   const double norm = residual.size(), distance = tolerance.distance(start);
   const double reference = distance > 0 && distance < 1 ? norm / distance : norm;
@@ -222,7 +222,7 @@ typename Engine<T>::Pass Engine<T>::first_pass(const Settings& settings, const C
   const bool is_guessed = tolerance.yardstick().of_guess.has_value();
   double reference = x_counts_ && !follows_check ? monitored_norm_of(task.b, R(check.b_norm())) : 0;
   start = read_start(settings, check, task);
-  if (follows_check) return pass_from(settings, check, start, x_counts_ ? task.x.data : nullptr, 1);
+  if (follows_check) return pass_from(settings, check, start, task.x, 1);
 
   R plain_norm = R(start.residual.plain);
   if (is_guessed && tolerance.minds_null_part()) {
@@ -279,7 +279,7 @@ Outcome Engine<T>::solve(const Settings& settings, const Callbacks& callbacks, c
     const bool may_converge = iterations >= settings.min_it, may_go_on = iterations < settings.max_it;
     if (refinement.ends_after({outcome.reason, tried, kept, may_converge, may_go_on}, outcome)) break;
     const double normal_rtol = pass.normal_rtol * tolerance.normal_reduction(kept) * refinement.margin();
-    pass = pass_from(settings, check, kept, x.data, refinement.margin());
+    pass = pass_from(settings, check, kept, x, refinement.margin());
     pass.normal_rtol = normal_rtol;
   }
   tolerance.report(kept, outcome);

@@ -62,11 +62,12 @@ class Engine {
   };
 
   Array<T> solution() const { return {work_.data(), static_cast<Local>(A_.columns().local_size())}; }
+  typename Check<T>::Point point(Array<T> x) const { return x_counts_ ? std::optional(x.data) : std::nullopt; }
   Scaled scale_residual(R plain_norm) const;
   double monitored_norm_of(Array<T> b, R plain_norm) const;
   Reading read_start(const Settings& settings, const Check<T>& check, Task<T> task);
   Pass first_pass(const Settings& settings, const Check<T>& check, Task<T> task, Reading& start);
-  Pass pass_from(const Settings& settings, const Check<T>& check, const Reading& start, const T* x,
+  Pass pass_from(const Settings& settings, const Check<T>& check, const Reading& start, Array<T> x,
                  double margin) const;
   Reason run(const Settings& settings, const Pass& pass);
   void form_solution(Array<T> x, const NullVectors<T>* left_out = nullptr);

@@ -74,7 +74,8 @@ struct Settings {
   bool prints_true_residuals;
   bool prints_reason;
   bool prints_view;
-  int patience = 0;  // See Progress.
+  bool has_fallen_back = false;  // If so, the guess is what another method has left.
+  int patience = 0;              // See Progress.
 };
 
 OptionTable request_options();

@@ -93,13 +93,13 @@ void Climber<T>::forget_failure() {
 
 // Returns false if there is nothing left to try.
 template <class T>
-bool Climber<T>::move_on(const Outcome& outcome, Settings& settings) {
+bool Climber<T>::move_on(const Outcome& outcome, Prospect prospect, Settings& settings) {
   const Attempt attempt{
       outcome.options, outcome.reason, outcome.iterations, outcome.relative_residual, remark_on(outcome, settings),
       outcome.history};
   if (outcome.limit == Outcome::Limit::patience && settings.patience == patience && !slow_rung_) slow_rung_ = rung_;
-  const bool was_misjudged =
-      outcome.reason == Reason::diverged_indefinite_mat || outcome.reason == Reason::diverged_indefinite_pc;
+  const bool was_misjudged = outcome.reason == Reason::diverged_indefinite_mat ||
+                             outcome.reason == Reason::diverged_indefinite_pc || prospect == Prospect::singular;
   if (was_misjudged && scheme_->turn_to_next_method()) {
     attempts_.push_back(attempt);
     scheme_->set_up(settings);
@@ -150,8 +150,10 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
     if (prospect == Prospect::beyond_help) break;
     if (deadline.has_passed(comm)) outcome.limit = Outcome::Limit::time;
     const std::size_t rung = rung_;
-    if (outcome.limit == Outcome::Limit::time || !move_on(outcome, settings)) break;
-    settings.has_guess = prospect == Prospect::go_on || rung == rung_ || check.b_norm() == 0;
+    if (outcome.limit == Outcome::Limit::time || !move_on(outcome, prospect, settings)) break;
+    settings.has_fallen_back = true;
+    settings.has_guess =
+        prospect == Prospect::go_on || (rung == rung_ && prospect != Prospect::singular) || check.b_norm() == 0;
     if (!settings.has_guess && (!best || outcome.distance < best->distance)) {
       comm.agree([&] {
         best = {Buffer<T>(device, {x.data, std::size_t(x.size)}, "a solver's vectors"), outcome.distance};

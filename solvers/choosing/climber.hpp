@@ -45,7 +45,7 @@ class Climber {
 
   void step_onto(std::size_t rung, const Settings& settings);
   void pass_failed_rungs(const Settings& settings);
-  bool move_on(const Outcome& outcome, Settings& settings);
+  bool move_on(const Outcome& outcome, Prospect prospect, Settings& settings);
   Check<T> check_for(const Settings& settings, bool has_own_test, Task<T> task) const;
   void conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task);
   Solve<T> ended(const Outcome& outcome, const Settings& settings, const Check<T>& check, Task<T> task) const;

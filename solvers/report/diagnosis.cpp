@@ -16,7 +16,9 @@ const Reading& Diagnosis<T>::reading() const {
 template <class T>
 Prospect Diagnosis<T>::prospect() const {
   const bool has_solved_the_rest = outcome_.scaled_residual <= solve_.settings.rtol && first_empty_row();
-  if (part_in_null_space() || has_solved_the_rest || is_at_rounding_level()) return Prospect::beyond_help;
+  if (part_in_null_space() || has_solved_the_rest || is_at_rounding_level() || is_partly_supported())
+    return Prospect::beyond_help;
+  if (has_run_off()) return Prospect::singular;
   return tolerance_.has_run_off(reading()) && !is_least_squares_problem() ? Prospect::start_afresh : Prospect::go_on;
 }
 
@@ -42,6 +44,18 @@ double Diagnosis<T>::norm_of_product_with_ones(Signs signs) const {
 template <class T>
 bool Diagnosis<T>::is_at_rounding_level() const {
   return tolerance_.is_all_rounding(reading()) && solve_.check.is_sound(reading(), solve_.x, solve_.M, solve_.scratch);
+}
+
+template <class T>
+bool Diagnosis<T>::has_run_off() const {
+  return outcome_.has_run_off || (tolerance_.is_all_rounding(reading()) && !is_at_rounding_level());
+}
+
+template <class T>
+bool Diagnosis<T>::is_partly_supported() const {
+  if (!matrix_ || is_least_squares_problem() || !matrix_->properties().hermitian) return false;
+  const double part = part_along_free_translations(*matrix_, solve_.check.equations().form(), solve_.b, solve_.scratch);
+  return part > tolerance_.plain_target() && part > 100 * epsilon<T> * solve_.check.b_norm();
 }
 
 template <class T>

@@ -29,6 +29,7 @@ struct Solve {
 enum class Prospect {
   go_on,
   start_afresh,  // x has run off along a null space, so far that its rounding alone would miss the tolerance.
+  singular,      // It has gone so far that its residual is all rounding. A method that minimises that would not.
   beyond_help,   // No other method could do better: b is inconsistent, or rounding has set in.
 };
 
@@ -44,10 +45,14 @@ class Diagnosis {
 
   bool has_stalled() const;
   bool is_at_rounding_level() const;
+  bool has_run_off() const;
   bool maps_constants_to_zero() const;
 
   // The norm of b's part in the null space, if that is known, and too large for the tolerance.
   std::optional<double> part_in_null_space() const;
+
+  // Whether b pushes along one direction in which all nodes can move.
+  bool is_partly_supported() const;
 
   // Rows are numbered as the user knows them. An empty one counts only if b has an entry there.
   std::optional<Index> first_empty_row() const;

@@ -37,7 +37,8 @@ class Explainer {
     }
     if (!solve_.A.null_space().owner && diagnosis_.maps_constants_to_zero()) return constant_null_space();
     if (const auto row = empty_row()) return *row;
-    if (outcome_.has_run_off && outcome_.attempts.empty()) return singular_to_rounding();
+    if (diagnosis_.is_partly_supported()) return partly_supported();
+    if (outcome_.attempts.empty() && diagnosis_.has_run_off()) return singular_to_rounding();
     if (applies_once(solve_.choice.ksp_type) && !diagnosis_.is_at_rounding_level()) return applied_once();
     if (const auto unsuitable = outcome_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
     if (!outcome_.attempts.empty() && !diagnosis_.is_at_rounding_level()) return exhausted_ladder();
@@ -85,11 +86,23 @@ class Explainer {
         standing(), option("ksp_type lsqr"));
   }
 
+  std::string partly_supported() const {
+    return fmt::format(
+        "The matrix is singular: it lets all nodes shift in one direction, as when a solid has too few supports and "
+        "can "
+        "move freely. b pushes that way, so it is inconsistent, and {}. Fix an unknown in that direction.",
+        standing());
+  }
+
+  std::string presolve_advice() const {
+    return solve_.check.equations().is_presolved() ? "" : fmt::format(" Or try {}.", option("ksp_presolve"));
+  }
+
   std::string overruled() const {
     return fmt::format(
         "The method's own norm met the tolerance, but recomputed, {}, and going on did not mend that. The rows differ "
-        "too much in size for this method, or the matrix is singular. Name neither {} nor {}, or try {}.",
-        standing(), option("ksp_type"), option("pc_type"), option("ksp_presolve"));
+        "too much in size for this method, or the matrix is singular. Name neither {} nor {}.{}",
+        standing(), option("ksp_type"), option("pc_type"), presolve_advice());
   }
 
   std::string misled_user() const {
@@ -161,8 +174,9 @@ class Explainer {
     if (properties && !properties->hermitian) {
       const char* lack = is_complex<T> ? "a Hermitian matrix, and this one is not"
                                        : "a symmetric matrix, and this one is nonsymmetric";
-      return fmt::format("{} needs {}; {}. Use {} or bcgs.", method_option(), lack, standing(),
-                         option("ksp_type gmres"));
+      return fmt::format("{} needs {}; {}. Use {} or bcgs.{}", method_option(), lack, standing(),
+                         option("ksp_type gmres"),
+                         solve_.check.equations().form().links().reads_identities ? presolve_advice() : "");
     }
     if (needs() != Needs::definite) return std::nullopt;
     const std::string advice = fmt::format("Use {} or minres.", option("ksp_type gmres"));
@@ -222,7 +236,8 @@ class Explainer {
     }
     if (has_factored && direct->iterations > 0) {
       return fmt::format(
-          "{} A direct solve was among them, so the matrix is singular to within rounding, and b is probably "
+          "{} A direct solve was among them, so the matrix is singular to within rounding, as for a body with too few "
+          "supports, and b is probably "
           "inconsistent. {}",
           start, advice);
     }
@@ -301,8 +316,12 @@ class Explainer {
   }
 
   std::string out_of_iterations() const {
-    const std::string start =
-        fmt::format("The limit of {} iterations was reached, and {}.", outcome_.iterations, standing());
+    const std::string start = fmt::format(
+        "{}The limit of {} iterations was reached, and {}.",
+        outcome_.was_overruled
+            ? "The method's own norm met the tolerance, but the recomputed residual did not, so it went on. "
+            : "",
+        outcome_.iterations, standing());
     if (!diagnosis_.has_stalled())
       return fmt::format("{} Raise {}, or try another {}.", start, option("ksp_max_it"), option("pc_type"));
     return fmt::format(

@@ -19,10 +19,10 @@ Norms unless_zero(Norms norms, Norms instead) {
 
 // Leaves that residual in the second scratch vector.
 template <class T>
-Norms Check<T>::residual_once_imposed(const T* guess, Scratch<T> scratch) const {
+Norms Check<T>::residual_once_imposed(Point guess, Scratch<T> scratch) const {
   Device& device = equations_.written().device();
   const auto [x, r] = scratch;
-  guess ? device.copy(x.data, guess, x.size * sizeof(T)) : device.zero(x.data, x.size * sizeof(T));
+  guess ? device.copy(x.data, *guess, x.size * sizeof(T)) : device.zero(x.data, x.size * sizeof(T));
   equations_.impose(b_, x.data, r.data);
   equations_.residual(b_, x.data, r.data);
   return equations_.form().norms({r.data, b_.data});
@@ -36,9 +36,11 @@ Yardstick Check<T>::yardstick_for(const Settings& settings, Rigour rigour, Array
   b_norm_ = as_given.plain;
 
   // What is left of b once the fixed unknowns have their values is the b of the system without them.
-  Norms left = form.has_fixed_rows() ? residual_once_imposed(nullptr, scratch) : as_given;
-  double null_part = equations_.null_vectors().norm_of_part(form.has_fixed_rows() ? scratch[1] : b_);
+  Norms left = form.has_fixed_rows() ? residual_once_imposed(std::nullopt, scratch) : as_given;
+  const Array<T> load = form.has_fixed_rows() ? scratch[1] : b_;
+  double null_part = equations_.null_vectors().norm_of_part(load);
   if (!(null_part > 100 * epsilon<T> * left.reduced)) null_part = 0;
+  left.reduced = equations_.norm_without_penalties(load.data, left);
 
   // With nothing left, the guess's residual takes its place.
   const bool improves_on_guess = settings.improves_on_guess() && rigour != Rigour::none;
@@ -58,10 +60,10 @@ Yardstick Check<T>::yardstick_for(const Settings& settings, Rigour rigour, Array
 }
 
 template <class T>
-Reading Check<T>::read(const T* x, Array<T> r, Depth depth) const {
+Reading Check<T>::read(Point x, Array<T> r, Depth depth) const {
   Device& device = equations_.written().device();
   const RowForm<T>& form = equations_.form();
-  x ? equations_.residual(b_, x, r.data) : device.copy(r.data, b_.data, r.size * sizeof(T));
+  x ? equations_.residual(b_, *x, r.data) : device.copy(r.data, b_.data, r.size * sizeof(T));
   const Norms norms = x ? form.norms({r.data, b_.data}) : plain_b_;
   Reading reading{norms, norms.scaled};
   if (!is_finite(norms.plain)) return reading;
@@ -73,7 +75,7 @@ Reading Check<T>::read(const T* x, Array<T> r, Depth depth) const {
     reading.residual.plain = norms.plain;
   }
   if (x && depth == Depth::verdict && tolerance_.judge(reading, Stage::going_on) == Verdict::missed) {
-    reading.rounding = form.norms({equations_.rounding(b_, x, r.data).data});
+    reading.rounding = form.norms({equations_.rounding(b_, *x, r.data).data});
   }
   return reading;
 }
@@ -86,15 +88,32 @@ Reading Check<T>::read_in_full(const T* x, Array<T> r) const {
 }
 
 template <class T>
-void Check<T>::prepare(const Reading& reading, const T* x, Array<T> r) const {
+void Check<T>::prepare(const Reading& reading, Point x, Array<T> r) const {
   Device& device = equations_.written().device();
   const FormOps<T>& ops = form_ops<T>(device);
   if (x && tolerance_.hides_light_rows(reading)) {
-    ops.trim(device, r, Tolerance::settled_roundings, equations_.rounding(b_, x, r.data).data);
+    ops.trim(device, r, Tolerance::settled_roundings, equations_.rounding(b_, *x, r.data).data);
   }
   if (equations_.form().has_fixed_rows()) ops.trim_fixed(device, equations_.form().rows(), b_.data, r.data);
   if (tolerance_.minds_null_part()) equations_.null_vectors().remove_from(r);
   equations_.scale(r.data);
+}
+
+// For a Hermitian matrix: whether x's energy, x.b, is less than the rounding in x.Ax. Both are the presolved system's.
+template <class T>
+bool Check<T>::is_null_vector(Array<T> x, Scratch<T> scratch) const {
+  const Matrix<T>* A = as_matrix(*equations_.for_methods().A);
+  if (!A || !A->properties().hermitian) return false;
+  Device& device = A->device();
+  const VectorOps<T>& ops = vector_ops<T>(device);
+  const Array<T> load = scratch[1];
+  residual_once_imposed(std::nullopt, scratch);
+  equations_.scale(load.data);
+  const double energy = abs(global_sum(device, ops.dot(device, x, load.data)));
+  const Array<T> noise = equations_.rounding(b_, x.data, load.data);
+  equations_.scale(noise.data);
+  ops.multiply(device, noise, noise.data, x.data);
+  return energy < 0.25 * global_sum(device, ops.sum_of_magnitudes(device, noise));
 }
 
 template <class T>
@@ -103,7 +122,9 @@ bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearMap<T>& 
   const PreconditionerType<double>& traits = preconditioner_traits(M.type());
   const double distance = tolerance_.distance(reading);
   const double limit = sizeof(Real<T>) == sizeof(float) ? 0.2 : traits.solves_directly ? 1e-2 : 1e-4;
-  if (distance < std::sqrt(epsilon<T>) || !(distance < limit) || !traits.may_pivot_on_rounding) return distance < limit;
+  if (distance < std::sqrt(epsilon<T>)) return true;
+  if (!(distance < limit) || is_null_vector(x, scratch)) return false;
+  if (!traits.may_pivot_on_rounding) return true;
 
   // A factor's correction estimates the error. After a pivot that is all rounding, it is as large as x.
   Device& device = M.device();

@@ -6,6 +6,26 @@
 
 namespace krait::detail {
 
+namespace {
+
+// The search runs on the host, so it is spared where multigrid does without symmetry.
+template <class T>
+bool may_hide_symmetry(const Matrix<T>& A) {
+  return !A.properties().hermitian && !A.couplings().are_like_diffusion(A.rows().size());
+}
+
+}  // namespace
+
+template <class T>
+void Equations<T>::standardise() {
+  if (StandardForm<T>::differs(form_, *matrix_)) {
+    (standard_ ? *standard_ : standard_.emplace()).follow(*matrix_, form_);
+  } else {
+    standard_.reset();
+  }
+  for_methods().A->prepare();
+}
+
 template <class T>
 void Equations<T>::follow(Treatment treatment) {
   if (treatment != treatment_ || followed_ != last_change(written())) follow_matrix(treatment);
@@ -27,8 +47,9 @@ void Equations<T>::follow_matrix(Treatment treatment) {
   } else {
     form_.analyse(*matrix_);
   }
-  if (matrix_ && treatment == Treatment::standard && StandardForm<T>::differs(form_, *matrix_)) {
-    (standard_ ? *standard_ : standard_.emplace()).follow(*matrix_, form_);
+  if (matrix_ && treatment == Treatment::standard) {
+    standardise();
+    if (may_hide_symmetry(*as_matrix(*for_methods().A)) && form_.look_for_symmetry(*matrix_)) standardise();
   } else {
     standard_.reset();
     written_.A->prepare();
@@ -102,6 +123,12 @@ void Equations<T>::impose(Array<T> b, T* x, T* scratch) const {
   const FormOps<T>& ops = form_ops<T>(device());
   ops.solve_fixed(device(), matrix_->view(), form_.rows(), with_ghosts<T>(*matrix_, x), b.data, scratch);
   ops.copy_fixed(device(), form_.rows(), scratch, x);
+}
+
+template <class T>
+double Equations<T>::norm_without_penalties(const T* b, const Norms& of_b) {
+  return matrix_ && treatment_ != Treatment::least_squares ? form_.norm_without_penalties(*matrix_, b, of_b)
+                                                           : of_b.reduced;
 }
 
 template <class T>

@@ -48,6 +48,9 @@ class Equations {
   // Solves each row that fixes an unknown for that one. `scratch` is overwritten.
   void impose(Array<T> b, T* x, T* scratch) const;
 
+  // See RowForm.
+  double norm_without_penalties(const T* b, const Norms& of_b);
+
   // Makes a residual the right-hand side for the matrix that methods get.
   void scale(T* r) const;
 
@@ -56,6 +59,7 @@ class Equations {
 
  private:
   void follow_matrix(Treatment treatment);
+  void standardise();
   Device& device() const { return written_.A->device(); }
 
   Operators<T> written_;

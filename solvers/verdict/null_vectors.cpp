@@ -19,6 +19,21 @@ bool annihilates(const Matrix<T>& A, const RowForm<T>& form, const T* v, T* prod
   return left.plain <= rounding.plain && left.scaled <= rounding.scaled;
 }
 
+// Ones in every `stride`-th row, if it is of that kind. Returns the vector's norm.
+template <class T>
+Real<T> indicate(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int offset, int stride, Array<T> v) {
+  form_ops<T>(A.device()).indicate(A.device(), form.rows(), kind, A.rows().first() + offset, stride, v.data);
+  return two_norm(A.device(), {v});
+}
+
+// What a node may have.
+template <class T>
+std::vector<int> unknowns_of_a_node(const Matrix<T>& A) {
+  std::vector<int> counts{A.rows().block_size(), 3, 2};
+  std::erase_if(counts, [&](int count) { return count == 1 || A.rows().size() % count != 0; });
+  return counts;
+}
+
 }  // namespace
 
 // One vector for each remainder of the rows' numbers. They do not overlap, and so are orthogonal.
@@ -26,12 +41,9 @@ template <class T>
 bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int stride,
                                     Scratch<T> scratch) {
   Device& device = A.device();
-  const auto indicate = [&](int k, Array<T> v) {
-    form_ops<T>(device).indicate(device, form.rows(), kind, A.rows().first() + k, stride, v.data);
-    return two_norm(device, {v});
-  };
   for (int k = 0; k < stride; ++k) {
-    if (indicate(k, scratch[0]) == 0 || !annihilates(A, form, scratch[0].data, scratch[1].data)) return false;
+    if (indicate(A, form, kind, k, stride, scratch[0]) == 0 || !annihilates(A, form, scratch[0].data, scratch[1].data))
+      return false;
   }
   const std::size_t distance = padded_stride(A.local_rows());
   device.comm().agree([&] {
@@ -40,7 +52,7 @@ bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, 
   space_ = {};
   for (int k = 0; k < stride; ++k) {
     const Array<T> v{vectors_.data() + k * distance, A.local_rows()};
-    vector_ops<T>(device).scale(device, v, 1 / indicate(k, v));
+    vector_ops<T>(device).scale(device, v, 1 / indicate(A, form, kind, k, stride, v));
     space_.basis.push_back(v.data);
   }
   return true;
@@ -64,9 +76,8 @@ NullKind NullVectors<T>::guess(const Matrix<T>& A, const RowForm<T>& form, Scrat
     space_ = modes;
     return NullKind::translations;
   }
-  for (const int unknowns : {A.rows().block_size(), 3, 2}) {
-    const bool fits = unknowns > 1 && A.rows().size() % unknowns == 0;
-    if (fits && try_indicators(A, form, RowKind::ordinary, unknowns, scratch)) return NullKind::translations;
+  for (const int unknowns : unknowns_of_a_node(A)) {
+    if (try_indicators(A, form, RowKind::ordinary, unknowns, scratch)) return NullKind::translations;
   }
   return NullKind::constants;
 }
@@ -98,7 +109,24 @@ void NullVectors<T>::remove_from(Array<T> v) const {
   }
 }
 
-#define KRAIT_INSTANTIATE(T) template class NullVectors<T>;
+template <class T>
+double part_along_free_translations(const Matrix<T>& A, const RowForm<T>& form, Array<T> b, Scratch<T> scratch) {
+  Device& device = A.device();
+  const auto [v, product] = scratch;
+  double part = 0;
+  for (const int unknowns : unknowns_of_a_node(A)) {
+    for (int k = 0; k < unknowns; ++k) {
+      const double size = indicate(A, form, RowKind::ordinary, k, unknowns, v);
+      if (size == 0 || !annihilates(A, form, v.data, product.data)) continue;
+      part = std::max(part, abs(global_sum(device, vector_ops<T>(device).dot(device, v, b.data))) / size);
+    }
+  }
+  return part;
+}
+
+#define KRAIT_INSTANTIATE(T)     \
+  template class NullVectors<T>; \
+  template double part_along_free_translations(const Matrix<T>&, const RowForm<T>&, Array<T>, Scratch<T>);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -37,4 +37,8 @@ class NullVectors {
   Buffer<T> vectors_;
 };
 
+// Collective. The norm of b's part along those translations that A does not resist, as for a solid on rollers.
+template <class T>
+double part_along_free_translations(const Matrix<T>& A, const RowForm<T>& form, Array<T> b, Scratch<T> scratch);
+
 }  // namespace krait::detail

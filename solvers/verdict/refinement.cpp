@@ -23,6 +23,12 @@ bool Refinement::prefers(Reason reason, const Reading& tried, const Reading& bef
   const Rigour rigour = tolerance_.rigour();
   const bool is_spoilt = reason == Reason::diverged_breakdown || reason == Reason::diverged_nanorinf;
   if (rigour == Rigour::none && !is_spoilt) return true;
+
+  // An x that has grown a thousand times for no gain has only moved along a null space.
+  const bool has_grown = before.rounding.scaled > 0 && tried.rounding.scaled > 1000 * before.rounding.scaled;
+  const double distance = tolerance_.distance(before);
+  if (has_grown && tolerance_.has_run_off(tried) && distance < 0.5 && tolerance_.distance(tried) > distance / 2)
+    return false;
   if (has_converged(reason)) {
     return tried.residual.reduced <= before.residual.reduced || tried.residual.scaled <= before.residual.scaled ||
            tolerance_.judge(tried, Stage::first_pass) == Verdict::met;
@@ -30,7 +36,7 @@ bool Refinement::prefers(Reason reason, const Reading& tried, const Reading& bef
   // A named method's iterate that merely is not there yet is the user's to have.
   const bool is_users = rigour == Rigour::usual && passes_ == 0 && !is_spoilt &&
                         (reason == Reason::diverged_its || !tolerance_.is_inconsistent());
-  return is_users || tolerance_.distance(tried) <= tolerance_.distance(before);
+  return is_users || tolerance_.distance(tried) <= distance;
 }
 
 void Refinement::count(const Pass& pass) {

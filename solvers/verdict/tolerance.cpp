@@ -109,7 +109,9 @@ bool Tolerance::has_run_off(const Reading& x) const {
 void Tolerance::report(const Reading& x, Outcome& outcome) const {
   outcome.residual_norm = x.residual.plain;
   outcome.relative_residual = ratio(x.residual.plain, yardstick_.of_b.plain);
-  outcome.scaled_residual = ratio(x.whole_scaled, yardstick_.of_b.scaled);
+  // Least squares weighs the rows as they are written.
+  const bool is_fit = x.normal && outcome.has_converged();
+  outcome.scaled_residual = is_fit ? outcome.relative_residual : ratio(x.whole_scaled, yardstick_.of_b.scaled);
   outcome.distance = distance(x);
   outcome.true_residual_met = x.residual.plain <= plain_target() && outcome.reason != Reason::diverged_nanorinf;
 

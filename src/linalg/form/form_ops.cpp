@@ -116,8 +116,7 @@ class Ops final : public FormOps<T> {
             if (entry == T{} || own == RowKind::identity) return;
             if (other == RowKind::identity) {
               found.reads_identities = true;
-              found.leans_on_identities |=
-                  own != RowKind::multiplier && std::sqrt(epsilon<T>) * abs(entry) > abs(A.diagonal(row));
+              found.leans_on_identities |= own != RowKind::multiplier && abs(entry) > 1000 * abs(A.diagonal(row));
             } else if (other == RowKind::empty) {
               found.reads_empty_rows = true;
             } else if (own == RowKind::multiplier && other == RowKind::multiplier) {
@@ -176,6 +175,22 @@ class Ops final : public FormOps<T> {
         rows.count, KRAIT_LAMBDA(Local i) {
           const Weightings<double> entry = weighed_entry(rows, v, i);
           return Weightings<Largest<double>>{{entry.reduced}, {entry.scaled}, {entry.symmetrised}};
+        });
+  }
+
+  Sums<double, 2> stiff_squares(Device& device, const MatrixView<T>& A, ColumnTags<T> columns, const T* b,
+                                double unit) const override {
+    Executor& exec = executor(device);
+    return exec.reduce<Sums<double, 2>>(
+        A.rows, KRAIT_LAMBDA(Local i) {
+          if (b[i] == T{} || columns.kind(i) != RowKind::ordinary) return Sums<double, 2>{};
+          const double size = columns.size(i), entry = abs(b[i]) / unit;
+          double lighter = 0;
+          A.each(i, [&](Offset k, Local column) {
+            const double other = columns.size(column);
+            if (A.values[k] != T{} && stiff_ratio * other < size) lighter = larger(lighter, other);
+          });
+          return lighter == 0 ? Sums<double, 2>{} : Sums<double, 2>{abs2(entry), abs2(entry * lighter / size)};
         });
   }
 

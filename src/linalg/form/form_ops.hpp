@@ -97,6 +97,10 @@ class FormOps {
   virtual Weightings<double> squares(Device& device, RowsView rows, Weighed<T> v, Weightings<double> units) const = 0;
   virtual Weightings<Largest<double>> largest(Device& device, RowsView rows, Weighed<T> v) const = 0;
 
+  // Over the ordinary rows that read a far lighter one: the squares of b / unit, as it is and at that row's size.
+  virtual Sums<double, 2> stiff_squares(Device& device, const MatrixView<T>& A, ColumnTags<T> columns, const T* b,
+                                        double unit) const = 0;
+
   // r = b - A x;  and terms = factor (|b| + |A| |x|)
   virtual void residual(Device& device, const MatrixView<T>& A, Ghosted<T> x, const T* b, T* r) const = 0;
   virtual void magnitudes(Device& device, const MatrixView<T>& A, Ghosted<T> x, const T* b, double factor,

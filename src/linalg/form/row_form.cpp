@@ -11,6 +11,9 @@ constexpr const char* purpose = "a matrix's analysis";
 // A weaker penalty changes the solution by a percent, and so is part of the problem.
 constexpr double penalty_limit = 0.01;
 
+// Dropping entries this small changes the residual by as little, which a further pass mends.
+constexpr double identity_limit = 1e-8;
+
 // Rows whose sizes are within this factor weigh alike. Estimated sizes scatter, and get more room.
 constexpr double even_spread = 2;
 constexpr double even_estimated_spread = 30;
@@ -69,7 +72,7 @@ void RowForm<T>::analyse(const Matrix<T>& A) {
   make_room(A);
   const FormOps<T>& ops = form_ops<T>(*device_);
   const auto follow_links = [&] { links_ = device_->comm().combine(ops.links(*device_, A.view(), column_tags(A))); };
-  classify(A, {epsilon<T>, penalty_limit, true});
+  classify(A, {std::max<double>(epsilon<T>, identity_limit), penalty_limit, true});
 
   // Rows that all dominate, as in a short time step, are no boundary.
   const bool has_free_rows = summary_.has(RowKind::ordinary) || summary_.has(RowKind::multiplier);
@@ -88,7 +91,14 @@ void RowForm<T>::analyse(const Matrix<T>& A) {
     ops.size_without_multipliers(*device_, A.view(), column_tags(A), rows());
     summarise();
   }
-  if (links_.dwarfs_a_row) symmetrising_ = symmetrising_factors(A, facts_, sizes_);
+  if (links_.dwarfs_a_row) symmetrising_ = symmetrising_factors(A, facts_, sizes_, Diagonal::any);
+}
+
+template <class T>
+bool RowForm<T>::look_for_symmetry(const Matrix<T>& A) {
+  if (links_.dwarfs_a_row) return false;
+  symmetrising_ = symmetrising_factors(A, facts_, sizes_, Diagonal::positive);
+  return is_symmetrisable();
 }
 
 template <class T>
@@ -134,6 +144,16 @@ Norms RowForm<T>::norms(Weighed<T> v) const {
   }
   return {plain, has_fixed_rows() ? units.reduced * std::sqrt(squares.reduced) : plain,
           units.scaled * std::sqrt(squares.scaled), units.symmetrised * std::sqrt(squares.symmetrised)};
+}
+
+// A row's size is some ten times the part of it that ties it to the boundary.
+template <class T>
+double RowForm<T>::norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b) {
+  const bool is_in_heavy_rows = of_b.reduced > stiff_ratio * summary_.of_free.least.value * of_b.scaled;
+  if (is_even_ || !is_in_heavy_rows || links_.dwarfs_a_row) return of_b.reduced;
+  const Sums<double, 2> squares =
+      device_->comm().combine(form_ops<T>(*device_).stiff_squares(*device_, A.view(), column_tags(A), b, of_b.reduced));
+  return squares[0] > 0.5 ? 0.1 * std::sqrt(squares[1] / squares[0]) * of_b.reduced : of_b.reduced;
 }
 
 #define KRAIT_INSTANTIATE(T) template class RowForm<T>;

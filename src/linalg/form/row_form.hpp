@@ -37,6 +37,10 @@ class RowForm {
   // For an operator without entries: only the sizes, roughly, from three products.
   void estimate(const LinearMap<T>& A, Scratch<T> scratch);
 
+  // After analyse(), which does so itself only for rows that dwarf others. Returns whether it has found factors that
+  // make the matrix symmetric and its diagonal positive.
+  bool look_for_symmetry(const Matrix<T>& A);
+
   // Takes all rows to be alike.
   void leave_even(const LinearMap<T>& A);
 
@@ -57,6 +61,10 @@ class RowForm {
   double spread() const { return summary_.of_free.most.value / summary_.of_free.least.value; }
 
   Norms norms(Weighed<T> v) const;
+
+  // A penalty on a combination of unknowns, such as a normal component, fixes none of them, but fills b all the same.
+  // If b lies mostly in such rows, this is about the norm that it would have without the penalty; else its reduced one.
+  double norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b);
 
   // Of a matrix with these rows. They are valid until its next halo exchange.
   ColumnTags<T> column_tags(const Matrix<T>& A);

@@ -12,11 +12,14 @@ enum class RowKind : std::uint8_t {
   ordinary,
   multiplier,  // Its diagonal entry is zero, as in a constraint's row.
   penalty,     // Its diagonal entry all but fixes the unknown.
-  identity,    // The same, and its other entries are zero, or are lost in the rounding of that one.
+  identity,    // The same, and its other entries are zero, or negligible beside that one.
   empty,
 };
 
 KRAIT_INLINE bool fixes_its_unknown(RowKind kind) { return kind == RowKind::penalty || kind == RowKind::identity; }
+
+// An ordinary row so many times heavier than a neighbour may hold a penalty that is not diagonal.
+constexpr double stiff_ratio = 30;
 
 struct RowFacts {
   RowKind kind = RowKind::ordinary;

@@ -37,8 +37,8 @@ bool StandardForm<T>::differs(const RowForm<T>& form, const Matrix<T>& A) {
   const bool has_odd_identities = rows.has_negative_identity ||
                                   rows.of_identities.most.value > harmless_ratio * rows.of_free.most.value ||
                                   rows.of_identities.least.value < rows.of_free.least.value / harmless_ratio;
-  return factors.of_ordinary != 1 || factors.of_multipliers != 1 || factors.equilibrate || has_odd_identities ||
-         form.links().reads_identities;
+  return factors.of_ordinary != 1 || factors.of_multipliers != 1 || factors.symmetrise || factors.equilibrate ||
+         has_odd_identities || form.links().reads_identities;
 }
 
 template <class T>
@@ -69,7 +69,7 @@ void StandardForm<T>::build(const Matrix<T>& A, RowForm<T>& form, bool needs_who
   const double middle = power_of_two_near(std::sqrt(sizes.least.value) * std::sqrt(sizes.most.value));
   form_ops<T>(A.device())
       .standardise(A.device(), S_->view(), form.column_tags(*S_), form.rows(), factors_,
-                   factors_.equilibrate ? 1 : middle);
+                   factors_.symmetrise || factors_.equilibrate ? 1 : middle);
   S_->values_changed();
   of_values_ = A.values_version();
 }

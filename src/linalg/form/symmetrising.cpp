@@ -13,6 +13,9 @@ constexpr const char* purpose = "a matrix's analysis";
 // An entry below this part of the largest coupling, in both its rows, may be mostly rounding.
 constexpr double least_strength = 1e-3;
 
+// Most matrices that have no such factors show it within so many rows, which spares copying the rest to the host.
+constexpr Local sample_rows = 20000;
+
 // Beyond this spread of the rows' sizes, the factors only undo a wind.
 constexpr double widest_spread = 1e12;
 
@@ -21,23 +24,26 @@ class Symmetriser {
  public:
   Symmetriser(const Matrix<T>& A, const Buffer<RowFacts>& facts, const Buffer<double>& sizes)
       : A_(A),
-        facts_(facts.download()),
-        sizes_(sizes.download()),
-        remote_(A.remote_entries()),
-        factors_(A.local_rows()),
-        component_of_(A.local_rows(), -1) {
-    const Buffer<Real<T>> scales(A.device(), A.local_rows(), purpose);
-    A.ops().row_scales(A, scales.data());
-    scales_ = scales.download();
+        given_facts_(facts),
+        given_sizes_(sizes),
+        given_scales_(A.device(), A.local_rows(), purpose),
+        remote_(A.remote_entries()) {
+    A.ops().row_scales(A, given_scales_.data());
   }
 
-  // Returns false if two paths disagree.
-  bool search_own_rows() {
-    const std::vector<Offset> offsets = A_.pattern().local.offsets.download();
-    const std::vector<Local> columns = A_.pattern().local.columns.download();
+  // Among the first so many rows. Returns false if two paths disagree.
+  bool search_own_rows(Local count) {
+    const std::vector<Offset> offsets = A_.pattern().local.offsets.download(0, count + 1);
+    const std::vector<Local> columns = A_.pattern().local.columns.download(0, offsets.back());
     const std::vector<T> values = A_.values().download(0, columns.size());
+    facts_ = given_facts_.download(0, count);
+    sizes_ = given_sizes_.download(0, count);
+    scales_ = given_scales_.download(0, count);
+    factors_.assign(count, 0);
+    component_of_.assign(count, -1);
+    components_.clear();
     std::vector<Local> queue;
-    for (Local root = 0; root < A_.local_rows(); ++root) {
+    for (Local root = 0; root < count; ++root) {
       if (component_of_[root] >= 0 || !takes_part(root)) continue;
       factors_[root] = (facts_[root].has_negative_diagonal ? -1 : 1) / sizes_[root];
       component_of_[root] = static_cast<Local>(components_.size());
@@ -47,6 +53,7 @@ class Symmetriser {
         const Local i = queue[next];
         for (Offset k = offsets[i]; k < offsets[i + 1]; ++k) {
           const Local j = columns[k];
+          if (j >= count) continue;
           const Offset back = find(columns.data(), offsets[j], offsets[j + 1], i);
           const double factor = factors_[i] * ratio(values[k], scales_[i], j, back < 0 ? T{} : values[back]);
           if (factor == 0) continue;
@@ -85,12 +92,13 @@ class Symmetriser {
     return A_.device().comm().combine(changes) > 0;
   }
 
-  // Also of the sizes that the ordinary rows then have.
-  std::vector<double> factors(SizeRange& range) const {
+  // Also the sizes that the ordinary rows then have. One whose diagonal has the wrong sign counts as zero.
+  std::vector<double> factors(Diagonal wanted, SizeRange& range) const {
     std::vector<double> all(factors_.size());
     for (Local i = 0; i < A_.local_rows(); ++i) {
       if (takes_part(i)) all[i] = factor_of(i);
-      const double size = std::abs(all[i]) * sizes_[i];
+      const bool fits = wanted == Diagonal::any || (all[i] < 0) == facts_[i].has_negative_diagonal;
+      const double size = fits ? std::abs(all[i]) * sizes_[i] : 0;
       if (facts_[i].kind == RowKind::ordinary) range += {{size}, {size}};
     }
     return all;
@@ -121,6 +129,9 @@ class Symmetriser {
   }
 
   const Matrix<T>& A_;
+  const Buffer<RowFacts>& given_facts_;
+  const Buffer<double>& given_sizes_;
+  Buffer<Real<T>> given_scales_;
   std::vector<RowFacts> facts_;
   std::vector<double> sizes_;
   std::vector<Real<T>> scales_;
@@ -134,20 +145,20 @@ class Symmetriser {
 
 template <class T>
 std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buffer<RowFacts>& facts,
-                                                   const Buffer<double>& sizes) {
+                                                   const Buffer<double>& sizes, Diagonal wanted) {
   const Communicator& comm = A.device().comm();
   std::unique_ptr<Symmetriser<T>> search;
   bool agrees = false;
   comm.agree([&] {
     search = std::make_unique<Symmetriser<T>>(A, facts, sizes);
-    agrees = search->search_own_rows();
+    agrees = search->search_own_rows(std::min(A.local_rows(), sample_rows)) && search->search_own_rows(A.local_rows());
   });
   if (comm.combine(agrees ? 0 : 1) > 0) return std::nullopt;
   for (bool has_changed = comm.size() > 1; has_changed;) has_changed = search->pass_on();
 
   SizeRange range;
   Buffer<double> factors;
-  comm.agree([&] { factors = Buffer<double>(A.device(), search->factors(range), purpose); });
+  comm.agree([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), purpose); });
   range = comm.combine(range);
   if (!(range.most.value < widest_spread * range.least.value)) return std::nullopt;
   return factors;
@@ -155,7 +166,7 @@ std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buf
 
 #define KRAIT_INSTANTIATE(T)                                                                             \
   template std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>&, const Buffer<RowFacts>&, \
-                                                              const Buffer<double>&);
+                                                              const Buffer<double>&, Diagonal);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -11,10 +11,12 @@
 
 namespace krait::detail {
 
+enum class Diagonal { any, positive };
+
 // Collective. A root's row gets the size 1 and a positive diagonal. There are no factors if two paths disagree; but
 // weak entries are not looked at, so the result has still to be tested.
 template <class T>
 std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buffer<RowFacts>& facts,
-                                                   const Buffer<double>& sizes);
+                                                   const Buffer<double>& sizes, Diagonal wanted);
 
 }  // namespace krait::detail

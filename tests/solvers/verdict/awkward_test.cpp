@@ -102,6 +102,28 @@ TEST_CASE("A few large rows do not decide the verdict", "[verdict]") {
   }
 }
 
+TEST_CASE("A penalty on an inclined normal leaves the other components right", "[verdict]") {
+  Model model = bar(8, 2);
+  std::erase_if(model.fixed, [](const auto& unknown) { return unknown.second != 0; });
+  System system = eliminated(model);
+  const Values normal{0.48, 0.6, 0.64};
+  for (Index node = system.A.rows - 27; node < system.A.rows; node += 3) {
+    for (int k = 0; k < 9; ++k) system.A(node + k / 3, node + k % 3) += 1e8 * normal[k / 3] * normal[k % 3];
+    for (int k = 0; k < 3; ++k) system.b[node + k] += 1e8 * normal[k];
+  }
+  const Solved solved = solve(system.A, system.b, GENERATE("", "-ksp_type cg -pc_type jacobi"));
+  CHECK(solved.result.converged());
+  CHECK(relative_error(solved.x, dense_solution(system)) < 1e-3);
+}
+
+TEST_CASE("The check and the presolve bear ranks with no rows", "[verdict][sparse-ranks]") {
+  const System system{dense({{1, 0}, {-1e-12, 2e-12}}), {3, 1e-12}};
+  for (const char* options : {"", "-ksp_type gmres -pc_type jacobi", "-ksp_type preonly -pc_type lu"}) {
+    CHECK(distance(solve(system.A, system.b, options).x, {3, 2}) < 1e-12);
+    CHECK(distance(solve(system.A, system.b, options, {1, 1}).x, {3, 2}) < 1e-12);
+  }
+}
+
 TEST_CASE("PETSc's verdict alone is still to be had, and a named method keeps its iterates", "[verdict]") {
   const System system = awkward("penalty");
   const std::string method = "-ksp_type gmres -ksp_pc_side right -pc_type jacobi";
@@ -200,6 +222,21 @@ TEST_CASE("A direct solve of a singular system fails, whatever its null space", 
   check_mentions(solved.result.explanation(), {"singular"});
 }
 
+TEST_CASE("A floating part that is nearly balanced is solved as far as it can be", "[verdict]") {
+  System system = eliminated(plate(22));
+  const Values load = with_mean(random_values(400), 1e-6);
+  for (const auto& [place, value] : neumann(20).entries) system.A(400 + place.first, 400 + place.second) = 0.3 * value;
+  system.A.rows = system.A.columns = 800;
+  system.b.insert(system.b.end(), load.begin(), load.end());
+  const double least = 20e-6 / norm(system.b);
+
+  const Solved loose = run(system, fmt::format("-ksp_rtol {}", 5 * least)), tight = run(system);
+  CHECK(loose.result.converged());
+  CHECK_FALSE(tight.result.converged());
+  CHECK(tight.relative_residual < 3 * least);
+  check_mentions(tight.result.explanation(), {"singular"});
+}
+
 TEST_CASE("A solid with no supports, and a flow with no way out, are told so", "[verdict]") {
   Model solid = bar(6, 2);
   for (Index i = 2; i < solid.K.rows; i += 3) solid.load[i] = -1;
@@ -208,6 +245,11 @@ TEST_CASE("A solid with no supports, and a flow with no way out, are told so", "
   CHECK(falls.attempts().empty());
   check_mentions(falls.explanation(), {"solid", "move freely"});
   CHECK(falls.explanation().find("mean") == std::string::npos);
+
+  std::erase_if(solid.fixed, [](const auto& unknown) { return unknown.first % 3 == 2; });
+  const krait::Result slides = run(with_identity_rows(solid, true)).result;
+  CHECK_FALSE(slides.converged());
+  check_mentions(slides.explanation(), {"too few supports", "direction"});
 
   Model flow = cavity(8);
   flow.fixed.erase(flow.K.rows - 1);

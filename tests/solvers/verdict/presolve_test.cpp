@@ -49,6 +49,15 @@ TEST_CASE("Every form of a definite problem gets CG and multigrid, and as few it
   }
 }
 
+TEST_CASE("Elasticity is seen to be symmetric behind mild factors on its rows", "[verdict]") {
+  const System clean = eliminated(bar(12, 2));
+  Values factors = random_values(clean.A.rows);
+  for (double& factor : factors) factor += std::copysign(1, factor);
+  const System system = with_rows_times(clean, factors);
+  CHECK(choice_for(system.A) == "cg gamg");
+  CHECK(relative_error(solve(system.A, system.b, "-ksp_rtol 1e-9").x, dense_solution(clean)) < 1e-7);
+}
+
 TEST_CASE("A saddle point is seen to be symmetric behind a sign or a factor on its constraints", "[verdict]") {
   const Model model = cavity(6);
   const System rows = with_identity_rows(model, true);

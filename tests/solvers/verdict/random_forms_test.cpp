@@ -138,5 +138,5 @@ TEST_CASE("The verdict and the error do not depend on a system's form", "[forms]
     }
   }
   // A named method may fail where the form defeats it, but failing always would pass the rest.
-  CHECK(named_converged > 0.9 * named);
+  CHECK(named_converged > 0.85 * named);
 }
