@@ -53,6 +53,7 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/dense.cpp
   src/linalg/exchange.cpp
   src/linalg/fields.cpp
+  src/linalg/form/floating_parts.cpp
   src/linalg/form/row_form.cpp
   src/linalg/form/standard_form.cpp
   src/linalg/form/symmetrising.cpp

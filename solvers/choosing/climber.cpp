@@ -39,6 +39,11 @@ bool is_final(const Outcome& outcome, const Settings& settings) {
          !std::isfinite(outcome.residual_norm) || settings.max_it == 0 || settings.min_it > settings.max_it;
 }
 
+// A named method that is at its limit has no iterations left to try again with.
+bool may_be_singular(const Outcome& outcome, const Settings& settings) {
+  return !is_final(outcome, settings) && outcome.iterations < settings.max_it && outcome.failure.empty();
+}
+
 }  // namespace
 
 template <class T>
@@ -140,6 +145,13 @@ Outcome Climber<T>::solve(const Settings& given, const Callbacks& callbacks, con
   settings.patience = rungs_.size() > 1 && !callbacks.stopping_test ? patience : 0;
   const Check<T> check = check_for(given, callbacks.stopping_test != nullptr, task);
   Outcome outcome = scheme_->solve(settings, callbacks, deadline, check, task);
+  if (check.tolerance().rigour() != Rigour::none && may_be_singular(outcome, given) &&
+      equations_.find_floating_parts()) {
+    settings = given;
+    settings.has_guess =
+        given.has_guess && Diagnosis<T>(ended(outcome, given, check, task)).prospect() == Prospect::go_on;
+    return solve(settings, callbacks, deadline, task);
+  }
 
   const Array<T> x = task.x;
   Device& device = operators_.A->device();

@@ -275,6 +275,11 @@ class Explainer {
       case NullKind::constants:
         return {"The matrix is singular: it maps constant vectors to zero, as under pure Neumann conditions.",
                 "Subtract b's mean from it, or fix one unknown."};
+      case NullKind::floating_parts:
+        return {
+            "The matrix is singular: it has a part that is not connected to the rest, and that no boundary condition "
+            "reaches.",
+            "Subtract b's mean over each such part, or fix one unknown in each."};
       case NullKind::translations:
         return {
             "The matrix is singular: it lets all nodes shift alike, as when a solid has no supports and can move "

@@ -28,6 +28,11 @@ class Equations {
   // Comes after that, for each solve. It finds what takes products.
   void probe(Scratch<T> scratch, bool is_checked);
 
+  // After a failure. Returns whether the null space has proved larger, which a new Check will heed.
+  bool find_floating_parts() {
+    return treatment_ != Treatment::least_squares && null_vectors_.find_floating_parts(*for_methods().A);
+  }
+
   const LinearMap<T>& written() const { return *written_.A; }
   Operators<T> for_methods() const;
   const RowForm<T>& form() const { return form_; }

@@ -3,9 +3,13 @@
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
+#include "linalg/form/floating_parts.hpp"
 
 namespace krait::detail {
 namespace {
+
+// Each takes a vector.
+constexpr std::size_t most_floating_parts = 32;
 
 // Whether A v is no more than the rounding of an assembly.
 template <class T>
@@ -49,13 +53,21 @@ bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, 
   device.comm().agree([&] {
     if (vectors_.size() < stride * distance) vectors_ = Buffer<T>(device, stride * distance, "a null space");
   });
+  for (int k = 0; k < stride; ++k)
+    indicate<T>(A, form, kind, k, stride, {vectors_.data() + k * distance, A.local_rows()});
+  take_vectors(stride, A.local_rows());
+  return true;
+}
+
+// Makes the first so many the basis.
+template <class T>
+void NullVectors<T>::take_vectors(std::size_t count, Local rows) {
   space_ = {};
-  for (int k = 0; k < stride; ++k) {
-    const Array<T> v{vectors_.data() + k * distance, A.local_rows()};
-    vector_ops<T>(device).scale(device, v, 1 / indicate(A, form, kind, k, stride, v));
+  for (std::size_t k = 0; k < count; ++k) {
+    const Array<T> v{vectors_.data() + k * padded_stride(rows), rows};
+    vector_ops<T>(*device_).scale(*device_, v, 1 / two_norm(*device_, {v}));
     space_.basis.push_back(v.data);
   }
-  return true;
 }
 
 template <class T>
@@ -85,11 +97,41 @@ NullKind NullVectors<T>::guess(const Matrix<T>& A, const RowForm<T>& form, Scrat
 template <class T>
 void NullVectors<T>::find(const LinearMap<T>& map, const RowForm<T>& form, Scratch<T> scratch) {
   device_ = &map.device();
+  has_looked_further_ = false;
   const Matrix<T>* A = as_matrix(map);
   kind_ = A ? guess(*A, form, scratch) : NullKind::none;
   if (A && kind_ != NullKind::none && A->properties().hermitian) return;
   kind_ = NullKind::none;
   space_ = {};
+}
+
+template <class T>
+bool NullVectors<T>::find_floating_parts(const LinearMap<T>& map) {
+  const Matrix<T>* A = as_matrix(map);
+  const bool may_be_more = kind_ == NullKind::none || kind_ == NullKind::constants;
+  if (std::exchange(has_looked_further_, true) || !may_be_more || !A || !A->properties().hermitian) return false;
+  const Communicator& comm = A->device().comm();
+  const std::vector<Index> labels = floating_parts(*A);
+  std::vector<Index> parts;
+  for (Index last = anchored; parts.size() <= most_floating_parts; parts.push_back(last)) {
+    Smallest<Index> next;
+    for (const Index label : labels) next += {label > last ? label : top<Index>};
+    last = comm.combine(next).value;
+    if (last == top<Index>) break;
+  }
+  if (parts.size() <= space_.basis.size() || parts.size() > most_floating_parts) return false;
+
+  const std::size_t distance = padded_stride(labels.size());
+  comm.agree([&] {
+    std::vector<T> ones(parts.size() * distance);
+    for (std::size_t k = 0; k < parts.size(); ++k) {
+      for (std::size_t i = 0; i < labels.size(); ++i) ones[k * distance + i] = Real<T>(labels[i] == parts[k]);
+    }
+    vectors_ = Buffer<T>(*device_, ones, "a null space");
+  });
+  take_vectors(parts.size(), A->local_rows());
+  kind_ = NullKind::floating_parts;
+  return true;
 }
 
 template <class T>

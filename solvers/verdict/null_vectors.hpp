@@ -9,9 +9,10 @@ namespace krait::detail {
 enum class NullKind {
   none,
   declared,
-  constants,     // As under pure Neumann conditions.
-  translations,  // As of a solid with no supports; with its rotations, if the near-null space has them.
-  multipliers,   // A constant in those alone, as the pressure of an enclosed flow.
+  constants,       // As under pure Neumann conditions.
+  floating_parts,  // The same, on some parts that are not connected to the rest.
+  translations,    // As of a solid with no supports; with its rotations, if the near-null space has them.
+  multipliers,     // A constant in those alone, as the pressure of an enclosed flow.
 };
 
 template <class T>
@@ -19,6 +20,9 @@ class NullVectors {
  public:
   // Collective. For a matrix whose rows have this form; any other operator gets none.
   void find(const LinearMap<T>& A, const RowForm<T>& form, Scratch<T> scratch);
+
+  // Collective. Looks further, on the host, once after each find(). Returns whether it has found more.
+  bool find_floating_parts(const LinearMap<T>& A);
 
   NullKind kind() const { return kind_; }
   const Subspace<T>& space() const { return space_; }
@@ -30,9 +34,11 @@ class NullVectors {
  private:
   NullKind guess(const Matrix<T>& A, const RowForm<T>& form, Scratch<T> scratch);
   bool try_indicators(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int stride, Scratch<T> scratch);
+  void take_vectors(std::size_t count, Local rows);
 
   Device* device_ = nullptr;
   NullKind kind_ = NullKind::none;
+  bool has_looked_further_ = false;
   Subspace<T> space_;
   Buffer<T> vectors_;
 };

@@ -233,8 +233,10 @@ TEST_CASE("A floating part that is nearly balanced is solved as far as it can be
   const Solved loose = run(system, fmt::format("-ksp_rtol {}", 5 * least)), tight = run(system);
   CHECK(loose.result.converged());
   CHECK_FALSE(tight.result.converged());
-  CHECK(tight.relative_residual < 3 * least);
-  check_mentions(tight.result.explanation(), {"singular"});
+  CHECK(near(tight.relative_residual, least, 1e-3));
+  CHECK(norm(tight.x) < 1e3);
+  CHECK(tight.result.attempts().empty());
+  check_mentions(tight.result.explanation(), {"singular", "not connected"});
 }
 
 TEST_CASE("A solid with no supports, and a flow with no way out, are told so", "[verdict]") {
