@@ -74,7 +74,7 @@ TEST_CASE("solve reads a right-hand side and a guess, and writes the solution", 
   REQUIRE(lines.size() == 4);
   CHECK(near(std::stod(lines[2]), 0.5));
   CHECK(near(std::stod(lines[3]), 0.125));
-  CHECK(json::parse(read_file(folder.path("report.json"))).at("iterations") == 2);
+  CHECK(json::parse(read_file(folder.path("report.json"))).at("iterations") == 1);  // The first row is presolved.
   CHECK(report_of(system + " -guess " + folder.path("x.mtx"), 0, ranks).at("iterations") == 0);
 }
 
