@@ -138,7 +138,7 @@ Reading Engine<T>::try_solution(const Check<T>& check, Task<T> task, Reason reas
 
 template <class T>
 typename Iteration<Real<T>>::Monitor Engine<T>::monitor(const Settings& settings, const Callbacks& callbacks,
-                                                        Array<T> x, double b_norm, Residual residual_of) {
+                                                        Array<T> x, double b_norm, const Residual& residual_of) {
   const bool prints = settings.prints_norms || settings.prints_true_residuals;
   if (!prints && !callbacks.monitor && !callbacks.stopping_test) return nullptr;
   return [this, &settings, &callbacks, x, b_norm, residual_of, prints](int iteration, double norm) {

@@ -78,7 +78,7 @@ class Engine {
 
   using Residual = std::function<void(const T* x, T* r)>;
   typename Iteration<R>::Monitor monitor(const Settings& settings, const Callbacks& callbacks, Array<T> x,
-                                         double b_norm, Residual residual_of);
+                                         double b_norm, const Residual& residual_of);
 
   const LinearMap<T>& A_;
   const LinearMap<T>& M_;
