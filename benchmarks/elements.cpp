@@ -1,6 +1,6 @@
 // Assembly on the host, element by element. petsc_steps.cpp does the same.
 #include "bench.hpp"
-#include "linalg/gallery/model_problems.hpp"
+#include "gallery/model_problems.hpp"
 #include "print.hpp"
 
 namespace bench {

@@ -2,8 +2,8 @@
 #include <cmath>
 
 #include "bench.hpp"
-#include "linalg/gallery/model_problems.hpp"
-#include "linalg/matrix.hpp"
+#include "gallery/model_problems.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "print.hpp"
 
 namespace bench {
@@ -76,9 +76,9 @@ void format_table(const krait::Context& context) {
       Vector y = A.left_vector();
       return microseconds(median_seconds(where, [&] { A.apply(x, y); }));
     };
-    const auto chosen = krait::detail::map_of(make(automatic, shape));
+    const auto chosen = krait::detail::operator_of(make(automatic, shape));
     chosen->prepare();
-    print("| {} | {} | {} | {} |\n", shape.name, seconds(sliced), seconds(csr), as_matrix(*chosen)->product().format());
+    print("| {} | {} | {} | {} |\n", shape.name, seconds(sliced), seconds(csr), as_matrix(*chosen)->spmv().format());
   }
 }
 

@@ -2,7 +2,7 @@
 // itself, and its sums through the transport. Nothing travels, so what is left is packing, waiting and launching.
 #include "bench.hpp"
 #include "linalg/assembly/plan.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "print.hpp"
 
 namespace bench {

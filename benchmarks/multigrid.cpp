@@ -1,7 +1,7 @@
 // Time to solution with -pc_type gamg -ksp_rtol 1e-8, by the clock of the krait command.
 #include "bench.hpp"
 #include "exec/event_log.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "print.hpp"
 
 namespace bench {

@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-#include "linalg/gallery/model_problems.hpp"
+#include "gallery/model_problems.hpp"
 
 namespace {
 

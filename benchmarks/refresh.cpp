@@ -8,7 +8,7 @@
 #include "bench.hpp"
 #include "exec/buffer.hpp"
 #include "exec/event_log.hpp"
-#include "linalg/linear_map.hpp"
+#include "linalg/operator/linear_operator.hpp"
 #include "print.hpp"
 
 namespace bench {
@@ -83,7 +83,7 @@ std::span<const Item> span_of(const Buffer<Item>& buffer) {
   return {buffer.data(), buffer.size()};
 }
 
-void make_ready(const Matrix& A) { krait::detail::map_of(A)->prepare(); }
+void make_ready(const Matrix& A) { krait::detail::operator_of(A)->prepare(); }
 
 // Apart from the timing, since a log waits for each event.
 double bytes_through_host(const krait::Context& context, const std::function<void()>& work) {

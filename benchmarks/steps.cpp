@@ -2,7 +2,7 @@
 
 #include "bench.hpp"
 #include "core/fail.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "print.hpp"
 
 namespace bench {
@@ -22,7 +22,7 @@ struct Measured {
   double check;  // As in Baseline.
 };
 
-const krait::detail::Matrix<double>& inside(const Matrix& A) { return *as_matrix(*krait::detail::map_of(A)); }
+const krait::detail::Matrix<double>& inside(const Matrix& A) { return *as_matrix(*krait::detail::operator_of(A)); }
 
 double over_ranks(const Matrix& A, std::size_t bytes) { return inside(A).device().comm().combine(double(bytes)); }
 
@@ -62,7 +62,7 @@ void print_in_float(const krait::Context& context, double bandwidth, const std::
   if constexpr (krait::has_scalar<T>) {
     const auto [A, b] = krait::gallery<T>(context, problem);
     const double seconds = iteration(Step::cg, A, b).seconds;
-    const double local_bytes = as_matrix(*krait::detail::map_of(A))->product().bytes();
+    const double local_bytes = as_matrix(*krait::detail::operator_of(A))->spmv().bytes();
     const double bytes =
         krait::detail::runtime(context).comm->combine(local_bytes) + passes * sizeof(T) * double(A.rows());
     print("| {} | CG, float | {} | - | - | {} |\n", problem, microseconds(seconds), share(bytes, seconds, bandwidth));
@@ -77,7 +77,7 @@ double cg_passes_on(const Matrix& A) {
 
 double conversion_seconds(const Matrix& A) {
   A.drop_caches();
-  return seconds_of(A.context(), [&] { krait::detail::map_of(A)->prepare(); });
+  return seconds_of(A.context(), [&] { krait::detail::operator_of(A)->prepare(); });
 }
 
 // In a context of its own, so that its memory pool starts empty and its peak is its own.
@@ -87,7 +87,7 @@ std::string measure(const krait::Context& shared, double bandwidth, const std::s
   const Matrix& A = system.matrix;
   const double first_conversion = conversion_seconds(A);
   const double conversion = median({conversion_seconds(A), conversion_seconds(A), conversion_seconds(A)});
-  const double matrix_bytes = over_ranks(A, inside(A).product().bytes());
+  const double matrix_bytes = over_ranks(A, inside(A).spmv().bytes());
   const double vector_bytes = double(sizeof(double)) * double(A.rows());
 
   const bool symmetric = A.properties().symmetric;
@@ -119,8 +119,8 @@ std::string measure(const krait::Context& shared, double bandwidth, const std::s
 
   // On the CPU, the peak is that of generating the matrix.
   const double csr_bytes = over_ranks(A, inside(A).local().bytes());
-  return fmt::format("| {} | {} | {} | {} | {} | {} |\n", problem, inside(A).product().format(),
-                     microseconds(conversion), ratio(conversion, vendor_spmv), microseconds(first_conversion),
+  return fmt::format("| {} | {} | {} | {} | {} | {} |\n", problem, inside(A).spmv().format(), microseconds(conversion),
+                     ratio(conversion, vendor_spmv), microseconds(first_conversion),
                      ratio(cg && has_baselines(context) ? std::optional(peak) : std::nullopt, csr_bytes));
 }
 

@@ -1,7 +1,7 @@
 #include <cmath>
 
 #include "bench.hpp"
-#include "linalg/gallery/model_problems.hpp"
+#include "gallery/model_problems.hpp"
 #include "print.hpp"
 
 namespace bench {

@@ -6,7 +6,7 @@
 
 #include "bench.hpp"
 #include "exec/cuda/gpu.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 #include "solvers/krylov/hessenberg.hpp"
 
@@ -36,7 +36,7 @@ class Vendor {
     inverse_diagonal_.fill(1);
     inverse_diagonal_.pointwise_divide(inverse_diagonal_, A.diagonal());
     storage_.zero();
-    const auto csr = as_matrix(*krait::detail::map_of(A))->local();
+    const auto csr = as_matrix(*krait::detail::operator_of(A))->local();
     cusparseConstSpMatDescr_t matrix = nullptr;
     ok(cusparseCreateConstCsr(&matrix, n_, n_, csr.entries, csr.offsets, csr.columns, csr.values, CUSPARSE_INDEX_32I,
                               CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, CUDA_R_64F));
@@ -225,7 +225,7 @@ std::optional<Baseline> vendor_step(Step step, const Matrix& A, const Vector& b)
   Vendor vendor(A, b);
   double check = 0;
   if (step == Step::spmv) {
-    const double seconds = median_seconds(context, [&] { vendor.product(); });
+    const double seconds = median_seconds(context, [&] { vendor.spmv(); });
     return Baseline{seconds, vendor.product_norm()};
   }
   if (step == Step::gmres) {

@@ -59,7 +59,7 @@ target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} 
 target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 krait_precompile(krait-common)
 # Without optimisation, Eigen does not compile after fmt 9, which leaves __OPTIMIZE__ defined.
-set_source_files_properties(src/linalg/dense.cpp solvers/factor/direct.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
+set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/direct.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
@@ -94,7 +94,7 @@ if(KRAIT_WITH_CUDA)
     src/exec/cuda/graph.cu
     src/exec/cuda/nccl_transport.cpp
     src/exec/cuda/primitives.cu
-    src/kernels/cuda/cusparse_product.cpp
+    src/kernels/cuda/cusparse_spmv.cpp
     src/kernels/cuda/cusparse_sweeps.cpp
     src/kernels/cuda/sliced.cu
     src/kernels/cuda/transpose.cu)

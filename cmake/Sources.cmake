@@ -42,47 +42,47 @@ set(KRAIT_COMMON_SOURCES
   src/io/shared_file.cpp
   src/io/shared_output.cpp
   src/io/write.cpp
-  src/linalg/algebra/selection.cpp
-  src/linalg/algebra/sparse_product.cpp
+  src/linalg/spgemm/selection.cpp
+  src/linalg/sparse_product.cpp
   src/linalg/assembly/block_log.cpp
   src/linalg/assembly/blocks.cpp
   src/linalg/assembly/coo_pattern.cpp
   src/linalg/assembly/csr_pattern.cpp
-  src/linalg/assembly/input.cpp
+  src/linalg/matrix/input.cpp
   src/linalg/csr_matrix.cpp
-  src/linalg/dense.cpp
-  src/linalg/exchange.cpp
-  src/linalg/fields.cpp
+  src/linalg/dense/dense.cpp
+  src/linalg/arrays/exchange.cpp
+  src/linalg/operator/fields.cpp
   src/linalg/form/floating_parts.cpp
   src/linalg/form/row_form.cpp
   src/linalg/form/standard_form.cpp
   src/linalg/form/symmetrising.cpp
-  src/linalg/gallery/gallery.cpp
-  src/linalg/gallery/model_problems.cpp
-  src/linalg/host_csr.cpp
-  src/linalg/index_map.cpp
-  src/linalg/layout.cpp
-  src/linalg/matrix.cpp
-  src/linalg/matrix_analysis.cpp
-  src/linalg/matrix_edits.cpp
-  src/linalg/null_space.cpp
+  src/gallery/gallery.cpp
+  src/gallery/model_problems.cpp
+  src/linalg/arrays/host_csr.cpp
+  src/linalg/arrays/index_map.cpp
+  src/linalg/layout/layout.cpp
+  src/linalg/matrix/matrix.cpp
+  src/linalg/matrix/analysis.cpp
+  src/linalg/matrix/edits.cpp
+  src/linalg/operator/null_space.cpp
   src/linalg/operator.cpp
   src/linalg/partition/graph_cut.cpp
   src/linalg/partition/moved.cpp
   src/linalg/partition/partition.cpp
-  src/linalg/transpose.cpp
+  src/linalg/matrix/transpose.cpp
   src/linalg/vector/vector.cpp
   src/linalg/vector/vector_indexing.cpp
   src/linalg/vector/vector_memory.cpp
-  solvers/amg/hierarchy.cpp
-  solvers/amg/parameters.cpp
-  solvers/choosing/choice.cpp
-  solvers/choosing/climber.cpp
-  solvers/choosing/ladder.cpp
-  solvers/convoy.cpp
-  solvers/engine.cpp
+  solvers/multigrid/hierarchy.cpp
+  solvers/multigrid/parameters.cpp
+  solvers/driver/method_choice.cpp
+  solvers/automatic/fallback_solver.cpp
+  solvers/automatic/candidates.cpp
+  solvers/driver/multi_rhs.cpp
+  solvers/driver/checked_solve.cpp
   solvers/factor/direct.cpp
-  solvers/factor/gathered.cpp
+  solvers/factor/root_direct.cpp
   solvers/factor/host_matrix.cpp
   solvers/factor/incomplete.cpp
   solvers/factor/levels.cpp
@@ -90,18 +90,18 @@ set(KRAIT_COMMON_SOURCES
   solvers/factor/options.cpp
   solvers/factor/ordering.cpp
   solvers/factor/threshold.cpp
-  solvers/following.cpp
-  solvers/iteration.cpp
-  solvers/nested.cpp
+  solvers/driver/preconditioner_slot.cpp
+  solvers/interface/iteration.cpp
+  solvers/automatic/inner_solver.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
   solvers/registry.cpp
-  solvers/report/diagnosis.cpp
+  solvers/verdict/diagnosis.cpp
   solvers/report/explanation.cpp
   solvers/report/view.cpp
   solvers/result.cpp
-  solvers/scheme.cpp
-  solvers/settings.cpp
+  solvers/driver/krylov_solver.cpp
+  solvers/interface/settings.cpp
   solvers/solver.cpp
   solvers/verdict/check.cpp
   solvers/verdict/equations.cpp
@@ -114,22 +114,23 @@ set(KRAIT_COMMON_SOURCES
 set(KRAIT_PORTABLE_SOURCES
   src/kernels/diagonals.cpp
   src/kernels/survey.cpp
-  src/linalg/algebra/joined.cpp
-  src/linalg/algebra/multiply.cpp
+  src/linalg/spgemm/ghosted_csr.cpp
+  src/linalg/spgemm/spgemm.cpp
   src/linalg/assembly/pattern_ops.cpp
-  src/linalg/edit_ops.cpp
+  src/linalg/assembly/edit_ops.cpp
   src/linalg/form/form_ops.cpp
-  src/linalg/lanes.cpp
+  src/linalg/spmv/multi_vector.cpp
   src/linalg/matrix_ops.cpp
-  src/linalg/product.cpp
-  src/linalg/vector/vector_ops.cpp
-  solvers/amg/aggregation.cpp
-  solvers/amg/classical.cpp
-  solvers/amg/coarsener.cpp
-  solvers/amg/galerkin.cpp
-  solvers/amg/graph.cpp
-  solvers/amg/nodes.cpp
-  solvers/amg/truncation.cpp
+  src/linalg/spmv/spmv.cpp
+  src/linalg/arrays/vector_ops.cpp
+  solvers/multigrid/coarsening/aggregation.cpp
+  solvers/multigrid/coarsening/classical.cpp
+  solvers/multigrid/coarsening/coarsening.cpp
+  solvers/multigrid/galerkin.cpp
+  solvers/multigrid/gamg.cpp
+  solvers/multigrid/coarsening/graph.cpp
+  solvers/multigrid/coarsening/nodes.cpp
+  solvers/multigrid/coarsening/truncation.cpp
   solvers/builtins.cpp
   solvers/factor/colouring.cpp
   solvers/factor/factor_ops.cpp)

@@ -1,6 +1,6 @@
 // Every built-in method. Each is defined in the file of its name, under krylov/ or precond/.
 #include "exec/scalar_list.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 // clang-format off
 #define KRAIT_KRYLOV_METHODS(METHOD) \

@@ -9,9 +9,9 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "io/options.hpp"
-#include "linalg/matrix.hpp"
-#include "solvers/choosing/choice.hpp"
-#include "solvers/methods.hpp"
+#include "linalg/matrix/matrix.hpp"
+#include "solvers/driver/method_choice.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait {
 namespace detail {

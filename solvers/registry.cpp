@@ -7,11 +7,11 @@
 
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/matrix.hpp"
-#include "linalg/public_values.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/layout/layout_checks.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "linalg/vector/vector_data.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait {
 namespace detail {
@@ -53,8 +53,8 @@ std::string_view claim(const std::string& given, const std::vector<Type>& built_
 }
 
 template <class Handle, class T>
-Handle handle_to(const LinearMap<T>& map) {
-  return Access::wrap<Handle>(std::const_pointer_cast<LinearMap<T>>(map.shared_from_this()));
+Handle handle_to(const LinearOperator<T>& map) {
+  return Access::wrap<Handle>(std::const_pointer_cast<LinearOperator<T>>(map.shared_from_this()));
 }
 
 constexpr auto users_variants =
@@ -80,7 +80,7 @@ class UsersMethod final : public KrylovMethod<Value<T>> {
       const NoTraps no_traps;
       return system_.iteration.report(static_cast<Real<T>>(norm), norms++ == 0 ? 0 : 1);
     };
-    system_.A.device().comm().agree_after_messages([&] {
+    system_.A.device().comm().share_errors_or_abort([&] {
       const NoTraps::Pause users_traps;
       function_({handle_to<Operator<T>>(system_.A), handle_to<Operator<T>>(system_.M), lend<T>(layout, system_.rhs),
                  *x_, goes_on, prefix_});
@@ -154,11 +154,11 @@ void register_preconditioner(const std::string& name,
   auto& types = registered<Value<T>>().preconditioners;
   const std::string_view key = claim(name, table<Methods<Value<T>>>(Backend::cpu).preconditioners, types);
   const auto make = [key, build = std::move(build)](const PreconditionerRequest<Value<T>>& request) {
-    const LinearMap<Value<T>>& A = request.matrix(key);
-    std::shared_ptr<LinearMap<Value<T>>> M;
-    A.device().comm().agree_after_messages([&] {
+    const LinearOperator<Value<T>>& A = request.matrix(key);
+    std::shared_ptr<LinearOperator<Value<T>>> M;
+    A.device().comm().share_errors_or_abort([&] {
       const NoTraps::Pause users_traps;
-      M = map_of(build(handle_to<CsrMatrix<T>>(A), request.options.prefix()));
+      M = operator_of(build(handle_to<CsrMatrix<T>>(A), request.options.prefix()));
     });
     require_same_layout(key, "the preconditioner's rows", M->rows(), "the matrix", A.rows());
     require_same_layout(key, "the preconditioner's columns", M->columns(), "the matrix", A.rows());

@@ -1,6 +1,6 @@
 #include <krait/result.hpp>
 
-#include "solvers/outcome.hpp"
+#include "solvers/interface/outcome.hpp"
 
 namespace krait {
 

@@ -5,8 +5,8 @@
 
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/public_values.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
 #include "solvers/option_list.hpp"
 #include "solvers/report/view.hpp"
@@ -34,7 +34,7 @@ SolverState<T>& idle_state_of(const std::unique_ptr<SolverState<T>>& impl, std::
 }
 
 template <class T>
-void require_fit(std::string_view call, const LinearMap<T>& given, const LinearMap<T>& A) {
+void require_fit(std::string_view call, const LinearOperator<T>& given, const LinearOperator<T>& A) {
   require_same_layout(call, "the preconditioner's rows", given.rows(), "the matrix", A.columns());
   require_same_layout(call, "the preconditioner's columns", given.columns(), "the matrix", A.columns());
 }
@@ -72,9 +72,9 @@ Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::stri
   A.context().agree([&] {
     const OptionReader options = solver_option_reader(A.context(), defaults, prefix);
     check(Request(options));
-    require_shape(Request(options), *map_of(A));
+    require_shape(Request(options), *operator_of(A));
     impl_ = std::make_unique<SolverState<Value<T>>>(
-        SolverState<Value<T>>{{map_of(A), map_of(A)}, options, Settings(options)});
+        SolverState<Value<T>>{{operator_of(A), operator_of(A)}, options, Settings(options)});
   });
   require_same_solver_options(A.context(), defaults, prefix);
   declare_constants_if_asked<T>(*impl_);
@@ -113,20 +113,20 @@ template <class T>
 void Solver<T>::set_preconditioner(const Operator<T>& M) {
   const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::set_preconditioner";
-  require_fit(call, *map_of(M), idle_state_of(impl_, call).matrix());
+  require_fit(call, *operator_of(M), idle_state_of(impl_, call).matrix());
   impl_->tear_down();
   impl_->operators.source = nullptr;
-  impl_->operators.given = map_of(M);
+  impl_->operators.given = operator_of(M);
 }
 
 template <class T>
 void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
   const Turn turn(context_of(impl_));
   constexpr const char* call = "Solver::set_preconditioner_matrix";
-  LinearMap<Value<T>>& A = idle_state_of(impl_, call).matrix();
-  if (map_of(P).get() != &A) require_fit(call, *map_of(P), A);
+  LinearOperator<Value<T>>& A = idle_state_of(impl_, call).matrix();
+  if (operator_of(P).get() != &A) require_fit(call, *operator_of(P), A);
   impl_->tear_down();
-  impl_->operators.source = map_of(P);
+  impl_->operators.source = operator_of(P);
   impl_->operators.given = nullptr;
 }
 
@@ -154,7 +154,7 @@ void Solver<T>::set_up() {
   const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = state_of(impl_);
   const WithinSolve within;
-  if (!state.is_solving) state.matrix().device().comm().together([&] { state.set_up(); });
+  if (!state.is_solving) state.matrix().device().comm().abort_on_lone_error([&] { state.set_up(); });
 }
 
 template <class T>
@@ -173,11 +173,11 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
     require_same_layout(call, "the solution", one.layout(), "the matrix", state.matrix().columns());
   const Communicator& comm = state.matrix().device().comm();
   if (!comm.all_equal(b.size())) fail("{}: the ranks have different numbers of right-hand sides", call);
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (b.size() != x.size()) fail("{}: there are {} right-hand sides, but {} solutions", call, b.size(), x.size());
     require_own_memory(call, b, x);
   });
-  std::vector<Outcome> outcomes = comm.together([&] {
+  std::vector<Outcome> outcomes = comm.abort_on_lone_error([&] {
     const WithinSolve within;
     std::vector<Task<Value<T>>> tasks;
     tasks.reserve(b.size());

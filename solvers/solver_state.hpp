@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "exec/event_log.hpp"
-#include "solvers/choosing/climber.hpp"
-#include "solvers/repartitioned.hpp"
+#include "solvers/automatic/fallback_solver.hpp"
+#include "solvers/driver/repartitioned.hpp"
 #include "solvers/report/view.hpp"
 
 namespace krait::detail {
@@ -26,7 +26,7 @@ struct SolverState {
   Buffer<T> stand_in = {};
   bool is_solving = false;
 
-  LinearMap<T>& matrix() const { return *operators.A; }
+  LinearOperator<T>& matrix() const { return *operators.A; }
   const Scheme<T>& scheme() const { return climber->scheme(); }
   std::string view() const { return view_of(*climber, settings) + equations->describe() + system->describe(); }
 
@@ -39,10 +39,10 @@ struct SolverState {
 
   // Collective.
   void set_up() {
-    LinearMap<T>& A = matrix();
-    LinearMap<T>& other = operators.source ? *operators.source : *operators.given;
+    LinearOperator<T>& A = matrix();
+    LinearOperator<T>& other = operators.source ? *operators.source : *operators.given;
     const Event event(A.device(), "KSPSetUp");
-    A.device().comm().agree([&] {
+    A.device().comm().share_errors([&] {
       A.require_assembled("Solver");
       other.require_assembled("Solver");
     });
@@ -109,7 +109,7 @@ struct SolverState {
 
    private:
     SolverState& state_;
-    typename LinearMap<T>::Hold matrix_;
+    typename LinearOperator<T>::Hold matrix_;
   };
 
   bool runs_users_code() const {
@@ -122,7 +122,7 @@ struct SolverState {
   Array<T> stand_in_for(Array<T> x) {
     if (!runs_users_code()) return x;
     Device& device = matrix().device();
-    device.comm().agree([&] {
+    device.comm().share_errors([&] {
       if (stand_in.size() == 0) stand_in = Buffer<T>(device, x.size, "a solver's vectors");
     });
     if (settings.has_guess) device.copy(stand_in.data(), x.data, stand_in.bytes());

@@ -10,7 +10,7 @@ namespace {
 krait_context* open(std::unique_ptr<Communicator> comm, int argc, char* const* argv, const char* defaults,
                     krait_context** out) {
   Options options;
-  comm->agree([&] {
+  comm->share_errors([&] {
     not_null(out, "the place for the context");
     options = or_empty(defaults);
   });

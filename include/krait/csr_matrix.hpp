@@ -168,7 +168,7 @@ class CsrMatrix : public Operator<T> {
 
  private:
   friend struct detail::Access;
-  explicit CsrMatrix(std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl) : Operator<T>(std::move(impl)) {}
+  explicit CsrMatrix(std::shared_ptr<detail::LinearOperator<detail::Value<T>>> impl) : Operator<T>(std::move(impl)) {}
 };
 
 }  // namespace krait

@@ -11,7 +11,7 @@ namespace krait {
 
 namespace detail {
 template <class T>
-class LinearMap;
+class LinearOperator;
 }
 
 /// A linear map y = A x: a matrix, a preconditioner, or a function. Copies refer to the same map.
@@ -53,12 +53,12 @@ class Operator {
   std::optional<NullSpace<T>> near_null_space() const;
 
  protected:
-  explicit Operator(std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl) : impl_(std::move(impl)) {}
+  explicit Operator(std::shared_ptr<detail::LinearOperator<detail::Value<T>>> impl) : impl_(std::move(impl)) {}
 
  private:
   friend struct detail::Access;
 
-  std::shared_ptr<detail::LinearMap<detail::Value<T>>> impl_;
+  std::shared_ptr<detail::LinearOperator<detail::Value<T>>> impl_;
 };
 
 }  // namespace krait

@@ -8,7 +8,7 @@
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
 #include "kernels/factors.hpp"
-#include "linalg/pattern.hpp"
+#include "linalg/assembly/pattern.hpp"
 
 namespace krait::detail {
 

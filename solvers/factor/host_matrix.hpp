@@ -28,7 +28,7 @@ struct HostMatrix : HostPattern {
 
 // What the host factors in, whatever the back end's scalar.
 template <class T>
-using Wide = std::conditional_t<is_complex<T>, std::complex<double>, double>;
+using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
 // converted(), for std::complex too.
 template <class To, class From>

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/assembly/input.hpp"
+#include "linalg/matrix/input.hpp"
 #include "solvers/factor/levels.hpp"
 
 namespace krait::detail {
@@ -16,10 +16,10 @@ constexpr const char* purpose = "incomplete factors";
 using Rule = Elimination::Rule;
 
 template <class T>
-class Incomplete final : public LinearMap<T> {
+class Incomplete final : public LinearOperator<T> {
  public:
-  Incomplete(const LinearMap<T>& A, OptionReader options, const Recipe& recipe)
-      : LinearMap<T>(A.columns(), A.rows()), options_(std::move(options)), recipe_(recipe) {
+  Incomplete(const LinearOperator<T>& A, OptionReader options, const Recipe& recipe)
+      : LinearOperator<T>(A.columns(), A.rows()), options_(std::move(options)), recipe_(recipe) {
     if (recipe.elimination.rule == Rule::sor) return;
     const OptionTable table = factor_options();
     if (recipe.elimination.rule == Rule::ilu)
@@ -30,7 +30,7 @@ class Incomplete final : public LinearMap<T> {
     first_shift_ = options_.real_or(table, "pc_factor_shift_amount", 1e-8);
   }
 
-  bool refresh(const LinearMap<T>& map) override {
+  bool refresh(const LinearOperator<T>& map) override {
     const Matrix<T>& A = *as_matrix(map);
     Device& device = A.device();
     require_finite(A, options_, recipe_.name);
@@ -41,7 +41,7 @@ class Incomplete final : public LinearMap<T> {
                      : A.properties().positive_diagonals == 0 && A.properties().zero_diagonals == 0 ? -1
                                                                                                     : 1;
     Local faults = 0;
-    device.comm().agree([&] {
+    device.comm().share_errors([&] {
       if (!factors_) factors_ = factor_ops<T>(device).make(device, skeleton(), {});
       faults = A.local_rows() - factor(A, sign).positive + (is_symmetric_ ? 0 : 1);
     });
@@ -133,7 +133,7 @@ class Incomplete final : public LinearMap<T> {
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearMap<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe) {
+std::shared_ptr<LinearOperator<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe) {
   const Matrix<T>& A = request.matrix(recipe.name);
   auto M = std::make_shared<Incomplete<T>>(A, request.options, recipe);
   M->refresh(A);
@@ -151,7 +151,7 @@ BlockPattern uploaded(Device& device, const HostPattern& pattern) {
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearMap<T>> incomplete_factors(const PreconditionerRequest<T>&, const Recipe&);
+  template std::shared_ptr<LinearOperator<T>> incomplete_factors(const PreconditionerRequest<T>&, const Recipe&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

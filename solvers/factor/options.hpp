@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "solvers/factor/ordering.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait::detail {
 

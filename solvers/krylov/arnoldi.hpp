@@ -9,7 +9,7 @@
 #include "basis_kernels.hpp"
 #include "exec/event_log.hpp"
 #include "exec/loop.hpp"
-#include "linalg/linear_map.hpp"
+#include "linalg/operator/linear_operator.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -79,7 +79,7 @@ class Arnoldi {
 
   // For at most `steps` steps between restarts. Each new column is also written, through `feed`, to `input`: the fixed
   // place where the next product finds it.
-  Arnoldi(Executor& exec, Local rows, int steps, Orthogonalization kind, T* input, Pointwise<T> feed)
+  Arnoldi(Executor& exec, Local rows, int steps, Orthogonalization kind, T* input, DiagonalScaling<T> feed)
       : exec_(exec),
         kind_(kind),
         input_(input),
@@ -206,7 +206,7 @@ class Arnoldi {
   struct NewColumn {
     BasisView<Stored> V;
     T* input;
-    Pointwise<T> feed;
+    DiagonalScaling<T> feed;
     Entry entry;
 
     KRAIT_KERNEL_INLINE R operator()(Local i, T taken_away = T{}) const {
@@ -227,15 +227,15 @@ class Arnoldi {
   }
 
   template <class Entry, class Then>
-  void subtract_basis(Entry entry, Then then, Relay<R> relay = {}) {
+  void subtract_basis(Entry entry, Then then, PartialSum<R> partial = {}) {
     const CombinationRows<T, Stored> combination{basis_.rows, basis_, weights_.data()};
-    sum_rows<R>(exec_, combination, NewColumn<Entry, true>{basis_, input_, feed_, entry}, then, relay);
+    sum_rows<R>(exec_, combination, NewColumn<Entry, true>{basis_, input_, feed_, entry}, then, partial);
   }
 
   Executor& exec_;
   Orthogonalization kind_;
   T* input_;
-  Pointwise<T> feed_;
+  DiagonalScaling<T> feed_;
   Buffer<Stored> columns_;
   Buffer<T> h_, weights_;
   Buffer<R> inverse_sizes_;

@@ -3,9 +3,9 @@
 // With a diagonal M, an iteration is five kernels: two products, and 21 passes over a vector. From the right, x is
 // built from M's own results, so M need not be linear.
 #include "exec/scalar_list.hpp"
-#include "linalg/product.hpp"
+#include "linalg/spmv/spmv.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/gain.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -15,7 +15,7 @@ template <class T>
 struct Scalars {
   using R = Real<T>;
 
-  Progress<R>* progress;
+  ConvergenceTest<R>* convergence;
   R inverse_gain;  // What K is multiplied by.
   T rho = 0;       // shadow.r
   T alpha = 0;
@@ -25,7 +25,7 @@ struct Scalars {
   R square = 0;
 
   KRAIT_INLINE void set_alpha(T shadow_v) {
-    if (!is_finite(shadow_v)) return progress->end(Reason::diverged_nanorinf);
+    if (!is_finite(shadow_v)) return convergence->end(Reason::diverged_nanorinf);
     alpha = rho / shadow_v;
     if (!is_finite(alpha)) break_down();
   }
@@ -35,9 +35,9 @@ struct Scalars {
   KRAIT_INLINE void set_beta(T new_rho, R new_square) {
     const bool is_first = first_square == 0;
     if (is_first) first_square = new_square;
-    if (!is_first) ++progress->iterations;
+    if (!is_first) ++convergence->iterations;
     square = new_square;
-    progress->test(std::sqrt(square));
+    convergence->test(std::sqrt(square));
     beta = is_first ? T{} : new_rho / rho * (alpha / omega);
     rho = new_rho;
     if (rho == T{} || !is_finite(beta)) break_down();
@@ -46,7 +46,7 @@ struct Scalars {
   // Once the residual is all rounding, any product may vanish.
   KRAIT_INLINE void break_down() const {
     const bool is_solved = square <= abs2(8 * epsilon<R>) * first_square;
-    progress->end(is_solved ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
+    convergence->end(is_solved ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
   }
 };
 
@@ -64,7 +64,7 @@ class Bcgs final : public KrylovMethod<T> {
         shadow_(exec_, n_, purpose),
         p_(exec_, n_, purpose),
         v_(exec_, n_, purpose),
-        Mp_(exec_, is_left_ && system.M.pointwise() ? 0 : n_, purpose),
+        Mp_(exec_, is_left_ && system.M.diagonal_scaling() ? 0 : n_, purpose),
         Ms_(exec_, is_left_ ? 0 : n_, purpose),
         scalars_(exec_, 1, purpose) {}
 
@@ -83,7 +83,7 @@ class Bcgs final : public KrylovMethod<T> {
   void start() {
     Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *shadow = shadow_.data();
-    const Scalars<T> first{system_.iteration.progress(), inverse_gain<T>(system_.A, system_.M, {r, n_}, shadow)};
+    const Scalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_.A, system_.M, {r, n_}, shadow)};
     exec_.copy(s, &first, sizeof first);
     for (Buffer<T>* vector : {&x_, &p_, &v_}) vector->zero();
     if (is_left_) system_.M.apply(r, shadow);
@@ -107,8 +107,9 @@ class Bcgs final : public KrylovMethod<T> {
   enum class Half { first, second };
   void multiply(Half half, const T* in, T* M_in, T* out) const {
     Scalars<T>* s = scalars_.data();
-    const bool is_fused = system_.M.pointwise().has_value();
-    const Pointwise<T> left = is_left_ ? system_.M.pointwise().value_or(Pointwise<T>{}) : Pointwise<T>{};
+    const bool is_fused = system_.M.diagonal_scaling().has_value();
+    const DiagonalScaling<T> left =
+        is_left_ ? system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{}) : DiagonalScaling<T>{};
     const T* other = half == Half::first ? shadow_.data() : in;
     const auto store = KRAIT_LAMBDA(Local i, T product) {
       const T value = s->inverse_gain * left(i, product);
@@ -158,7 +159,7 @@ class Bcgs final : public KrylovMethod<T> {
 
   // Applies a diagonal M from the right to a value on its way into a vector.
   struct Feed {
-    Pointwise<T> M;
+    DiagonalScaling<T> M;
     T* to;
 
     KRAIT_KERNEL_INLINE T operator()(Local i, T value) const {
@@ -171,7 +172,8 @@ class Bcgs final : public KrylovMethod<T> {
   static constexpr const char* purpose = "BiCGStab's vectors";
 
   Feed feed_for(const Buffer<T>& to) const {
-    return {system_.M.pointwise().value_or(Pointwise<T>{}), !is_left_ && system_.M.pointwise() ? to.data() : nullptr};
+    return {system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{}),
+            !is_left_ && system_.M.diagonal_scaling() ? to.data() : nullptr};
   }
 
   KrylovSystem<T> system_;

@@ -15,9 +15,9 @@
 // x takes its steps late, in kernels that read p anyway: in the next update_direction, or on the tuned path, mostly two
 // at a time in update_z. form_solution adds those that are still owed.
 #include "exec/scalar_list.hpp"
-#include "linalg/product.hpp"
+#include "linalg/spmv/spmv.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/conjugate.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -77,9 +77,9 @@ class Cg final : public KrylovMethod<T> {
   using R = Real<T>;
 
   void solve() override {
-    const bool is_diagonal = system_.M.pointwise().has_value();
+    const bool is_diagonal = system_.M.diagonal_scaling().has_value();
     const Scalars<R> start{
-        {system_.iteration.progress(), system_.variant.norm == NormType::natural}, log_.data(), is_diagonal};
+        {system_.iteration.convergence(), system_.variant.norm == NormType::natural}, log_.data(), is_diagonal};
     exec_.copy(scalars_.data(), &start, sizeof start);
     x_.zero();
     p_.zero();
@@ -98,7 +98,7 @@ class Cg final : public KrylovMethod<T> {
   void update_direction() const {
     const Scalars<R>* s = scalars_.data();
     T *x = x_.data(), *p = p_.data(), *z = this->z();
-    const Event event(exec_, "CGDirection", passes<T>(system_.M.pointwise() ? 3 : 5, n_));
+    const Event event(exec_, "CGDirection", passes<T>(system_.M.diagonal_scaling() ? 3 : 5, n_));
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) {
           const T old_p = p[i], new_p = z[i] + s->beta * old_p;
@@ -146,7 +146,7 @@ class Cg final : public KrylovMethod<T> {
   void update_z() const {
     Scalars<R>* s = scalars_.data();
     T *x = x_.data(), *p = p_.data(), *w = system_.work, *z = this->z();
-    const Pointwise<T> M = system_.M.pointwise().value();
+    const DiagonalScaling<T> M = system_.M.diagonal_scaling().value();
     const bool monitors_z = system_.variant.norm == NormType::preconditioned;
     const Event event(exec_, "CGResidual", passes<T>(M.factors ? 5.5 : 4.5, n_));
     exec_.sum<Sums<R, 2>>(
@@ -164,7 +164,7 @@ class Cg final : public KrylovMethod<T> {
   }
 
   void precondition_in_place() const {
-    const Pointwise<T> M = system_.M.pointwise().value();
+    const DiagonalScaling<T> M = system_.M.diagonal_scaling().value();
     T* r = system_.rhs;
     Scalars<R>* s = scalars_.data();
     if (!M.factors) return;
@@ -192,12 +192,12 @@ class Cg final : public KrylovMethod<T> {
         n_(system.A.local_rows()),
         x_(exec_, n_, "CG's vectors"),
         p_(exec_, n_, "CG's vectors"),
-        z_(exec_, system.M.pointwise() ? 0 : n_, "CG's vectors"),
+        z_(exec_, system.M.diagonal_scaling() ? 0 : n_, "CG's vectors"),
         log_(exec_, system.estimates_spectrum ? most_logged_steps : 0, "CG's scalars"),
         scalars_(exec_, 1, "CG's scalars") {}
 
  private:
-  T* z() const { return system_.M.pointwise() ? system_.rhs : z_.data(); }
+  T* z() const { return system_.M.diagonal_scaling() ? system_.rhs : z_.data(); }
 
   KrylovSystem<T> system_;
   Executor& exec_;

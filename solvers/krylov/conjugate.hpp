@@ -4,8 +4,8 @@
 #include <limits>
 
 #include "exec/terms.hpp"
-#include "solvers/progress.hpp"
-#include "solvers/settings.hpp"
+#include "solvers/interface/convergence_test.hpp"
+#include "solvers/interface/settings.hpp"
 
 namespace krait::detail {
 
@@ -15,7 +15,7 @@ constexpr R smallest_normal = std::numeric_limits<R>::min();
 // Watches r.z and p.Ap, in back-end memory. Each keeps its sign if A and M are definite.
 template <class R>
 struct Definiteness {
-  Progress<R>* progress;
+  ConvergenceTest<R>* convergence;
   bool monitors_natural_norm;
   R noise = epsilon<R> * epsilon<R>;  // Once the residual has shrunk by this, no sign means anything.
   R rz = 0;
@@ -33,9 +33,9 @@ struct Definiteness {
   // Its two halves.
   KRAIT_INLINE void take_norm(R square, R monitored_square) {
     if (rz == 0) first_square = square;
-    if (rz != 0) ++progress->iterations;
+    if (rz != 0) ++convergence->iterations;
     residual_has_vanished = square <= abs2(noise) * first_square;
-    progress->test(std::sqrt(monitored_square));
+    convergence->test(std::sqrt(monitored_square));
   }
 
   KRAIT_INLINE bool take_rz(R now) { return take(rz, now, Reason::diverged_indefinite_pc); }
@@ -48,9 +48,9 @@ struct Definiteness {
 
   KRAIT_INLINE bool take(R& product, R now, Reason failure) {
     if (!is_finite(now)) {
-      progress->end(Reason::diverged_nanorinf);
+      convergence->end(Reason::diverged_nanorinf);
     } else if (!keeps_sign(product, now)) {
-      progress->end(residual_has_vanished ? Reason::converged_atol : failure);
+      convergence->end(residual_has_vanished ? Reason::converged_atol : failure);
     } else {
       product = now;
       return true;

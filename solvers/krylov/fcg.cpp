@@ -5,8 +5,8 @@
 #include "basis_kernels.hpp"
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/conjugate.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -63,7 +63,7 @@ class FlexibleCg final : public KrylovMethod<T> {
         projection_(exec_, n_, most) {}
 
   void solve() override {
-    const Scalars<T> start{{system_.iteration.progress(), system_.variant.norm == NormType::natural, 8 * epsilon<R>},
+    const Scalars<T> start{{system_.iteration.convergence(), system_.variant.norm == NormType::natural, 8 * epsilon<R>},
                            curvatures_.data(),
                            most_,
                            forgets_at_once_};

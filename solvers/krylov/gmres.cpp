@@ -8,7 +8,7 @@
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/product.hpp"
+#include "linalg/spmv/spmv.hpp"
 #include "solvers/krylov/arnoldi.hpp"
 #include "solvers/krylov/hessenberg.hpp"
 
@@ -44,7 +44,7 @@ template <class T>
 struct Cycle {
   using R = Real<T>;
 
-  Progress<R>* progress;
+  ConvergenceTest<R>* convergence;
   const ArnoldiScalars<T>* arnoldi;
   Hessenberg<T> small;
   int length;
@@ -60,11 +60,12 @@ struct Cycle {
   KRAIT_INLINE void begin(R norm) {
     // Rounding has taken over if the last cycle's estimate was far off (PETSc's test), or if it ran into a singular
     // direction and gained nothing.
-    const bool is_off = abs(norm - progress->norm) > R(0.1) * first_norm;
+    const bool is_off = abs(norm - convergence->norm) > R(0.1) * first_norm;
     const bool is_stuck = met_singularity && norm > (1 - std::sqrt(rounding)) * first_norm;
     const bool broke_down = first_norm > 0 && (is_off || is_stuck);
-    progress->test(norm);
-    if (broke_down && progress->tests_norm && norm > progress->target) progress->end(Reason::diverged_breakdown);
+    convergence->test(norm);
+    if (broke_down && convergence->tests_norm && norm > convergence->target)
+      convergence->end(Reason::diverged_breakdown);
     small.restart(norm);
     is_first = first_norm == 0;
     first_norm = norm;
@@ -72,17 +73,17 @@ struct Cycle {
   }
 
   KRAIT_INLINE void add_column(R below) {
-    if (!is_finite(below)) return progress->end(Reason::diverged_nanorinf);
+    if (!is_finite(below)) return convergence->end(Reason::diverged_nanorinf);
     if (log && is_first) log_column(below);
     const R noise = 8 * rounding * arnoldi->largest;
     met_singularity = !small.append(arnoldi->h, below, noise);
     if (met_singularity) small.drop_harmful_columns(noise);
-    ++progress->iterations;
-    progress->test(small.residual());
+    ++convergence->iterations;
+    convergence->test(small.residual());
     // Past the root of its rounding, a basis is no longer orthogonal.
-    if (rounding > epsilon<R>) progress->pause_to_confirm(std::sqrt(rounding) * first_norm);
+    if (rounding > epsilon<R>) convergence->pause_to_confirm(std::sqrt(rounding) * first_norm);
     const bool space_is_exhausted = below <= noise;
-    if (met_singularity || space_is_exhausted || small.columns() == length) progress->pause();
+    if (met_singularity || space_is_exhausted || small.columns() == length) convergence->pause();
   }
 
   KRAIT_INLINE void log_column(R below) {
@@ -113,7 +114,7 @@ class Gmres final : public KrylovMethod<T> {
         flexibility_(flexibility),
         x_(exec_, n_, "GMRES's vectors"),
         v_(exec_, n_, "GMRES's vectors"),
-        z_(exec_, system.M.pointwise() ? 0 : n_, "GMRES's vectors"),
+        z_(exec_, system.M.diagonal_scaling() ? 0 : n_, "GMRES's vectors"),
         kept_(exec_,
               is_flexible()
                   ? padded_stride(n_) * (orthogonalization == Orthogonalization::lagged ? restart + 1 : restart)
@@ -126,7 +127,7 @@ class Gmres final : public KrylovMethod<T> {
         cycle_(exec_, 1, "GMRES's small problem") {}
 
   void solve() override {
-    const Cycle<T> start{system_.iteration.progress(),
+    const Cycle<T> start{system_.iteration.convergence(),
                          arnoldi_.scalars(),
                          {small_storage_.data(), size_t(restart_)},
                          restart_,
@@ -157,7 +158,7 @@ class Gmres final : public KrylovMethod<T> {
   // w = M A v or A M v, from which the basis gains a column.
   void step() {
     T *w = system_.work, *z = z_.data();
-    const Pointwise<T> left = fused(Side::left);
+    const DiagonalScaling<T> left = fused(Side::left);
     if (applies(Side::right)) system_.M.apply(v_.data(), z);
     const T* in = applies(Side::right) ? z : v_.data();
     T* out = applies(Side::left) ? z : w;
@@ -178,7 +179,7 @@ class Gmres final : public KrylovMethod<T> {
   void begin_cycle(const T* r) {
     if (applies(Side::left)) system_.M.apply(r, z_.data());
     const T* first = applies(Side::left) ? z_.data() : r;
-    const Pointwise<T> left = fused(Side::left);
+    const DiagonalScaling<T> left = fused(Side::left);
     Cycle<T>* cycle = cycle_.data();
     arnoldi_.restart(
         KRAIT_LAMBDA(Local i) { return left(i, first[i]); }, KRAIT_LAMBDA(R norm) { cycle->begin(norm); });
@@ -198,7 +199,7 @@ class Gmres final : public KrylovMethod<T> {
     exec_.once(KRAIT_LAMBDA() { cycle->solve(y); });
     CombinationRows<T, Stored> Vy{n_, arnoldi_.basis(), y};
     Vy.V.count = &cycle->solved_columns;
-    const Pointwise<T> right = fused(Side::right);
+    const DiagonalScaling<T> right = fused(Side::right);
     const auto add = KRAIT_LAMBDA(Local i, T value) { out[i] = x[i] + right(i, value); };
     if (is_flexible()) {
       for_each_row(exec_, CombinationRows<T>{n_, kept(Vy.V.count), y}, add);
@@ -215,7 +216,7 @@ class Gmres final : public KrylovMethod<T> {
 
  private:
   // M stands on one side. It is fused into another kernel if it is diagonal, and applied by itself if not.
-  bool applies(Side side) const { return system_.variant.side == side && !system_.M.pointwise(); }
+  bool applies(Side side) const { return system_.variant.side == side && !system_.M.diagonal_scaling(); }
 
   bool is_flexible() const {
     return applies(Side::right) && (flexibility_ == Flexibility::always || system_.M.rounds() || system_.M.varies());
@@ -223,8 +224,9 @@ class Gmres final : public KrylovMethod<T> {
 
   BasisView<T> kept(const int* count) const { return {kept_.data(), padded_stride(n_), n_, count}; }
 
-  Pointwise<T> fused(Side side) const {
-    return system_.variant.side == side ? system_.M.pointwise().value_or(Pointwise<T>{}) : Pointwise<T>{};
+  DiagonalScaling<T> fused(Side side) const {
+    return system_.variant.side == side ? system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{})
+                                        : DiagonalScaling<T>{};
   }
 
   KrylovSystem<T> system_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

@@ -4,8 +4,8 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/gain.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 // The scalar half of LSQR, in back-end memory: the QR factorisation of the bidiagonal matrix.
 template <class R>
 struct Scalars {
-  Progress<R>* progress;
+  ConvergenceTest<R>* convergence;
   R inverse_gain;  // What A is multiplied by.
   R alpha = 0, beta = 0;
   R rho_bar = 0, phi_bar = 0;
@@ -41,12 +41,12 @@ struct Scalars {
     rho_bar = -cosine * alpha;
     of_Az = of_z = alpha == 0 ? 0 : 1 / alpha;
     of_u = -alpha * of_Ahu;
-    if (!is_first) ++progress->iterations;
+    if (!is_first) ++convergence->iterations;
     is_first = false;
-    progress->test(is_finite(vz) ? phi_bar : vz);
-    if (vz < 0) return progress->end(Reason::diverged_indefinite_pc);
-    progress->test_normal_equations(abs(rho_bar), matrix_norm, 1 / inverse_gain);
-    if (alpha == 0) progress->end(matrix_norm > 0 ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
+    convergence->test(is_finite(vz) ? phi_bar : vz);
+    if (vz < 0) return convergence->end(Reason::diverged_indefinite_pc);
+    convergence->test_normal_equations(abs(rho_bar), matrix_norm, 1 / inverse_gain);
+    if (alpha == 0) convergence->end(matrix_norm > 0 ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
   }
 };
 
@@ -67,7 +67,7 @@ class Lsqr final : public KrylovMethod<T> {
         scalars_(exec_, 1, purpose) {}
 
   void solve() override {
-    const Scalars<R> start{system_.iteration.progress(),
+    const Scalars<R> start{system_.iteration.convergence(),
                            inverse_gain<T>(*system_.adjoint, system_.M, {system_.rhs, m_}, system_.work)};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &v_, &z_, &w_}) vector->zero();

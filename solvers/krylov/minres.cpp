@@ -3,9 +3,9 @@
 // With a diagonal M, an iteration is two kernels: the product, and 14 more passes over a vector. For that, Lanczos's
 // vectors r and the directions w keep their sizes, beta and gamma, and x takes each step late.
 #include "exec/scalar_list.hpp"
-#include "linalg/product.hpp"
+#include "linalg/spmv/spmv.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/gain.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -13,7 +13,7 @@ namespace {
 // The scalar half of MINRES, in back-end memory: the QR factorisation of Lanczos's tridiagonal matrix.
 template <class R>
 struct Scalars {
-  Progress<R>* progress;
+  ConvergenceTest<R>* convergence;
   R inverse_gain;  // What A is multiplied by.
   bool monitors_natural_norm;
   R alpha = 0;
@@ -41,9 +41,9 @@ struct Scalars {
     const R rz = sums[0], rr = sums[1];
     const bool is_first = beta == 0;
     step = 0;
-    if (is_first && !is_finite(rz)) return progress->test(abs(rz));
-    if (is_first && rz <= 0) progress->test(std::sqrt(rr));
-    if (!is_finite(rz)) return progress->end(Reason::diverged_nanorinf);
+    if (is_first && !is_finite(rz)) return convergence->test(abs(rz));
+    if (is_first && rz <= 0) convergence->test(std::sqrt(rr));
+    if (!is_finite(rz)) return convergence->end(Reason::diverged_nanorinf);
     if (rz < 0 || (rz == 0 && rr > 0)) return break_down(Reason::diverged_indefinite_pc);
     const R next_beta = std::sqrt(rz);
     if (is_first) first_phi_bar = phi_bar = next_beta;
@@ -53,9 +53,9 @@ struct Scalars {
     beta = next_beta;
     of_e = is_first ? 1 : sine * sine;
     const R square = is_first ? rr : of_e * (of_e * sums[2] - 2 * of_next_r * sums[3]) + of_next_r * (of_next_r * rr);
-    if (!is_first) ++progress->iterations;
-    progress->test(monitors_natural_norm ? phi_bar : std::sqrt(abs(square)));
-    if (beta == 0) progress->end(Reason::converged_happy_breakdown);
+    if (!is_first) ++convergence->iterations;
+    convergence->test(monitors_natural_norm ? phi_bar : std::sqrt(abs(square)));
+    if (beta == 0) convergence->end(Reason::converged_happy_breakdown);
   }
 
   // Returns false if A maps the residual to nothing, as it does once a singular system has yielded all that it can.
@@ -76,7 +76,7 @@ struct Scalars {
   }
 
   KRAIT_INLINE void break_down(Reason why) const {
-    progress->end(phi_bar < epsilon<R> * first_phi_bar ? Reason::converged_happy_breakdown : why);
+    convergence->end(phi_bar < epsilon<R> * first_phi_bar ? Reason::converged_happy_breakdown : why);
   }
 };
 
@@ -98,7 +98,7 @@ class Minres final : public KrylovMethod<T> {
         scalars_(exec_, 1, purpose) {}
 
   void solve() override {
-    const Scalars<R> start{system_.iteration.progress(),
+    const Scalars<R> start{system_.iteration.convergence(),
                            inverse_gain<T>(system_.A, system_.M, {system_.rhs, n_}, system_.work),
                            !monitors_residual()};
     exec_.copy(scalars_.data(), &start, sizeof start);
@@ -135,7 +135,7 @@ class Minres final : public KrylovMethod<T> {
     Scalars<R>* s = scalars_.data();
     T *x = x_.data(), *y = system_.work, *z = z_.data(), *r = r_.data(), *r_before = r_before_.data();
     T *w = w_.data(), *w_before = w_before_.data(), *e = monitors_residual() ? system_.rhs : nullptr;
-    const Pointwise<T> M = system_.M.pointwise().value_or(Pointwise<T>{});
+    const DiagonalScaling<T> M = system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{});
     const auto shift = KRAIT_LAMBDA(Local i) {
       const T old_w = w[i], new_w = s->of_z * z[i] - s->of_w * old_w - s->of_w_before * w_before[i];
       const T old_r = r[i], new_r = y[i] - s->of_r * old_r, new_z = M(i, new_r);
@@ -148,8 +148,8 @@ class Minres final : public KrylovMethod<T> {
       return terms(new_r, new_z, new_e);
     };
     const auto finish = KRAIT_LAMBDA(Terms sums) { s->set_beta(sums); };
-    const Event event(exec_, "MINRESAdvance", passes<T>((system_.M.pointwise() ? 13 : 14) + (e ? 2 : 0), n_));
-    if (system_.M.pointwise()) return exec_.sum<Terms>(n_, shift, finish);
+    const Event event(exec_, "MINRESAdvance", passes<T>((system_.M.diagonal_scaling() ? 13 : 14) + (e ? 2 : 0), n_));
+    if (system_.M.diagonal_scaling()) return exec_.sum<Terms>(n_, shift, finish);
     exec_.for_each(n_, shift);
     system_.M.apply(r, z);
     exec_.sum<Terms>(

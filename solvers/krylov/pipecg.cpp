@@ -3,9 +3,9 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/conjugate.hpp"
 #include "solvers/krylov/gain.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -43,8 +43,8 @@ class PipelinedCg final : public KrylovMethod<T> {
   void solve() override {
     const R gain = inverse_gain<T>(system_.A, system_.M, {system_.rhs, n_}, system_.work);
     // The recurrences carry the rounding of the first residual.
-    const Scalars<R> start{{system_.iteration.progress(), system_.variant.norm == NormType::natural, 100 * epsilon<R>},
-                           gain};
+    const Scalars<R> start{
+        {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 100 * epsilon<R>}, gain};
     exec_.copy(scalars_.data(), &start, sizeof start);
     storage_.zero();
     exec_.zero(system_.work, n_ * sizeof(T));

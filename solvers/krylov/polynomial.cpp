@@ -1,7 +1,7 @@
 #include "solvers/krylov/polynomial.hpp"
 
 #include "exec/scalar_list.hpp"
-#include "linalg/product.hpp"
+#include "linalg/spmv/spmv.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -75,14 +75,14 @@ class Method final : public KrylovMethod<T> {
   void precondition_and_test(const T* r, int steps_taken) const {
     system_.M.apply(r, z_.data());
     Coefficients<R>* s = coefficients_.data();
-    Progress<R>* progress = system_.iteration.progress();
+    ConvergenceTest<R>* convergence = system_.iteration.convergence();
     const T* monitored = system_.variant.norm == NormType::preconditioned ? z_.data() : r;
     exec_.sum<R>(
         n_, KRAIT_LAMBDA(Local i) { return abs2(monitored[i]); },
         KRAIT_LAMBDA(R square) {
           if (steps_taken > 0) s->advance();
-          progress->iterations += steps_taken;
-          progress->test(std::sqrt(square));
+          convergence->iterations += steps_taken;
+          convergence->test(std::sqrt(square));
         });
   }
 
@@ -111,7 +111,7 @@ class FixedSteps final : public Smoother<T> {
         exec_(executor(system.A.device())),
         n_(system.A.local_rows()),
         r_(exec_, n_, "a smoother"),
-        z_(exec_, system.M.pointwise() ? 0 : n_, "a smoother"),
+        z_(exec_, system.M.diagonal_scaling() ? 0 : n_, "a smoother"),
         coefficients_(exec_, system.steps, "a smoother") {}
 
   void prepare(Iterate<T> scratch) override {
@@ -136,7 +136,7 @@ class FixedSteps final : public Smoother<T> {
     }
   }
 
-  std::unique_ptr<Smoother<T>> make_wide(const LinearMap<T>& A, const LinearMap<T>& M) const override {
+  std::unique_ptr<Smoother<T>> make_wide(const LinearOperator<T>& A, const LinearOperator<T>& M) const override {
     auto wide = std::make_unique<FixedSteps>(SmootherSystem<T>{A, M, system_.steps, system_.is_hermitian},
                                              [same = interval_](const auto& /*estimate*/) { return same; });
     wide->prepare({});
@@ -161,9 +161,9 @@ class FixedSteps final : public Smoother<T> {
   // x = alpha M b
   void first_step(const T* b, T* x) const {
     const Coefficients<R>* s = coefficients_.data();
-    const Pointwise<T> M = system_.M.pointwise().value_or(Pointwise<T>{});
-    if (!system_.M.pointwise()) system_.M.apply(b, z_.data());
-    const T* b_or_z = system_.M.pointwise() ? b : z_.data();
+    const DiagonalScaling<T> M = system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{});
+    if (!system_.M.diagonal_scaling()) system_.M.apply(b, z_.data());
+    const T* b_or_z = system_.M.diagonal_scaling() ? b : z_.data();
     note_bytes(exec_, passes<T>(3, n_));
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) { x[i] = s->alpha * M(i, b_or_z[i]); });
@@ -172,8 +172,8 @@ class FixedSteps final : public Smoother<T> {
   void step(const T* b, Update update) const {
     T *r = r_.data(), *z = z_.data();
     note_bytes(exec_, passes<T>(2, n_));
-    if (const auto pointwise = system_.M.pointwise()) {
-      const Pointwise<T> M = *pointwise;
+    if (const auto pointwise = system_.M.diagonal_scaling()) {
+      const DiagonalScaling<T> M = *pointwise;
       T* scratch = update.before == Before::stored ? r : update.out;
       return for_each_product(
           system_.A, update.x, scratch, KRAIT_LAMBDA(Local i, T Ax) { update(i, M(i, b[i] - Ax)); });

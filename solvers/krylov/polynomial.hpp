@@ -9,8 +9,8 @@
 #include <functional>
 #include <memory>
 
+#include "solvers/interface/methods.hpp"
 #include "solvers/krylov/spectrum.hpp"
-#include "solvers/methods.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

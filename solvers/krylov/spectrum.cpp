@@ -2,8 +2,8 @@
 
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/dense.hpp"
-#include "linalg/vector/vector_ops.hpp"
+#include "linalg/arrays/vector_ops.hpp"
+#include "linalg/dense/dense.hpp"
 
 namespace krait::detail {
 namespace {
@@ -13,7 +13,7 @@ class Estimator {
  public:
   using R = Real<T>;
 
-  Estimator(const LinearMap<T>& A, const LinearMap<T>& M, std::array<T*, 3> scratch)
+  Estimator(const LinearOperator<T>& A, const LinearOperator<T>& M, std::array<T*, 3> scratch)
       : A_(A),
         M_(M),
         device_(A.device()),
@@ -27,7 +27,7 @@ class Estimator {
     std::vector<CgStep> taken;
     // Each row must weigh the same under M, or a badly scaled matrix hides its largest eigenvalue.
     ops_.fill(device_, r_, T{1});
-    if (const auto M = M_.pointwise(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
+    if (const auto M = M_.diagonal_scaling(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
     ops_.scramble_signs(device_, r_, A_.rows().first());
     for (const T* q : A_.null_space().basis) ops_.waxpy(device_, r_, -conj(dot(r_, q)), q, r_.data);
     ops_.fill(device_, p_, T{});
@@ -70,7 +70,7 @@ class Estimator {
  private:
   T dot(Array<T> x, const T* y) const { return global_sum(device_, ops_.dot(device_, x, y)); }
 
-  const LinearMap<T>&A_, &M_;
+  const LinearOperator<T>&A_, &M_;
   Device& device_;
   const VectorOps<T>& ops_;
   Array<T> r_, p_, w_;
@@ -79,7 +79,7 @@ class Estimator {
 }  // namespace
 
 template <class T>
-Interval estimate_spectrum(const LinearMap<T>& A, const LinearMap<T>& M, bool is_hermitian, int steps,
+Interval estimate_spectrum(const LinearOperator<T>& A, const LinearOperator<T>& M, bool is_hermitian, int steps,
                            std::array<T*, 3> scratch) {
   const Event event(A.device(), "KSPEstimateSpectrum");
   const Estimator<T> estimator(A, M, scratch);
@@ -88,7 +88,7 @@ Interval estimate_spectrum(const LinearMap<T>& A, const LinearMap<T>& M, bool is
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template Interval estimate_spectrum(const LinearMap<T>&, const LinearMap<T>&, bool, int, std::array<T*, 3>);
+  template Interval estimate_spectrum(const LinearOperator<T>&, const LinearOperator<T>&, bool, int, std::array<T*, 3>);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -1,14 +1,14 @@
 // Sparse L D L^H in a minimum-degree order.
 #include "exec/scalar_list.hpp"
-#include "solvers/factor/gathered.hpp"
 #include "solvers/factor/options.hpp"
+#include "solvers/factor/root_direct.hpp"
 
 namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> cholesky() {
   const auto make = [](const PreconditionerRequest<T>& request) {
-    return gathered_solver(request, DirectRequest::Kind::cholesky);
+    return root_direct_solver(request, DirectRequest::Kind::cholesky);
   };
   return {.name = "cholesky",
           .options = factor_options(),

@@ -10,7 +10,7 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "exec/scalar_list.hpp"
-#include "solvers/nested.hpp"
+#include "solvers/automatic/inner_solver.hpp"
 #include "solvers/precond/schur.hpp"
 #include "solvers/precond/splitting.hpp"
 
@@ -70,7 +70,7 @@ class FieldSplit final : public Composite<T> {
     }
   }
 
-  bool refresh(const LinearMap<T>& map) override {
+  bool refresh(const LinearOperator<T>& map) override {
     const Matrix<T>& A = *as_matrix(map);
     const Stamp blocks_before = version_of_blocks();
     for (Field& field : fields_) cut_out(A, field);
@@ -128,8 +128,8 @@ class FieldSplit final : public Composite<T> {
     Buffer<Offset> places = {};  // Of each of the matrix's rows in the field, or -1.
     Buffer<T> r = {}, x = {}, correction = {};
     std::vector<std::shared_ptr<Matrix<T>>> blocks = {};
-    KeptProduct<T> product_of_rows = {};
-    std::vector<KeptProduct<T>> products = {};
+    CachedSpgemm<T> product_of_rows = {};
+    std::vector<CachedSpgemm<T>> products = {};
   };
 
   void add_field(const Matrix<T>& A, const FieldRows& given) {
@@ -143,7 +143,7 @@ class FieldSplit final : public Composite<T> {
     const Layout layout = Layout::from_local_size(A.rows().context(), std::ssize(*rows), given.block_size);
     Field& field = fields_.emplace_back(Field{given.name, rows, selection<T>(layout, A.rows(), *rows)});
     field.R_transposed = transposed_selection(*field.R);
-    device.comm().agree([&] {
+    device.comm().share_errors([&] {
       field.places = Buffer<Offset>(device, places, purpose);
       field.r = Buffer<T>(device, rows->size(), purpose);
       field.x = Buffer<T>(device, rows->size(), purpose);
@@ -177,7 +177,7 @@ class FieldSplit final : public Composite<T> {
     for (const T* vector : space.basis) {
       field.R->apply(vector, field.r.data());
       if (two_norm(device, {array_of(field.r)}) < 1 - 100 * epsilon<T>) continue;
-      device.comm().agree([&] { result.basis.push_back(parts->emplace_back(field.r.clone(purpose)).data()); });
+      device.comm().share_errors([&] { result.basis.push_back(parts->emplace_back(field.r.clone(purpose)).data()); });
       result.owner = parts;
     }
     return result;
@@ -186,10 +186,10 @@ class FieldSplit final : public Composite<T> {
   std::shared_ptr<InnerSolver<T>> make_solver(const Matrix<T>& A, std::size_t i) {
     const Field& field = fields_[i];
     std::shared_ptr<Matrix<T>> entries = field.blocks[i];
-    std::shared_ptr<LinearMap<T>> map = entries, source = entries;
+    std::shared_ptr<LinearOperator<T>> map = entries, source = entries;
     if (steps_.is_schur && i == 1) {
       const TwoByTwo<T> blocks{fields_[0].blocks[0], fields_[0].blocks[1], field.blocks[0], field.blocks[1]};
-      A.device().comm().agree([&] { map = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
+      A.device().comm().share_errors([&] { map = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
       const std::string from = options_.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition");
       if (from == "selfp") {
         sparse_schur_.emplace(blocks).refresh();
@@ -222,7 +222,7 @@ class FieldSplit final : public Composite<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("fieldsplit");
   auto M = std::make_shared<FieldSplit<T>>(A, request, splitting_of(A, request.options));
   M->refresh(A);

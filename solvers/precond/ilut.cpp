@@ -13,19 +13,19 @@ namespace {
 constexpr const char* purpose = "incomplete factors";
 
 template <class T>
-class Threshold final : public LinearMap<T> {
+class Threshold final : public LinearOperator<T> {
  public:
   using R = Real<T>;
 
-  Threshold(const Matrix<T>& A, const OptionReader& options) : LinearMap<T>(A.columns(), A.rows()) {
-    const HostMatrix<Wide<T>> block{downloaded(A.pattern().local),
-                                    all_on_host<Wide<T>>(A.values().download(0, A.local().entries))};
+  Threshold(const Matrix<T>& A, const OptionReader& options) : LinearOperator<T>(A.columns(), A.rows()) {
+    const HostMatrix<Double<T>> block{downloaded(A.pattern().local),
+                                      all_on_host<Double<T>>(A.values().download(0, A.local().entries))};
     const double allowed = options.real_or(factor_options(), "pc_factor_max_fill", 10) * double(block.values.size());
     const auto most_entries = static_cast<Index>(std::clamp<double>(allowed, block.rows(), most_local_items));
-    const Conditioned<Wide<T>> B = conditioned(block, ordering_from(options, Ordering::amd),
-                                               first_shift(options, A.null_space().owner != nullptr));
+    const Conditioned<Double<T>> B = conditioned(block, ordering_from(options, Ordering::amd),
+                                                 first_shift(options, A.null_space().owner != nullptr));
     const double usual_drop = predicted_fill(B.B, most_entries) <= most_entries ? 1e-10 : 1e-5;
-    const ThresholdFactors<Wide<T>> F =
+    const ThresholdFactors<Double<T>> F =
         threshold_factors(B.B, options.real_or(factor_options(), "pc_factor_drop", usual_drop), most_entries);
     keep(F, B.how);
     description_ = fmt::format(
@@ -40,7 +40,7 @@ class Threshold final : public LinearMap<T> {
   void apply(const T* b, T* x) const override { factors_->solve(b, x); }
 
  private:
-  void keep(const ThresholdFactors<Wide<T>>& F, const Rearrangement& how) {
+  void keep(const ThresholdFactors<Double<T>>& F, const Rearrangement& how) {
     Device& device = this->device();
     const Local n = F.LU.rows();
     Order columns(n);
@@ -62,11 +62,11 @@ class Threshold final : public LinearMap<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
   require_finite(A, request.options, "ilut");
-  std::shared_ptr<LinearMap<T>> M;
-  A.device().comm().agree([&] { M = std::make_shared<Threshold<T>>(A, request.options); });
+  std::shared_ptr<LinearOperator<T>> M;
+  A.device().comm().share_errors([&] { M = std::make_shared<Threshold<T>>(A, request.options); });
   return M;
 }
 

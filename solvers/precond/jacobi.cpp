@@ -2,7 +2,7 @@
 // diagonal's sign. As in PETSc, a zero is taken as 1.
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 #include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -14,15 +14,15 @@ constexpr OptionSpec options[] = {
 };
 
 template <class T>
-class Jacobi final : public LinearMap<T> {
+class Jacobi final : public LinearOperator<T> {
  public:
-  Jacobi(const LinearMap<T>& A, const OptionReader& reader)
-      : LinearMap<T>(A.columns(), A.rows()),
+  Jacobi(const LinearOperator<T>& A, const OptionReader& reader)
+      : LinearOperator<T>(A.columns(), A.rows()),
         sums_rows_(reader.choice(options, "pc_jacobi_type") == "rowl1"),
         is_positive_(reader.get(options, "pc_jacobi_abs").flag()),
         inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
 
-  bool refresh(const LinearMap<T>& map) override {
+  bool refresh(const LinearOperator<T>& map) override {
     const MatrixView<T> A = as_matrix(map)->view();
     Executor& exec = executor(map.device());
     T* inverse = inverse_.data();
@@ -61,7 +61,7 @@ class Jacobi final : public LinearMap<T> {
             this->local_rows(), KRAIT_LAMBDA(Local i) { y[i] = d[i] * x[i]; });
   }
 
-  std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{inverse_.data()}; }
+  std::optional<DiagonalScaling<T>> diagonal_scaling() const override { return DiagonalScaling<T>{inverse_.data()}; }
   std::optional<double> spectral_bound() const override {
     return sums_rows_ && !is_positive_ ? std::optional(1.0) : std::nullopt;
   }
@@ -73,10 +73,10 @@ class Jacobi final : public LinearMap<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("jacobi");
-  std::shared_ptr<LinearMap<T>> jacobi;
-  A.device().comm().agree([&] { jacobi = std::make_shared<Jacobi<T>>(A, request.options); });
+  std::shared_ptr<LinearOperator<T>> jacobi;
+  A.device().comm().share_errors([&] { jacobi = std::make_shared<Jacobi<T>>(A, request.options); });
   jacobi->refresh(A);
   return jacobi;
 }

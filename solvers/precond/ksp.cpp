@@ -1,6 +1,6 @@
 // An inner solve. Unless it runs a fixed polynomial, it varies, and so calls for fgmres or fcg outside.
 #include "exec/scalar_list.hpp"
-#include "solvers/nested.hpp"
+#include "solvers/automatic/inner_solver.hpp"
 
 namespace krait::detail {
 namespace {
@@ -17,7 +17,7 @@ class Inner final : public Composite<T> {
         solver_(std::make_shared<InnerSolver<T>>(A_, A_, request.options.inner("ksp_").with_defaults("-ksp_rtol 1e-5"),
                                                  request.rounding)) {}
 
-  bool refresh(const LinearMap<T>& /*A*/) override {
+  bool refresh(const LinearOperator<T>& /*A*/) override {
     of_matrix_ = last_change(*A_);
     solver_->prepare();
     return this->take_traits({solver_}, true);
@@ -34,13 +34,13 @@ class Inner final : public Composite<T> {
   void apply(const T* b, T* x) const override { solver_->apply(b, x); }
 
  private:
-  std::shared_ptr<LinearMap<T>> A_;
+  std::shared_ptr<LinearOperator<T>> A_;
   std::shared_ptr<InnerSolver<T>> solver_;
   std::optional<Stamp> of_matrix_;
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   auto M = std::make_shared<Inner<T>>(request);
   M->prepare();
   return M;

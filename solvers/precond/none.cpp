@@ -1,34 +1,34 @@
 #include "exec/scalar_list.hpp"
-#include "linalg/vector/vector_ops.hpp"
-#include "solvers/methods.hpp"
+#include "linalg/arrays/vector_ops.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait::detail {
 namespace {
 
 template <class T>
-class Identity final : public LinearMap<T> {
+class Identity final : public LinearOperator<T> {
  public:
-  using LinearMap<T>::LinearMap;
+  using LinearOperator<T>::LinearOperator;
 
   std::string type() const override { return "none"; }
   bool keeps_definiteness() const override { return true; }
   bool looks_positive_definite() const override { return true; }
-  bool refresh(const LinearMap<T>& /*A*/) override { return true; }
+  bool refresh(const LinearOperator<T>& /*A*/) override { return true; }
   void apply(const T* x, T* y) const override {
     vector_ops<T>(this->device()).assign(this->device(), {y, this->local_rows()}, x);
   }
-  std::optional<Pointwise<T>> pointwise() const override { return Pointwise<T>{}; }
+  std::optional<DiagonalScaling<T>> diagonal_scaling() const override { return DiagonalScaling<T>{}; }
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   return std::make_shared<Identity<T>>(request.A.columns(), request.A.rows());
 }
 
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearMap<T>> identity(const Layout& layout) {
+std::shared_ptr<LinearOperator<T>> identity(const Layout& layout) {
   return std::make_shared<Identity<T>>(layout, layout);
 }
 
@@ -39,7 +39,7 @@ PreconditionerType<T> none() {
 
 #define KRAIT_INSTANTIATE(T)             \
   template PreconditionerType<T> none(); \
-  template std::shared_ptr<LinearMap<T>> identity(const Layout&);
+  template std::shared_ptr<LinearOperator<T>> identity(const Layout&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -47,19 +47,19 @@ struct Block {
 };
 
 template <class T>
-class PointBlockJacobi final : public LinearMap<T> {
+class PointBlockJacobi final : public LinearOperator<T> {
  public:
-  PointBlockJacobi(const LinearMap<T>& A, OptionReader options)
-      : LinearMap<T>(A.columns(), A.rows()),
+  PointBlockJacobi(const LinearOperator<T>& A, OptionReader options)
+      : LinearOperator<T>(A.columns(), A.rows()),
         options_(std::move(options)),
         size_(A.rows().block_size()),
         inverses_(A.device(), std::size_t(A.local_rows()) * size_, "point-block Jacobi"),
         exchanged_(A.device(), A.local_rows(), "point-block Jacobi") {}
 
-  bool refresh(const LinearMap<T>& map) override {
+  bool refresh(const LinearOperator<T>& map) override {
     const Matrix<T>& A = *as_matrix(map);
     const Local row = invert_blocks(A.local());
-    A.device().comm().agree([&] {
+    A.device().comm().share_errors([&] {
       if (row >= A.local_rows()) return;
       fail_to_factor(options_, "pbjacobi",
                      "met a zero pivot in row " + std::to_string(A.users_row(A.rows().first() + row)) +
@@ -113,10 +113,10 @@ class PointBlockJacobi final : public LinearMap<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("pbjacobi");
-  std::shared_ptr<LinearMap<T>> M;
-  A.device().comm().agree([&] { M = std::make_shared<PointBlockJacobi<T>>(A, request.options); });
+  std::shared_ptr<LinearOperator<T>> M;
+  A.device().comm().share_errors([&] { M = std::make_shared<PointBlockJacobi<T>>(A, request.options); });
   M->refresh(A);
   return M;
 }

@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "linalg/algebra/kept_product.hpp"
-#include "linalg/algebra/selection.hpp"
-#include "linalg/matrix_edits.hpp"
+#include "linalg/matrix/edits.hpp"
+#include "linalg/spgemm/cached_spgemm.hpp"
+#include "linalg/spgemm/selection.hpp"
 
 namespace krait::detail {
 
@@ -16,10 +16,10 @@ struct TwoByTwo {
 
 // With a solver in the place of A00^-1.
 template <class T>
-class SchurComplement final : public LinearMap<T> {
+class SchurComplement final : public LinearOperator<T> {
  public:
-  SchurComplement(TwoByTwo<T> blocks, std::shared_ptr<LinearMap<T>> inverse)
-      : LinearMap<T>(blocks.A11->rows(), blocks.A11->columns()),
+  SchurComplement(TwoByTwo<T> blocks, std::shared_ptr<LinearOperator<T>> inverse)
+      : LinearOperator<T>(blocks.A11->rows(), blocks.A11->columns()),
         blocks_(std::move(blocks)),
         inverse_(std::move(inverse)),
         u_(this->device(), blocks_.A00->local_rows(), "a Schur complement"),
@@ -32,7 +32,7 @@ class SchurComplement final : public LinearMap<T> {
   Stamp values_version() const override { return blocks_.A00->values_version(); }
 
   Stamp version() const override {
-    return std::max({LinearMap<T>::version(), inverse_->version(), blocks_.A01->version(), blocks_.A10->version(),
+    return std::max({LinearOperator<T>::version(), inverse_->version(), blocks_.A01->version(), blocks_.A10->version(),
                      blocks_.A11->version()});
   }
 
@@ -50,7 +50,7 @@ class SchurComplement final : public LinearMap<T> {
 
  private:
   TwoByTwo<T> blocks_;
-  std::shared_ptr<LinearMap<T>> inverse_;
+  std::shared_ptr<LinearOperator<T>> inverse_;
   Buffer<T> u_, v_, w_;
 };
 
@@ -72,7 +72,7 @@ class SparseSchurComplement {
   void refresh() {
     Device& device = S_->device();
     const VectorOps<T>& ops = vector_ops<T>(device);
-    device.comm().agree([&] {
+    device.comm().share_errors([&] {
       const Buffer<T> diagonal(device, inverse_->local_rows(), "a Schur complement");
       blocks_.A00->ops().diagonal(*blocks_.A00, diagonal.data());
       ops.fill(device, array_of(inverse_->values()), T{1});
@@ -87,7 +87,7 @@ class SparseSchurComplement {
  private:
   TwoByTwo<T> blocks_;
   std::shared_ptr<Matrix<T>> inverse_, S_;
-  KeptProduct<T> inner_, outer_;
+  CachedSpgemm<T> inner_, outer_;
 };
 
 }  // namespace krait::detail

@@ -9,11 +9,11 @@
 
 #include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/algebra/kept_product.hpp"
-#include "linalg/algebra/selection.hpp"
 #include "linalg/assembly/plan.hpp"
+#include "linalg/spgemm/cached_spgemm.hpp"
+#include "linalg/spgemm/selection.hpp"
+#include "solvers/automatic/inner_solver.hpp"
 #include "solvers/factor/incomplete.hpp"
-#include "solvers/nested.hpp"
 
 namespace krait::detail {
 namespace {
@@ -47,7 +47,7 @@ Stack grown(const Matrix<T>& A, const Stack& stack) {
   const Context& context = A.rows().context();
   const Layout stacked = Layout::from_local_size(context, std::ssize(stack.rows));
   Matrix<T> rows(stacked, A.columns());
-  rows.replace(KeptProduct<T>()(selection<T>(stacked, A.rows(), stack.rows)->entries(), A.entries()));
+  rows.replace(CachedSpgemm<T>()(selection<T>(stacked, A.rows(), stack.rows)->entries(), A.entries()));
   Stack result{{0}, {}};
   context.agree([&] {
     const int block_size = A.rows().block_size();
@@ -106,14 +106,14 @@ class Schwarz final : public Composite<T> {
     options_ = options_.with_defaults(A.looks_positive_definite() ? "-pc_type icc" : "-pc_type ilu");
   }
 
-  bool refresh(const LinearMap<T>& map) override {
+  bool refresh(const LinearOperator<T>& map) override {
     const Matrix<T>& A = *as_matrix(map);
     if (is_built_ && A.looks_positive_definite() != was_definite_) return false;
     was_definite_ = A.looks_positive_definite();
     const Entries<T> product = R_ ? right_(left_(R_->entries(), A.entries()), R_transposed_->entries()) : Entries<T>{};
     const Entries<T>& stacked = R_ ? product : A.entries();
     Device& device = this->device();
-    device.comm().agree([&] {
+    device.comm().share_errors([&] {
       const Device::Alone alone(device, *runtime(alone_).comm);
       if (!is_built_) cut_out(A, stacked.pattern->local);
       for (std::size_t at = 0; at < blocks_.size(); ++at) {
@@ -220,7 +220,7 @@ class Schwarz final : public Composite<T> {
         solvers_[at]->apply(b + stack_->starts[at], x + stack_->starts[at]);
     };
     // What waits for the host may be the user's code, which may throw.
-    this->can_be_recorded() ? solve() : this->device().comm().agree(solve);
+    this->can_be_recorded() ? solve() : this->device().comm().share_errors(solve);
   }
 
   Subdomains kind_;
@@ -230,7 +230,7 @@ class Schwarz final : public Composite<T> {
   std::shared_ptr<Stack> stack_;
   Index count_;  // On all ranks.
   std::shared_ptr<Matrix<T>> R_, R_transposed_, restriction_, interpolation_;
-  KeptProduct<T> left_, right_;
+  CachedSpgemm<T> left_, right_;
   Buffer<T> b_, x_;
   std::vector<Block> blocks_;
   std::vector<std::shared_ptr<InnerSolver<T>>> solvers_;
@@ -240,7 +240,7 @@ class Schwarz final : public Composite<T> {
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearMap<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains) {
+std::shared_ptr<LinearOperator<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains) {
   const Matrix<T>& A = request.matrix(subdomains.name);
   auto M = std::make_shared<Schwarz<T>>(A, request, subdomains);
   M->refresh(A);
@@ -248,7 +248,7 @@ std::shared_ptr<LinearMap<T>> schwarz(const PreconditionerRequest<T>& request, c
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearMap<T>> schwarz(const PreconditionerRequest<T>&, const Subdomains&);
+  template std::shared_ptr<LinearOperator<T>> schwarz(const PreconditionerRequest<T>&, const Subdomains&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -22,10 +22,10 @@ constexpr OptionSpec options[] = {
 
 // x = M b, and then x += M (b - A x) for each further sweep.
 template <class T>
-class Sweeps final : public LinearMap<T> {
+class Sweeps final : public LinearOperator<T> {
  public:
-  Sweeps(std::shared_ptr<LinearMap<T>> A, std::shared_ptr<LinearMap<T>> M, Index count)
-      : LinearMap<T>(M->rows(), M->columns()),
+  Sweeps(std::shared_ptr<LinearOperator<T>> A, std::shared_ptr<LinearOperator<T>> M, Index count)
+      : LinearOperator<T>(M->rows(), M->columns()),
         A_(std::move(A)),
         M_(std::move(M)),
         count_(count),
@@ -34,7 +34,7 @@ class Sweeps final : public LinearMap<T> {
 
   std::string type() const override { return "sor"; }
   std::string describe() const override { return M_->describe(); }
-  bool refresh(const LinearMap<T>& A) override { return M_->refresh(A); }
+  bool refresh(const LinearOperator<T>& A) override { return M_->refresh(A); }
   void prepare() override { A_->prepare(); }
   Stamp version() const override { return A_->version(); }
   bool keeps_definiteness() const override { return M_->keeps_definiteness(); }
@@ -53,13 +53,13 @@ class Sweeps final : public LinearMap<T> {
   }
 
  private:
-  std::shared_ptr<LinearMap<T>> A_, M_;
+  std::shared_ptr<LinearOperator<T>> A_, M_;
   Index count_;
   Buffer<T> r_, z_;
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const OptionReader& reader = request.options;
   const double omega = reader.get(options, "pc_sor_omega").real();
   if (omega == 0) fail("option -{}pc_sor_omega must be more than 0", reader.prefix());
@@ -69,7 +69,8 @@ std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
                                         .elimination = {.rule = Elimination::Rule::sor, .omega = omega, .sweep = sweep},
                                         .is_coloured = reader.get(options, "pc_sor_multicolor").flag()});
   const Index count = reader.get(options, "pc_sor_its").integer();
-  if (count > 1) request.A.device().comm().agree([&] { M = std::make_shared<Sweeps<T>>(request.shared(), M, count); });
+  if (count > 1)
+    request.A.device().comm().share_errors([&] { M = std::make_shared<Sweeps<T>>(request.shared(), M, count); });
   return M;
 }
 

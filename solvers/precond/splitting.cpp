@@ -51,7 +51,7 @@ std::vector<FieldRows> by_unknown(const Layout& layout, Index block_size, const 
 template <class T>
 std::vector<FieldRows> by_diagonal(const Matrix<T>& A) {
   std::vector<FieldRows> fields{{"0", {}}, {"1", {}}};
-  A.device().comm().agree([&] {
+  A.device().comm().share_errors([&] {
     const Buffer<T> diagonal(A.device(), A.local_rows(), "a matrix's diagonal");
     A.ops().diagonal(A, diagonal.data());
     Local row = 0;

@@ -5,37 +5,37 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "linalg/assembly/pattern_ops.hpp"
-#include "linalg/dense.hpp"
+#include "linalg/dense/dense.hpp"
 #include "solvers/factor/host_matrix.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 #include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class T>
-class DenseInverse final : public LinearMap<T> {
+class DenseInverse final : public LinearOperator<T> {
  public:
-  explicit DenseInverse(const LinearMap<T>& A) : LinearMap<T>(A.columns(), A.rows()) {
+  explicit DenseInverse(const LinearOperator<T>& A) : LinearOperator<T>(A.columns(), A.rows()) {
     const Layout& layout = A.rows();
     std::vector<Index> others(A.local_rows() > 0 ? layout.size() : 0);
     std::iota(others.begin(), others.end(), 0);
     std::erase_if(others, [own = Range(layout)](Index row) { return own.owns(row); });
     halo_ = halo_for(layout, others);
-    A.device().comm().agree([&] {
+    A.device().comm().share_errors([&] {
       halo_.reserve(sizeof(T));
       inverse_ = Buffer<T>(A.device(), A.local_rows() * layout.size(), "a dense inverse");
     });
   }
 
-  bool refresh(const LinearMap<T>& A) override {
+  bool refresh(const LinearOperator<T>& A) override {
     const auto n = static_cast<int>(A.rows().size());
     const Mail<Entry<T>> entries = share_entries(*as_matrix(A));
-    A.device().comm().agree([&] {
+    A.device().comm().share_errors([&] {
       if (A.local_rows() == 0) return;
-      std::vector<Wide<T>> dense(std::size_t(n) * n);
+      std::vector<Double<T>> dense(std::size_t(n) * n);
       for (const auto& [rank, some] : entries) {
-        for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Wide<T>>(value);
+        for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Double<T>>(value);
       }
       // Far above the rounding of one entry, since a coarse matrix is what is left of much cancellation.
       dense = regular_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
@@ -68,7 +68,7 @@ class DenseInverse final : public LinearMap<T> {
   // Each rank's entries go to all that have rows.
   static Mail<Entry<T>> share_entries(const Matrix<T>& A) {
     Mail<Entry<T>> outgoing;
-    A.device().comm().agree([&] {
+    A.device().comm().share_errors([&] {
       const std::vector<Entry<T>> own = A.own_entries();
       for (Index row = 0; row < A.rows().size(); ++row) outgoing.try_emplace(A.rows().owner(row), own);
     });
@@ -80,7 +80,7 @@ class DenseInverse final : public LinearMap<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearMap<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("svd");
   if (A.rows().size() > most_dense_rows) {
     throw Error("-" + request.options.prefix() + "pc_type svd is dense, and takes at most " +

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/matrix_analysis.hpp"
-#include "solvers/factor/gathered.hpp"
+#include "linalg/matrix/analysis.hpp"
+#include "solvers/factor/root_direct.hpp"
 
 namespace krait::detail {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "solvers/report/diagnosis.hpp"
+#include "solvers/verdict/diagnosis.hpp"
 
 namespace krait::detail {
 

@@ -10,7 +10,7 @@ namespace krait::detail {
 template <class T>
 std::string view_of(const Climber<T>& climber, const Settings& settings) {
   const Scheme<T>& scheme = climber.scheme();
-  const LinearMap<T>&A = scheme.matrix(), &M = scheme.preconditioner();
+  const LinearOperator<T>&A = scheme.matrix(), &M = scheme.preconditioner();
   const Context& context = A.rows().context();
   const Choice& choice = scheme.choice();
   const std::string& prefix = scheme.options().prefix();

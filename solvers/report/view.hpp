@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "solvers/choosing/climber.hpp"
+#include "solvers/automatic/fallback_solver.hpp"
 
 namespace krait::detail {
 

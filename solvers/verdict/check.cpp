@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "exec/scalar_list.hpp"
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace krait::detail {
 namespace {
@@ -117,7 +117,7 @@ bool Check<T>::is_null_vector(Array<T> x, Scratch<T> scratch) const {
 }
 
 template <class T>
-bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearMap<T>& M, Scratch<T> scratch) const {
+bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, Scratch<T> scratch) const {
   // A huge x has huge rounding, which does not let the residual fall far. In single precision no residual does.
   const PreconditionerType<double>& traits = preconditioner_traits(M.type());
   const double distance = tolerance_.distance(reading);

@@ -89,7 +89,7 @@ void Equations<T>::residual(Array<T> b, const T* x, T* r) const {
     const Event event(device(), "MatMultCSR", double(matrix_->local().bytes()) + passes<T>(3, b.size));
     return form_ops<T>(device()).residual(device(), matrix_->view(), with_ghosts(*matrix_, x), b.data, r);
   }
-  matrix_ ? matrix_->product().multiply_from_csr(x, r) : written().apply(x, r);
+  matrix_ ? matrix_->spmv().multiply_from_csr(x, r) : written().apply(x, r);
   vector_ops<T>(device()).waxpy(device(), {r, b.size}, T{-1}, r, b.data);
 }
 
@@ -141,7 +141,7 @@ Array<T> Equations<T>::spare(std::size_t which) {
   std::optional<Buffer<T>>& kept = spares_.at(which);
   if (kept) return array_of(*kept);
   Buffer<T> vector;  // Kept only if every rank has one.
-  device().comm().agree([&] { vector = Buffer<T>(device(), written().local_rows(), "a solver's vectors"); });
+  device().comm().share_errors([&] { vector = Buffer<T>(device(), written().local_rows(), "a solver's vectors"); });
   return array_of(kept.emplace(std::move(vector)));
 }
 

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "linalg/form/standard_form.hpp"
-#include "solvers/operators.hpp"
+#include "solvers/interface/operators.hpp"
 #include "solvers/verdict/null_vectors.hpp"
 
 namespace krait::detail {
@@ -33,7 +33,7 @@ class Equations {
     return treatment_ != Treatment::least_squares && null_vectors_.find_floating_parts(*for_methods().A);
   }
 
-  const LinearMap<T>& written() const { return *written_.A; }
+  const LinearOperator<T>& written() const { return *written_.A; }
   Operators<T> for_methods() const;
   const RowForm<T>& form() const { return form_; }
   const NullVectors<T>& null_vectors() const { return null_vectors_; }

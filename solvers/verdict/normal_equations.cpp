@@ -7,7 +7,7 @@ namespace krait::detail {
 template <class T>
 NormalEquations<T>::NormalEquations(const Matrix<T>& adjoint) : adjoint_(adjoint) {
   columns_.measure(adjoint);
-  adjoint.device().comm().agree([&] {
+  adjoint.device().comm().share_errors([&] {
     for (Buffer<T>* vector : {&product_, &terms_})
       *vector = Buffer<T>(adjoint.device(), adjoint.local_rows(), "LSQR's vectors");
   });

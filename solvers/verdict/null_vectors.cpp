@@ -50,7 +50,7 @@ bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, 
       return false;
   }
   const std::size_t distance = padded_stride(A.local_rows());
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     if (vectors_.size() < stride * distance) vectors_ = Buffer<T>(device, stride * distance, "a null space");
   });
   for (int k = 0; k < stride; ++k)
@@ -95,7 +95,7 @@ NullKind NullVectors<T>::guess(const Matrix<T>& A, const RowForm<T>& form, Scrat
 }
 
 template <class T>
-void NullVectors<T>::find(const LinearMap<T>& map, const RowForm<T>& form, Scratch<T> scratch) {
+void NullVectors<T>::find(const LinearOperator<T>& map, const RowForm<T>& form, Scratch<T> scratch) {
   device_ = &map.device();
   has_looked_further_ = false;
   const Matrix<T>* A = as_matrix(map);
@@ -106,7 +106,7 @@ void NullVectors<T>::find(const LinearMap<T>& map, const RowForm<T>& form, Scrat
 }
 
 template <class T>
-bool NullVectors<T>::find_floating_parts(const LinearMap<T>& map) {
+bool NullVectors<T>::find_floating_parts(const LinearOperator<T>& map) {
   const Matrix<T>* A = as_matrix(map);
   const bool may_be_more = kind_ == NullKind::none || kind_ == NullKind::constants;
   if (std::exchange(has_looked_further_, true) || !may_be_more || !A || !A->properties().hermitian) return false;
@@ -122,7 +122,7 @@ bool NullVectors<T>::find_floating_parts(const LinearMap<T>& map) {
   if (parts.size() <= space_.basis.size() || parts.size() > most_floating_parts) return false;
 
   const std::size_t distance = padded_stride(labels.size());
-  comm.agree([&] {
+  comm.share_errors([&] {
     std::vector<T> ones(parts.size() * distance);
     for (std::size_t k = 0; k < parts.size(); ++k) {
       for (std::size_t i = 0; i < labels.size(); ++i) ones[k * distance + i] = Real<T>(labels[i] == parts[k]);

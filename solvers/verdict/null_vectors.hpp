@@ -19,10 +19,10 @@ template <class T>
 class NullVectors {
  public:
   // Collective. For a matrix whose rows have this form; any other operator gets none.
-  void find(const LinearMap<T>& A, const RowForm<T>& form, Scratch<T> scratch);
+  void find(const LinearOperator<T>& A, const RowForm<T>& form, Scratch<T> scratch);
 
   // Collective. Looks further, on the host, once after each find(). Returns whether it has found more.
-  bool find_floating_parts(const LinearMap<T>& A);
+  bool find_floating_parts(const LinearOperator<T>& A);
 
   NullKind kind() const { return kind_; }
   const Subspace<T>& space() const { return space_; }

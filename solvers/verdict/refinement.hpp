@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 
-#include "solvers/outcome.hpp"
+#include "solvers/interface/outcome.hpp"
 #include "solvers/verdict/tolerance.hpp"
 
 namespace krait::detail {

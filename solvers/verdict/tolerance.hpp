@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "linalg/form/row_form.hpp"
-#include "solvers/outcome.hpp"
-#include "solvers/settings.hpp"
+#include "solvers/interface/outcome.hpp"
+#include "solvers/interface/settings.hpp"
 
 namespace krait::detail {
 

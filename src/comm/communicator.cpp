@@ -212,7 +212,7 @@ void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t
     if (arrived != 0) {
       int count = 0;
       MPI_Get_count(&status, item, &count);
-      void* room = together([&] { return make_room(status.MPI_SOURCE, count); });
+      void* room = abort_on_lone_error([&] { return make_room(status.MPI_SOURCE, count); });
       MPI_Recv(room, count, item, status.MPI_SOURCE, tag, comm, MPI_STATUS_IGNORE);
     }
     if (all_taken != 0) {

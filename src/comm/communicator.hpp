@@ -104,17 +104,17 @@ class Communicator {
 
   // Runs work that sends no messages. If it throws on any rank, throws the lowest such rank's error on all.
   // Agreements within it cost nothing.
-  void agree(const std::function<void()>& local_work) const;
+  void share_errors(const std::function<void()>& local_work) const;
 
   // The same for work that may wait for other ranks, such as the user's. If it throws here, and the others have not all
   // come out of it after `patience_seconds`, the job ends with the message.
-  void agree_after_messages(const std::function<void()>& work) const;
+  void share_errors_or_abort(const std::function<void()>& work) const;
   static constexpr double patience_seconds = 10;
 
   // Runs work that sends messages between its agreements. A failure of the machine there would leave the other ranks
   // waiting for ever, so it ends the job with its message. Bad input is found by all ranks alike, and is thrown.
   template <class Work>
-  decltype(auto) together(const Work& work) const {
+  decltype(auto) abort_on_lone_error(const Work& work) const {
     try {
       return work();
     } catch (...) {
@@ -125,7 +125,7 @@ class Communicator {
 
   // Runs work in which a failure is so unlikely, and agreements so many, that on a large job they are left out. Any
   // failure there ends the job with its message.
-  void at_a_risk(const std::function<void()>& work) const;
+  void abort_on_any_error(const std::function<void()>& work) const;
   static constexpr int ranks_of_a_large_job = 16;
 
   void sum(Reals values) const;

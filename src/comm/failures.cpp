@@ -56,7 +56,7 @@ bool holds_within(double seconds, const Test& test) {
 
 }  // namespace
 
-void Communicator::agree(const std::function<void()>& local_work) const {
+void Communicator::share_errors(const std::function<void()>& local_work) const {
   if (open_agreements_ > 0) return local_work();
   const std::optional<Error> error = error_of(local_work, open_agreements_, 1);
   int culprit = error ? rank_ : size_;
@@ -67,8 +67,8 @@ void Communicator::agree(const std::function<void()>& local_work) const {
   if (culprit < size_) spread(error, culprit);
 }
 
-void Communicator::agree_after_messages(const std::function<void()>& work) const {
-  if (size_ == 1) return agree(work);
+void Communicator::share_errors_or_abort(const std::function<void()>& work) const {
+  if (size_ == 1) return share_errors(work);
   const std::optional<Error> error = error_of(work, open_agreements_, 0);
   int culprit = error ? rank_ : size_;
   MPI_Request request = MPI_REQUEST_NULL;
@@ -81,7 +81,7 @@ void Communicator::agree_after_messages(const std::function<void()>& work) const
   if (culprit < size_) spread(error, culprit);
 }
 
-void Communicator::at_a_risk(const std::function<void()>& work) const {
+void Communicator::abort_on_any_error(const std::function<void()>& work) const {
   if (size_ < ranks_of_a_large_job) return work();
   if (const std::optional<Error> error = error_of(work, open_agreements_, 1)) end_job(*error);
 }

@@ -50,11 +50,11 @@ std::string Nccl::why_absent() { return nccl().fault; }
 
 Nccl::Nccl(const Communicator& comm) : comm_(comm) {
   ncclUniqueId id{};
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (comm.rank() == 0) check(nccl().new_id(&id), "starting");
   });
   id = comm.broadcast(id, 0);
-  comm.agree_after_messages([&] {
+  comm.share_errors_or_abort([&] {
     ncclComm_t handle = nullptr;
     check(nccl().join(&handle, comm.size(), id, comm.rank()), "starting");
     handle_.reset(handle, nccl().destroy);

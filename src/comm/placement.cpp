@@ -51,7 +51,7 @@ Placement find_placement(const Communicator& comm, const std::vector<GpuIdentity
   Placement placement{share_of_cores(*node)};
   const Index turn = turn_of(comm, *node, visible), count = std::ssize(visible);
   GpuIdentity mine{};
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (visible.empty()) return;
     const int gpu = wanted.value_or(static_cast<int>(turn % count));
     if (gpu < 0 || gpu >= count) fail("there is no GPU {}: this rank sees {}", gpu, count);

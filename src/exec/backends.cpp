@@ -75,7 +75,7 @@ std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view r
   const Backend backend = choose(comm, request);
   std::vector<GpuIdentity> visible;
   std::optional<int> wanted = resources.device;
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (backend != Backend::cuda) return;
     if (!why_no_gpu().empty()) fail("-backend cuda needs a GPU: {}", why_no_gpu());
 #ifdef KRAIT_WITH_CUDA
@@ -85,7 +85,7 @@ std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view r
   });
   const Placement placement = find_placement(comm, visible, wanted);
   std::unique_ptr<Device> device;
-  comm.agree([&] { device = open_backend(backend, comm, placement, resources); });
+  comm.share_errors([&] { device = open_backend(backend, comm, placement, resources); });
   return device;
 }
 
@@ -109,13 +109,13 @@ const Table& table(Backend backend) {
 
 template const PatternOps& table(Backend);
 
-#define KRAIT_INSTANTIATE(T)                   \
-  template const EditOps<T>& table(Backend);   \
-  template const VectorOps<T>& table(Backend); \
-  template const MatrixOps<T>& table(Backend); \
-  template const FormOps<T>& table(Backend);   \
-  template const LaneOps<T>& table(Backend);   \
-  template const FactorOps<T>& table(Backend); \
+#define KRAIT_INSTANTIATE(T)                        \
+  template const EditOps<T>& table(Backend);        \
+  template const VectorOps<T>& table(Backend);      \
+  template const MatrixOps<T>& table(Backend);      \
+  template const FormOps<T>& table(Backend);        \
+  template const MultiVectorOps<T>& table(Backend); \
+  template const FactorOps<T>& table(Backend);      \
   template const Methods<T>& table(Backend);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 

@@ -21,7 +21,7 @@ class EditOps;
 template <class T>
 class FormOps;
 template <class T>
-class LaneOps;
+class MultiVectorOps;
 template <class T>
 class FactorOps;
 template <class T>

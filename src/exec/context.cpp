@@ -79,7 +79,7 @@ Runtime::Runtime(std::unique_ptr<Communicator> communicator, int argc, const cha
   GpuResources resources = gpu;
   bool prints_placement = false;
   EventLog::Wishes wishes;
-  comm->agree([&] {
+  comm->share_errors([&] {
     if (const char* text = std::getenv("KRAIT_OPTIONS")) store(options).add_text(text, "KRAIT_OPTIONS");
     store(options).add_command_line(argc, argv);
     const OptionReader reader(store(options));
@@ -181,7 +181,7 @@ void Context::synchronize() const {
 
 void Context::agree(const std::function<void()>& local_work) const {
   const detail::Turn turn(*this);
-  impl_->comm->agree([&] {
+  impl_->comm->share_errors([&] {
     const detail::Turn::Pause pause(turn);  // The program's work may have its threads take turns.
     local_work();
   });

@@ -51,7 +51,7 @@ double copy_bandwidth(Device& device) {
   const std::size_t bytes = std::size_t{1} << (device.is_gpu() ? 28 : 26);
   constexpr int copies = 10;
   Buffer<std::byte> from, to;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     from = Buffer<std::byte>(device, bytes, "measuring the bandwidth");
     to = Buffer<std::byte>(device, bytes, "measuring the bandwidth");
     from.zero();

@@ -46,7 +46,7 @@ struct Smallest {
 
 // Lets a sum span several kernels. Both places are in memory that kernels reach.
 template <class Terms>
-struct Relay {
+struct PartialSum {
   const Terms* from = nullptr;  // Is added to this rank's total.
   Terms* to = nullptr;          // Takes this rank's total, in place of any message and of the sum's `then`.
 };

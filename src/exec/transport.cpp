@@ -92,7 +92,7 @@ std::unique_ptr<Transport> safe_transport(Device& device) {
 void Transport::sum_while(const Communicator& comm, Reals values, const std::function<void()>& meanwhile) {
   start_sum(values);
   try {
-    comm.together(meanwhile);
+    comm.abort_on_lone_error(meanwhile);
   } catch (...) {
     finish_sum(values);
     throw;
@@ -103,7 +103,7 @@ void Transport::sum_while(const Communicator& comm, Reals values, const std::fun
 std::unique_ptr<Transport> open_transport(Device& device, std::string_view request) {
   if (request.empty()) return device.comm().size() > 1 ? safe_transport(device) : nullptr;
   if (request == "host") return std::make_unique<MpiTransport>(device, Memory::staging);
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     const std::string lack = device.computes_in_host_memory() ? "it moves a GPU's memory, and the back end is the CPU"
                              : request == "nccl"              ? device.why_no_nccl()
                              : device.backend() == Backend::cuda && !Communicator::takes_device_memory()

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "linalg/host_csr.hpp"
+#include "linalg/arrays/host_csr.hpp"
 
 namespace krait::detail {
 

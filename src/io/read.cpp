@@ -3,10 +3,10 @@
 #include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
 #include "io/shared_file.hpp"
-#include "linalg/assembly/input.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/matrix/input.hpp"
 #include "linalg/partition/moved.hpp"
 #include "linalg/partition/partition.hpp"
-#include "linalg/public_values.hpp"
 
 namespace krait {
 namespace {
@@ -51,8 +51,8 @@ void even_out_nonzeros(Entries<Value<T>>& A, std::optional<Vector<T>>& b) {
   if (!own) return;
   const Move<Value<T>> move(A.pattern->rows, std::move(*own));
   const bool is_square = A.pattern->rows == A.pattern->columns;
-  A = KeptProduct<Value<T>>()(move.there().entries(), A);
-  if (is_square) A = KeptProduct<Value<T>>()(A, move.back().entries());
+  A = CachedSpgemm<Value<T>>()(move.there().entries(), A);
+  if (is_square) A = CachedSpgemm<Value<T>>()(A, move.back().entries());
   if (b) b = Vector<T>(move.to(), b->gather(*move.rows()));
 }
 

@@ -11,7 +11,7 @@
 #include "exec/complex.hpp"
 #include "exec/terms.hpp"
 #include "io/options.hpp"
-#include "linalg/host_csr.hpp"
+#include "linalg/arrays/host_csr.hpp"
 
 namespace krait::detail {
 

@@ -67,7 +67,7 @@ SharedFile::SharedFile(const Context& context, std::string path, double largest,
       path_(std::move(path)),
       request_{file_options(context.options()), largest, plain_length,
                std::min(device_of(context).threads(), most_threads)} {
-  comm_.agree([&] {
+  comm_.share_errors([&] {
     if (comm_.rank() == 0) reader_ = open_reader(path_, request_);
   });
   contents_ = comm_.broadcast(reader_ ? reader_->contents() : FileContents{}, 0);
@@ -80,7 +80,7 @@ void SharedFile::share_out() {
   const bool is_seen_by_all = comm_.all_equal(fingerprint) && fingerprint != 0;
   if (!is_seen_by_all || comm_.broadcast(reader_ && reader_->is_compressed(), 0)) return;
   Extent own;
-  comm_.agree([&] {
+  comm_.share_errors([&] {
     if (!reader_) reader_ = open_reader(path_, request_);
     own = reader_->choose_part(comm_.rank(), comm_.size());
   });
@@ -165,11 +165,11 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
       for (const auto& [reader, entries] : received) keep(dealt, reader, entries);
     });
   }
-  comm_.agree([&] {
+  comm_.share_errors([&] {
     if (fault) std::rethrow_exception(fault);
   });
   const Findings all = comm_.combine(reader_ ? reader_->findings() : Findings{});
-  comm_.agree([&] {
+  comm_.share_errors([&] {
     if (const std::unique_ptr<Reader> reader = std::move(reader_)) reader->judge(all), warn(reader->warning());
   });
   if (std::is_same_v<Real<T>, float>) judge_narrowing();

@@ -9,8 +9,8 @@
 #include "exec/scalar_list.hpp"
 #include "io/petsc_format.hpp"
 #include "io/shared_output.hpp"
-#include "linalg/matrix.hpp"
-#include "linalg/public_values.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 namespace krait {
 namespace {

@@ -2,15 +2,15 @@
 #include <krait/csr_matrix.hpp>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/assembly/input.hpp"
-#include "linalg/edit_ops.hpp"
-#include "linalg/fields.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/matrix_analysis.hpp"
-#include "linalg/matrix_edits.hpp"
-#include "linalg/public_values.hpp"
-#include "linalg/read_rows.hpp"
-#include "linalg/transpose.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/assembly/edit_ops.hpp"
+#include "linalg/layout/layout_checks.hpp"
+#include "linalg/matrix/analysis.hpp"
+#include "linalg/matrix/edits.hpp"
+#include "linalg/matrix/input.hpp"
+#include "linalg/matrix/read_rows.hpp"
+#include "linalg/matrix/transpose.hpp"
+#include "linalg/operator/fields.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {

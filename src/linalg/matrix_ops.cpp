@@ -1,9 +1,9 @@
 #include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
-#include "linalg/algebra/multiply.hpp"
-#include "linalg/matrix_analysis.hpp"
-#include "linalg/product.hpp"
+#include "linalg/matrix/analysis.hpp"
+#include "linalg/spgemm/spgemm.hpp"
+#include "linalg/spmv/spmv.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -17,8 +17,8 @@ class Ops final : public MatrixOps<T> {
     return KRAIT_BACKEND::is_exactly_hermitian(executor(A.device()), A.local());
   }
 
-  std::unique_ptr<Product<T>> make_product(const Matrix<T>& A, Format format) const override {
-    return std::make_unique<MatrixProduct<T>>(A, format);
+  std::unique_ptr<Spmv<T>> make_spmv(const Matrix<T>& A, Format format) const override {
+    return std::make_unique<DistributedSpmv<T>>(A, format);
   }
 
   void diagonal(const Matrix<T>& A, T* diagonal) const override {
@@ -119,11 +119,11 @@ class Ops final : public MatrixOps<T> {
                }) > 0;
   }
 
-  Entries<T> multiply(const Entries<T>& A, const Entries<T>& B, ProductPlan& plan,
-                      std::shared_ptr<const Pattern> planned) const override {
+  Entries<T> spgemm(const Entries<T>& A, const Entries<T>& B, SpgemmPlan& plan,
+                    std::shared_ptr<const Pattern> planned) const override {
     if (!planned) plan = {};
-    const Joined<T> left = joined(A);
-    Joined<T> product = KRAIT_BACKEND::multiply(plan, left, joined(B));
+    const GhostedCsr<T> left = ghosted(A);
+    GhostedCsr<T> product = KRAIT_BACKEND::spgemm(plan, left, ghosted(B));
     return planned ? split(std::move(product), std::move(planned)) : split(std::move(product));
   }
 

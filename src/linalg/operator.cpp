@@ -1,9 +1,9 @@
 #include <krait/operator.hpp>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/linear_map.hpp"
-#include "linalg/public_values.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/layout/layout_checks.hpp"
+#include "linalg/operator/linear_operator.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {
@@ -13,10 +13,10 @@ using namespace detail;
 
 // A map that the user's code applies.
 template <class T>
-class Callback final : public LinearMap<Value<T>> {
+class Callback final : public LinearOperator<Value<T>> {
  public:
   Callback(const Layout& rows, const Layout& columns, typename Operator<T>::Function function)
-      : LinearMap<Value<T>>(rows, columns), function_(std::move(function)) {
+      : LinearOperator<Value<T>>(rows, columns), function_(std::move(function)) {
     if (!function_) fail("an Operator needs a function");
     require_same_context("Operator", "its rows", rows, "its columns", columns);
   }
@@ -27,7 +27,7 @@ class Callback final : public LinearMap<Value<T>> {
   void apply(const Value<T>* x, Value<T>* y) const override {
     const Event event(this->device(), "UserOperator");
     const Device::Gate open(this->device(), nullptr);  // The user's calls, an inner solve among them, must all run.
-    this->device().comm().agree_after_messages([&] {
+    this->device().comm().share_errors_or_abort([&] {
       Vector<T> output = lend<T>(this->rows(), y);
       const NoTraps::Pause users_traps;
       function_(lend<T>(this->columns(), x), output);
@@ -67,7 +67,7 @@ const Layout& Operator<T>::row_layout() const {
 
 template <class T>
 const Layout& Operator<T>::column_layout() const {
-  return map_of(*this)->columns();
+  return operator_of(*this)->columns();
 }
 
 template <class T>
@@ -80,7 +80,7 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
     impl_->require_assembled(call);
     require_apart(call, "x and y", x, y);
   });
-  impl_->device().comm().together([&] {
+  impl_->device().comm().abort_on_lone_error([&] {
     impl_->notice_changes_once_a_solve();
     impl_->follow_matrix();
     impl_->prepare();
@@ -92,23 +92,23 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
 template <class T>
 void Operator<T>::set_null_space(const NullSpace<T>& space) {
   const Turn turn(context());
-  map_of(*this)->set_null_space(subspace_of(space, "Operator::set_null_space", column_layout()));
+  operator_of(*this)->set_null_space(subspace_of(space, "Operator::set_null_space", column_layout()));
 }
 
 template <class T>
 void Operator<T>::set_near_null_space(const NullSpace<T>& space) {
   const Turn turn(context());
-  map_of(*this)->set_near_null_space(subspace_of(space, "Operator::set_near_null_space", column_layout()));
+  operator_of(*this)->set_near_null_space(subspace_of(space, "Operator::set_near_null_space", column_layout()));
 }
 
 template <class T>
 std::optional<NullSpace<T>> Operator<T>::null_space() const {
-  return handle_of<T>(map_of(*this)->null_space());
+  return handle_of<T>(operator_of(*this)->null_space());
 }
 
 template <class T>
 std::optional<NullSpace<T>> Operator<T>::near_null_space() const {
-  return handle_of<T>(map_of(*this)->near_null_space());
+  return handle_of<T>(operator_of(*this)->near_null_space());
 }
 
 #define KRAIT_INSTANTIATE(T) template class Operator<T>;

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "exec/runtime.hpp"
-#include "linalg/exchange.hpp"
+#include "linalg/arrays/exchange.hpp"
 #include "replay/counts.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"

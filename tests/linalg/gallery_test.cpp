@@ -1,4 +1,4 @@
-#include "linalg/gallery/model_problems.hpp"
+#include "gallery/model_problems.hpp"
 #include "support/catch.hpp"
 #include "support/dense.hpp"
 #include "support/systems.hpp"

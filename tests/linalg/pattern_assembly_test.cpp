@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <random>
 
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "support/arrays.hpp"
 #include "support/catch.hpp"
 

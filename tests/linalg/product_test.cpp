@@ -1,6 +1,6 @@
 #include <random>
 
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "support/catch.hpp"
 #include "support/solvers.hpp"
 
@@ -58,9 +58,9 @@ const std::map<std::string, Sparse>& shapes() {
 }
 
 std::string format_of(const Sparse& A) {
-  const auto map = krait::detail::map_of(distribute(A));
+  const auto map = krait::detail::operator_of(distribute(A));
   map->prepare();
-  return as_matrix(*map)->product().format();
+  return as_matrix(*map)->spmv().format();
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include "support/systems.hpp"
 
 using namespace test;
-using Product = krait::SparseProduct<double>;
+using Spmv = krait::SparseProduct<double>;
 
 namespace {
 
@@ -42,7 +42,7 @@ TEST_CASE("A product is right for rows of any length, on any layouts") {
   CAPTURE(in_a, in_b);
   const Sparse A = random_sparse(70, 50, in_a, 1), B = random_sparse(50, 300, in_b, 2);
   const krait::Layout inner = lopsided(50);
-  CHECK(holds(Product(distribute(A, {context(), 70}, inner), distribute(B, inner, {context(), 300})).matrix(),
+  CHECK(holds(Spmv(distribute(A, {context(), 70}, inner), distribute(B, inner, {context(), 300})).matrix(),
               product(A, B)));
 }
 
@@ -63,7 +63,7 @@ TEST_CASE("A product of matrices with blocks is right, whether the blocks are wh
   if (hole == 2) B.entries.erase({10, 5});
   if (hole == 3) std::erase_if(A.entries, [](const auto& entry) { return entry.first.second == 9; });
   const krait::Layout inner(context(), 90, 3);
-  CHECK(holds(Product(distribute(A, {context(), 120, 3}, inner), distribute(B, inner, {context(), 2700, 3})).matrix(),
+  CHECK(holds(Spmv(distribute(A, {context(), 120, 3}, inner), distribute(B, inner, {context(), 2700, 3})).matrix(),
               product(A, B)));
 }
 
@@ -73,14 +73,14 @@ TEST_CASE("A product copes with a few rows far longer than the rest") {
   for (Index column = 0; column < n; ++column) A(5, column) = 1;
   for (Index column = 0; column < n; column += 30) A(n / 2, column) = 2;
   const Matrix matrix = distribute(A);
-  CHECK(holds(Product(matrix, matrix).matrix(), product(A, A)));
+  CHECK(holds(Spmv(matrix, matrix).matrix(), product(A, A)));
 }
 
 TEST_CASE("PtAP follows new values on its pattern, and new patterns", "[messages]") {
   Sparse A = random_sparse(60, 60, 5, 3), P = random_sparse(60, 17, 3, 4);
   const krait::Layout fine(context(), 60);
   Matrix a = distribute(A, fine, fine), p = distribute(P, fine, lopsided(17));
-  Product galerkin = Product::ptap(a, p);
+  Spmv galerkin = Spmv::ptap(a, p);
   Matrix coarse = galerkin.matrix();
   const auto is_right = [&] { return holds(coarse, product(transpose(P), product(A, P))); };
   CHECK(is_right());
@@ -103,9 +103,9 @@ TEST_CASE("PtAP follows new values on its pattern, and new patterns", "[messages
 
 TEST_CASE("Factors that do not fit are refused") {
   const Matrix A = distribute(tridiagonal(4)), B = distribute(tridiagonal(5));
-  check_mentions(error_of([&] { Product(A, B).refresh(); }), {"the columns of A", "the rows of B"});
-  check_mentions(error_of([&] { Product::ptap(A, B); }), {"the rows of P"});
-  check_mentions(error_of([&] { Product(A, Matrix(A.row_layout())).refresh(); }), {"not assembled"});
+  check_mentions(error_of([&] { Spmv(A, B).refresh(); }), {"the columns of A", "the rows of B"});
+  check_mentions(error_of([&] { Spmv::ptap(A, B); }), {"the rows of P"});
+  check_mentions(error_of([&] { Spmv(A, Matrix(A.row_layout())).refresh(); }), {"not assembled"});
 }
 
 TEST_CASE("A product past 32-bit offsets is refused before it is allocated", "[long]") {
@@ -114,6 +114,6 @@ TEST_CASE("A product past 32-bit offsets is refused before it is allocated", "[l
   for (Index row = 0; row < n; ++row) column(row, 0) = 1;
   const krait::Context own = new_context();
   const Matrix ones = distribute(column, krait::Layout::from_local_size(own, own.rank() == 0 ? n : 0), {own, 1});
-  check_mentions(error_of([&] { Product(ones, ones.transpose()).refresh(); }), {"2147488281 entries", "limit"});
+  check_mentions(error_of([&] { Spmv(ones, ones.transpose()).refresh(); }), {"2147488281 entries", "limit"});
   CHECK(own.peak_memory() < 500'000'000);
 }

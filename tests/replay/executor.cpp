@@ -91,7 +91,7 @@ void ReplayQueue::wait() {
   refuse_while_recording("waited");
   ++counts_.waits;
   if (--faults_.wait == 0)
-    comm().together([] { throw Error("the stand-in for a GPU has failed", Error::Kind::system); });
+    comm().abort_on_lone_error([] { throw Error("the stand-in for a GPU has failed", Error::Kind::system); });
 }
 
 void* ReplayQueue::acquire(std::size_t bytes, Memory where) {

@@ -1,7 +1,7 @@
 // Any solver runs in any place that takes one.
 #include <fmt/core.h>
 
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 #include "support/catch.hpp"
 #include "support/dense.hpp"
 #include "support/solvers.hpp"

@@ -96,7 +96,7 @@ TEST_CASE("Eight right-hand sides read the matrix and the levels once an iterati
     krait::Solver solver(A,
                          (shares_levels ? multigrid : "-pc_type jacobi") + " -ksp_type cg -ksp_max_it 3 -ksp_rtol 0");
     solver.set_up();
-    const char *narrow = shares_levels ? "PCApply" : "MatMult", *wide = shares_levels ? "PCApplyWide" : "MatMultWide";
+    const char *narrow = shares_levels ? "PCApply" : "MatMult", *wide = shares_levels ? "PCMatApply" : "MatMatMult";
     const long before = calls(logged, narrow);
     (void)solver.solve(several.b, several.x);
     // Only the coarsest level is solved lane by lane.

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 
 namespace test {
 namespace {

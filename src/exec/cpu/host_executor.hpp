@@ -50,11 +50,11 @@ class HostExecutor final : public Queue {
   }
 
   template <class Terms, class F, class Then>
-  void sum(Local n, F f, Then then, Relay<Terms> relay = {}) {
+  void sum(Local n, F f, Then then, PartialSum<Terms> partial = {}) {
     const auto add = [plain = range_adder<Terms>(f)](Local begin, Local end) {
       return with_widest_vectors([&] { return plain(begin, end); });
     };
-    sum_ranges<Terms>(n, add, then, relay);
+    sum_ranges<Terms>(n, add, then, partial);
   }
 
   template <class Terms, class F, class Then>
@@ -79,11 +79,11 @@ class HostExecutor final : public Queue {
 
   // sum() for kernels that take a whole range: add(begin, end) returns its terms.
   template <class Terms, class Add, class Then>
-  void sum_ranges(Local n, Add add, Then then, Relay<Terms> relay = {}) {
+  void sum_ranges(Local n, Add add, Then then, PartialSum<Terms> partial = {}) {
     const Terms* partials = add_chunks<Terms>(n, add);
-    Transport* transport = relay.to ? nullptr : this->transport();
-    Terms* total = transport ? slot<Terms>(usual) : relay.to;
-    this->once([partials, n, then, from = relay.from, total] {
+    Transport* transport = partial.to ? nullptr : this->transport();
+    Terms* total = transport ? slot<Terms>(usual) : partial.to;
+    this->once([partials, n, then, from = partial.from, total] {
       Terms own = total_of(partials, Queue::chunks(n));
       if (from) own += *from;
       total ? void(*total = own) : then(own);

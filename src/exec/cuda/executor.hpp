@@ -26,7 +26,7 @@ __global__ void once_kernel(const int* gate, const __grid_constant__ F f) {
 
 template <class Terms, class F, class Then>
 __global__ void __launch_bounds__(sum_block_size)
-    sum_kernel(const int* gate, Local n, Terms* partials, unsigned* arrivals, const Relay<Terms> relay,
+    sum_kernel(const int* gate, Local n, Terms* partials, unsigned* arrivals, const PartialSum<Terms> partial,
                const __grid_constant__ F f, const Then then) {
   if (!pass_gate(gate)) return;
   Terms terms{};
@@ -42,9 +42,9 @@ __global__ void __launch_bounds__(sum_block_size)
   for (unsigned block = threadIdx.x; block < gridDim.x; block += sum_block_size) terms += partials[block];
   terms = add_over_block(terms);
   if (threadIdx.x != 0) return;
-  if (relay.from) terms += *relay.from;
-  if (relay.to) {
-    *relay.to = terms;
+  if (partial.from) terms += *partial.from;
+  if (partial.to) {
+    *partial.to = terms;
   } else {
     then(terms);
   }
@@ -87,10 +87,10 @@ class Executor final : public Gpu {
   }
 
   template <class Terms, class F, class Then>
-  void sum(Local n, F f, Then then, Relay<Terms> relay = {}) {
-    if (relay.to || !transport()) return launch_sum<Terms>(n, f, then, relay);
+  void sum(Local n, F f, Then then, PartialSum<Terms> partial = {}) {
+    if (partial.to || !transport()) return launch_sum<Terms>(n, f, then, partial);
     Terms* total = slot<Terms>(transport()->memory_for_sums(), usual);
-    launch_sum<Terms>(n, f, then, {relay.from, total});
+    launch_sum<Terms>(n, f, then, {partial.from, total});
     transport()->sum(as_reals(total));
     once(WithTotal<Then, Terms>{then, total});
   }
@@ -166,11 +166,11 @@ class Executor final : public Gpu {
   }
 
   template <class Terms, class F, class Then>
-  void launch_sum(Local n, const F& f, const Then& then, Relay<Terms> relay) {
+  void launch_sum(Local n, const F& f, const Then& then, PartialSum<Terms> partial) {
     static_assert(sizeof(Terms) <= largest_terms_bytes);
     constexpr auto kernel = sum_kernel<Terms, F, Then>;
     launch(kernel, std::min(blocks_for(n, sum_block_size), resident_blocks<kernel, sum_block_size>()), sum_block_size,
-           n, reinterpret_cast<Terms*>(partials_.data()), arrivals(), relay, f, then);
+           n, reinterpret_cast<Terms*>(partials_.data()), arrivals(), partial, f, then);
   }
 
   Buffer<std::byte> partials_;

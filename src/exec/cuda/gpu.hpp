@@ -59,7 +59,7 @@ class Gpu : public Device {
 
   // For the calls in which a failed kernel comes to light, which may stand between messages.
   void require(cudaError_t status, const char* action) const {
-    if (status != cudaSuccess) comm().together([&] { check(status, action); });
+    if (status != cudaSuccess) comm().abort_on_lone_error([&] { check(status, action); });
   }
 
   [[nodiscard]] Current make_current() const { return Current(context_); }

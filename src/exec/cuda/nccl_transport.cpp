@@ -50,7 +50,7 @@ class NcclTransport final : public Transport {
   void on_branch(const Work& work) {
     const Current current = gpu_.make_current();
     gpu_.branch();
-    gpu_.comm().together(work);
+    gpu_.comm().abort_on_lone_error(work);
   }
 
   Gpu& gpu_;

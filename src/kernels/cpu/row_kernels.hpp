@@ -68,7 +68,7 @@ void for_each_ready_row(Executor& exec, const Source& source, Waiting<T> waiting
 // Like Executor::sum, over the terms that each(i, value) returns for them.
 template <class Terms, class Source, class T, class Each, class Then>
 void sum_ready_rows(Executor& exec, const Source& source, Waiting<T> waiting, Each each, Then then,
-                    Relay<Terms> relay) {
+                    PartialSum<Terms> partial) {
   const auto add = [source, waiting, each](Local begin, Local end) {
     Terms total{};
     for_tiles(source, waiting, begin, end, [&total, body = each](Local first, Local count, const T* values) {
@@ -76,7 +76,7 @@ void sum_ready_rows(Executor& exec, const Source& source, Waiting<T> waiting, Ea
     });
     return total;
   };
-  exec.sum_ranges<Terms>(source.rows, add, then, relay);
+  exec.sum_ranges<Terms>(source.rows, add, then, partial);
 }
 
 // The same for every row.
@@ -86,8 +86,8 @@ void for_each_row(Executor& exec, const Source& source, Each each) {
 }
 
 template <class Terms, class Source, class Each, class Then>
-void sum_rows(Executor& exec, const Source& source, Each each, Then then, Relay<Terms> relay = {}) {
-  sum_ready_rows<Terms>(exec, source, Waiting<typename Source::Value>{}, each, then, relay);
+void sum_rows(Executor& exec, const Source& source, Each each, Then then, PartialSum<Terms> partial = {}) {
+  sum_ready_rows<Terms>(exec, source, Waiting<typename Source::Value>{}, each, then, partial);
 }
 
 // The source whose values are there already.

@@ -82,8 +82,8 @@ void for_each_row(Executor& exec, const Source& source, Each each) {
 
 // Like Executor::sum, over the terms that each(i, value) returns.
 template <class Terms, class Source, class Each, class Then>
-void sum_rows(Executor& exec, const Source& source, Each each, Then then, Relay<Terms> relay = {}) {
-  exec.sum<Terms>(in_whole_warps(source.rows), FusedRow<Terms, Source, Each>{source, each}, then, relay);
+void sum_rows(Executor& exec, const Source& source, Each each, Then then, PartialSum<Terms> partial = {}) {
+  exec.sum<Terms>(in_whole_warps(source.rows), FusedRow<Terms, Source, Each>{source, each}, then, partial);
 }
 
 // The source whose values are there already.

@@ -106,10 +106,10 @@ void for_each_row(Executor& exec, const TeamRows<T>& source, Each each) {
 }
 
 template <class Terms, class T, class Each, class Then>
-void sum_rows(Executor& exec, const TeamRows<T>& source, Each each, Then then, Relay<Terms> relay = {}) {
+void sum_rows(Executor& exec, const TeamRows<T>& source, Each each, Then then, PartialSum<Terms> partial = {}) {
   const int shift = team_shift(source.A);
   using Fused = FusedTeamRow<Terms, T, Each>;
-  exec.sum<Terms>(source.A.rows << shift, TeamItem<Terms, Fused>{shift, {source, each}}, then, relay);
+  exec.sum<Terms>(source.A.rows << shift, TeamItem<Terms, Fused>{shift, {source, each}}, then, partial);
 }
 
 }  // namespace krait::detail::cuda

@@ -4,7 +4,7 @@
 
 #include "exec/runtime.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/users_array.hpp"
+#include "linalg/arrays/users_array.hpp"
 
 namespace krait::detail {
 
@@ -106,7 +106,7 @@ void BlockLog<T>::keep_received(const std::vector<Entry<T>>& entries) {
 template <class T>
 Patch<T> BlockLog<T>::finish() && {
   const Communicator& comm = device_of(rows_.context()).comm();
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (fault_) std::rethrow_exception(fault_);
   });
   const int setters = comm.combine(how_ == Insertion::set ? 1 : 0);
@@ -117,7 +117,7 @@ Patch<T> BlockLog<T>::finish() && {
   Patch<T> patch;
   if (setters + adders > 0) patch.how = adders > 0 ? Insertion::add : Insertion::set;
   Mail<Entry<T>> received = comm.deliver(std::exchange(foreign_, {}));
-  comm.agree([&] {
+  comm.share_errors([&] {
     for (auto& [rank, entries] : received) keep_received(std::exchange(entries, {}));
     patch.rows = own_.merge(static_cast<Local>(end_ - first_), columns_, patch.how.value_or(Insertion::set));
   });

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
+#include "linalg/arrays/host_csr.hpp"
+#include "linalg/arrays/vector_ops.hpp"
 #include "linalg/assembly/pattern_ops.hpp"
-#include "linalg/host_csr.hpp"
-#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

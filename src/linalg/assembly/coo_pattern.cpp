@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "exec/runtime.hpp"
+#include "linalg/arrays/host_csr.hpp"
+#include "linalg/arrays/users_array.hpp"
 #include "linalg/assembly/plan.hpp"
-#include "linalg/host_csr.hpp"
-#include "linalg/users_array.hpp"
 
 namespace krait::detail {
 namespace {
@@ -50,7 +50,7 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entr
   EntryCensus census;
   Mail<PlacedEntry> outgoing;
   Mail<Local> sent;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     census = checked_census(device, rows, columns, entries);
     std::vector<PlacedEntry> foreign = ops.foreign_entries(device, entries, Range(rows), census.foreign).download();
     std::ranges::sort(foreign, {}, &PlacedEntry::place);
@@ -62,10 +62,10 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entr
   });
   const Mail<PlacedEntry> received = device.comm().deliver(outgoing);
 
-  Gathering values{entries.count};
+  AssemblyMap values{entries.count};
   Distinct distinct;
   GlobalRows sorted{};
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     values.exchange = Exchange(device, sent, routes_of(received));
     const auto column_bits = static_cast<int>(std::bit_width(std::uint64_t(std::max<Index>(columns.size() - 1, 0))));
     const auto row_count = static_cast<Local>(rows.local_size());
@@ -88,7 +88,7 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const CooPattern& patte
   Device& device = device_of(rows.context());
   Buffer<std::byte> copy_of_rows, copy_of_columns;
   Coordinates entries{};
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     const auto& [given_rows, given_columns, space, base] = pattern;
     if (given_rows.size() != given_columns.size())
       fail("{}: {} rows, but {} columns", call, given_rows.size(), given_columns.size());

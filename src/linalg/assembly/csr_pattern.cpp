@@ -1,9 +1,9 @@
 #include <algorithm>
 
 #include "exec/runtime.hpp"
+#include "linalg/arrays/host_csr.hpp"
+#include "linalg/arrays/users_array.hpp"
 #include "linalg/assembly/plan.hpp"
-#include "linalg/host_csr.hpp"
-#include "linalg/users_array.hpp"
 
 namespace krait::detail {
 namespace {
@@ -99,7 +99,7 @@ std::shared_ptr<const Pattern> pattern_of(const Layout& rows, const Layout& colu
                                           const std::vector<PlacedEntry>& foreign) {
   Device& device = device_of(rows.context());
   std::shared_ptr<Pattern> pattern;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     pattern = std::make_shared<Pattern>(Pattern{rows, columns, std::move(local)});
     if (!foreign.empty()) set_remote_block(device, foreign, *pattern);
   });
@@ -115,8 +115,8 @@ Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offse
   const Range own(columns);
   BlockPattern local;
   std::vector<PlacedEntry> foreign_entries;
-  Gathering values{A.entries, A.entries};
-  device.comm().agree([&] {
+  AssemblyMap values{A.entries, A.entries};
+  device.comm().share_errors([&] {
     if (foreign == 0) {
       const Indices local_columns{A.columns.data, A.columns.is_wide, A.columns.base + own.first};
       local = {A.rows, own.count, A.longest_row, std::move(offsets),
@@ -141,7 +141,7 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
   Buffer<std::byte> copy;
   GlobalRows A{};
   EntryCensus census;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     offsets = checked_offsets(rows, arrays, ownership);
     const auto count = static_cast<Local>(rows.local_size());
     A = {count, static_cast<Offset>(arrays.value_count), ops.longest_row(device, offsets.data(), count), offsets.data(),
@@ -158,7 +158,7 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
     return plan_sorted(rows, columns, std::move(offsets), A, census.foreign, ownership);
   }
   Buffer<Local> local_rows;
-  device.comm().agree([&] { local_rows = ops.row_of_each_entry(device, A); });
+  device.comm().share_errors([&] { local_rows = ops.row_of_each_entry(device, A); });
   return plan_coo(rows, columns, Coordinates{A.entries, indices_of(local_rows, -rows.first()), A.columns});
 }
 

@@ -4,7 +4,7 @@
 
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
-#include "linalg/pattern.hpp"
+#include "linalg/assembly/pattern.hpp"
 
 namespace krait::detail {
 

@@ -11,7 +11,7 @@ namespace krait::detail {
 
 struct Plan {
   std::shared_ptr<const Pattern> pattern;
-  Gathering values;
+  AssemblyMap values;
 };
 
 enum class Ownership { copy, borrow };

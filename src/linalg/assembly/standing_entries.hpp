@@ -5,7 +5,7 @@
 
 #include "exec/buffer.hpp"
 #include "kernels/csr.hpp"
-#include "linalg/vector/vector_ops.hpp"
+#include "linalg/arrays/vector_ops.hpp"
 
 namespace krait::detail {
 

@@ -59,7 +59,7 @@ std::vector<Index> floating_parts(const Matrix<T>& A) {
   const Index first = A.rows().first();
   Parts parts(0, 0);
   std::vector<Entry<T>> links;
-  comm.agree([&] { parts = own_parts(A), links = A.remote_entries(); });
+  comm.share_errors([&] { parts = own_parts(A), links = A.remote_entries(); });
 
   // Lesser labels spread from rank to rank.
   struct Offer {

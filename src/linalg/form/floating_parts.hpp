@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 namespace krait::detail {
 

@@ -3,8 +3,8 @@
 
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
+#include "linalg/arrays/vector_ops.hpp"
 #include "linalg/form/rows.hpp"
-#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

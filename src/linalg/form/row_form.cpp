@@ -24,7 +24,7 @@ constexpr double wide_spread = 100;
 }  // namespace
 
 template <class T>
-void RowForm<T>::leave_even(const LinearMap<T>& A) {
+void RowForm<T>::leave_even(const LinearOperator<T>& A) {
   device_ = &A.device();
   count_ = A.local_rows();
   summary_ = {};
@@ -34,10 +34,10 @@ void RowForm<T>::leave_even(const LinearMap<T>& A) {
 }
 
 template <class T>
-void RowForm<T>::make_room(const LinearMap<T>& A) {
+void RowForm<T>::make_room(const LinearOperator<T>& A) {
   leave_even(A);
   if (has_room_) return;
-  device_->comm().agree([&] {
+  device_->comm().share_errors([&] {
     facts_ = Buffer<RowFacts>(*device_, count_, purpose);
     sizes_ = Buffer<double>(*device_, count_, purpose);
   });
@@ -59,7 +59,7 @@ void RowForm<T>::classify(const Matrix<T>& A, RowLimits limits) {
 
 template <class T>
 ColumnTags<T> RowForm<T>::column_tags(const Matrix<T>& A) {
-  device_->comm().agree([&] {
+  device_->comm().share_errors([&] {
     if (tags_.size() == 0) tags_ = Buffer<T>(*device_, A.local_rows(), purpose);
   });
   form_ops<T>(*device_).tag(*device_, rows(), tags_.data());
@@ -108,7 +108,7 @@ void RowForm<T>::measure(const Matrix<T>& A) {
 }
 
 template <class T>
-void RowForm<T>::estimate(const LinearMap<T>& A, Scratch<T> scratch) {
+void RowForm<T>::estimate(const LinearOperator<T>& A, Scratch<T> scratch) {
   make_room(A);
   const FormOps<T>& ops = form_ops<T>(*device_);
   const auto [probe, product] = scratch;

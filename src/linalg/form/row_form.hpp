@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "linalg/form/form_ops.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 namespace krait::detail {
 
@@ -35,14 +35,14 @@ class RowForm {
   void measure(const Matrix<T>& A);
 
   // For an operator without entries: only the sizes, roughly, from three products.
-  void estimate(const LinearMap<T>& A, Scratch<T> scratch);
+  void estimate(const LinearOperator<T>& A, Scratch<T> scratch);
 
   // After analyse(), which does so itself only for rows that dwarf others. Returns whether it has found factors that
   // make the matrix symmetric and its diagonal positive.
   bool look_for_symmetry(const Matrix<T>& A);
 
   // Takes all rows to be alike.
-  void leave_even(const LinearMap<T>& A);
+  void leave_even(const LinearOperator<T>& A);
 
   const RowSummary& summary() const { return summary_; }
   const Links& links() const { return links_; }
@@ -70,7 +70,7 @@ class RowForm {
   ColumnTags<T> column_tags(const Matrix<T>& A);
 
  private:
-  void make_room(const LinearMap<T>& A);
+  void make_room(const LinearOperator<T>& A);
   void classify(const Matrix<T>& A, RowLimits limits);
   void summarise();
 

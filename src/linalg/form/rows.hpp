@@ -4,7 +4,7 @@
 #include <cstdint>
 
 #include "exec/scalar.hpp"
-#include "linalg/pattern.hpp"
+#include "linalg/assembly/pattern.hpp"
 
 namespace krait::detail {
 

@@ -1,7 +1,7 @@
 #include "linalg/form/standard_form.hpp"
 
 #include "exec/scalar_list.hpp"
-#include "linalg/matrix_edits.hpp"
+#include "linalg/matrix/edits.hpp"
 
 namespace krait::detail {
 namespace {
@@ -47,7 +47,7 @@ void StandardForm<T>::copy_entries(const Matrix<T>& A, bool needs_whole_diagonal
   if (!S_) S_ = std::make_shared<Matrix<T>>(A.rows(), A.columns());
   if (of_version_ != A.version() || !S_->is_assembled()) {
     S_->replace({});
-    device.comm().agree([&] { S_->replace({A.entries().pattern, A.values().clone("a presolved matrix")}); });
+    device.comm().share_errors([&] { S_->replace({A.entries().pattern, A.values().clone("a presolved matrix")}); });
     S_->set_users_rows([&A](Index row) { return A.users_row(A.rows().first() + row); });
     S_->set_null_space(A.null_space());
     S_->set_near_null_space(A.near_null_space());

@@ -149,7 +149,7 @@ std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buf
   const Communicator& comm = A.device().comm();
   std::unique_ptr<Symmetriser<T>> search;
   bool agrees = false;
-  comm.agree([&] {
+  comm.share_errors([&] {
     search = std::make_unique<Symmetriser<T>>(A, facts, sizes);
     agrees = search->search_own_rows(std::min(A.local_rows(), sample_rows)) && search->search_own_rows(A.local_rows());
   });
@@ -158,7 +158,7 @@ std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buf
 
   SizeRange range;
   Buffer<double> factors;
-  comm.agree([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), purpose); });
+  comm.share_errors([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), purpose); });
   range = comm.combine(range);
   if (!(range.most.value < widest_spread * range.least.value)) return std::nullopt;
   return factors;

@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "linalg/form/rows.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 namespace krait::detail {
 

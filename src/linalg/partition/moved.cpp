@@ -1,7 +1,7 @@
 #include "linalg/partition/moved.hpp"
 
 #include "exec/scalar_list.hpp"
-#include "linalg/algebra/selection.hpp"
+#include "linalg/spgemm/selection.hpp"
 
 namespace krait::detail {
 namespace {
@@ -38,7 +38,7 @@ Subspace<T> MovedMatrix<T>::moved(const Subspace<T>& space) const {
   if (!space.owner) return {};
   const std::size_t stride = padded_stride(B_->local_rows());
   std::shared_ptr<Buffer<T>> vectors;
-  A_.device().comm().agree(
+  A_.device().comm().share_errors(
       [&] { vectors = std::make_shared<Buffer<T>>(A_.device(), stride * space.basis.size(), purpose); });
   Subspace<T> result{{}, vectors};
   for (const T* vector : space.basis) {
@@ -56,7 +56,7 @@ std::vector<FieldRows> MovedMatrix<T>::moved(const std::vector<FieldRows>& field
   Device& device = A_.device();
   std::vector<FieldRows> result;
   Buffer<T> before, after;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     std::vector<T> numbers(A_.local_rows());
     for (const FieldRows& field : fields) {
       result.push_back({field.name, {}, field.block_size});

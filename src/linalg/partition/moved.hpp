@@ -4,7 +4,7 @@
 #include <memory>
 #include <vector>
 
-#include "linalg/algebra/kept_product.hpp"
+#include "linalg/spgemm/cached_spgemm.hpp"
 
 namespace krait::detail {
 
@@ -43,7 +43,7 @@ class MovedMatrix {
   const Move<T>& move_;
   const Matrix<T>& A_;
   std::shared_ptr<Matrix<T>> B_;
-  KeptProduct<T> left_, right_;
+  CachedSpgemm<T> left_, right_;
   Stamp of_values_ = 0;
 };
 

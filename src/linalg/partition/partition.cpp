@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "linalg/matrix.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "linalg/partition/graph_cut.hpp"
 
 namespace krait::detail {
@@ -30,7 +30,7 @@ std::vector<int> by_nonzeros(const Communicator& comm, const Pattern& A) {
   const std::vector<Index> of_ranks = comm.allgather(Index{A.entries()});
   Index before = std::reduce(of_ranks.begin(), of_ranks.begin() + comm.rank());
   std::vector<int> owners;
-  comm.agree([&] {
+  comm.share_errors([&] {
     for (const Index count : entry_counts(A)) {
       const double share = (double(before) + double(count) / 2) / double(A.nonzeros);
       owners.push_back(std::min(static_cast<int>(share * comm.size()), comm.size() - 1));
@@ -80,11 +80,11 @@ std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
   }
   Mail<Edge> edges;
   Mail<Index> weights;
-  comm.agree([&] { edges[0] = edges_of(A), weights[0] = entry_counts(A); });
+  comm.share_errors([&] { edges[0] = edges_of(A), weights[0] = entry_counts(A); });
   edges = comm.deliver(edges);
   weights = comm.deliver(weights);
   Mail<int> answers;
-  comm.agree([&] {
+  comm.share_errors([&] {
     if (comm.rank() != 0) return;
     const std::vector<int> owners =
         cut_graph(in_rank_order(std::exchange(edges, {})), in_rank_order(weights), comm.size());
@@ -113,7 +113,7 @@ std::optional<std::vector<Index>> partition(const Pattern& A, const std::string&
   const std::vector<int> owners = cuts ? by_graph(comm, A) : by_nonzeros(comm, A);
   if (comm.combine(std::ssize(owners) - std::ranges::count(owners, comm.rank())) == 0) return std::nullopt;
   Mail<Index> moving;
-  comm.agree([&] {
+  comm.share_errors([&] {
     for (Local row = 0; row < A.local.rows; ++row) moving[owners[row / block_size]].push_back(A.rows.first() + row);
   });
   return in_rank_order(comm.deliver(moving));

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "linalg/pattern.hpp"
+#include "linalg/assembly/pattern.hpp"
 
 namespace krait::detail {
 

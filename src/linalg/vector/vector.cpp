@@ -3,8 +3,8 @@
 #include <krait/vector.hpp>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/public_values.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {

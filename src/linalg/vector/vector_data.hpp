@@ -7,9 +7,9 @@
 #include "core/access.hpp"
 #include "core/fail.hpp"
 #include "exec/runtime.hpp"
+#include "linalg/arrays/users_array.hpp"
+#include "linalg/arrays/vector_ops.hpp"
 #include "linalg/assembly/block_log.hpp"
-#include "linalg/users_array.hpp"
-#include "linalg/vector/vector_ops.hpp"
 
 namespace krait::detail {
 

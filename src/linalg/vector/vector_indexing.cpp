@@ -3,10 +3,10 @@
 #include <krait/vector.hpp>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/index_map.hpp"
-#include "linalg/layout_checks.hpp"
-#include "linalg/public_values.hpp"
-#include "linalg/users_array.hpp"
+#include "linalg/arrays/index_map.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/arrays/users_array.hpp"
+#include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {
@@ -61,9 +61,9 @@ void Vector<T>::gather(const IndexMap& map, std::span<T> out, MemorySpace space)
   require_same_layout(call, "the vector", layout(), "the map's layout", map.layout());
   Device& device = impl_->device();
   const Event event(device, "VecGather");
-  const Gathering& plan = numbering_of(map).plan;
+  const AssemblyMap& plan = numbering_of(map).plan;
   Buffer<Value<T>> on_backend;
-  device.comm().agree([&] {
+  device.comm().share_errors([&] {
     const auto& data = require_assembled(call, *this);
     if (std::ssize(out) != plan.size)
       fail("{}: there is room for {} entries, but the map has {}", call, out.size(), plan.size);

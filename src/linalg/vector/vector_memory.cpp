@@ -3,8 +3,8 @@
 #include <krait/vector.hpp>
 
 #include "exec/scalar_list.hpp"
-#include "linalg/public_values.hpp"
-#include "linalg/users_array.hpp"
+#include "linalg/arrays/public_values.hpp"
+#include "linalg/arrays/users_array.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {

@@ -1,9 +1,9 @@
 // What multigrid builds.
-#include "solvers/amg/hierarchy.hpp"
+#include "solvers/multigrid/hierarchy.hpp"
 
 #include <krait/mpi.hpp>
 
-#include "solvers/methods.hpp"
+#include "solvers/interface/methods.hpp"
 #include "support/catch.hpp"
 #include "support/systems.hpp"
 
@@ -17,14 +17,14 @@ class Levels {
   Levels(const Matrix& A, const krait::Options& options, detail::Rounding rounding = detail::Rounding::refused) {
     const detail::OptionReader reader(detail::store(options));
     const auto& type = detail::find_preconditioner<double>(detail::device_of(A.context()).backend(), "gamg");
-    hierarchy_ =
-        std::dynamic_pointer_cast<detail::amg::Hierarchy<double>>(type.make({*detail::map_of(A), reader, rounding}));
+    hierarchy_ = std::dynamic_pointer_cast<detail::amg::Hierarchy<double>>(
+        type.make({*detail::operator_of(A), reader, rounding}));
   }
 
   int count() const { return hierarchy_->levels(); }
   Matrix matrix(int level) const { return wrap(hierarchy_->matrix(level)); }
   Matrix interpolation(int level) const { return wrap(hierarchy_->interpolation(level)); }
-  detail::LinearMap<double>& map() const { return *hierarchy_; }
+  detail::LinearOperator<double>& map() const { return *hierarchy_; }
 
  private:
   static Matrix wrap(detail::Entries<double> entries) {
@@ -110,7 +110,7 @@ TEST_CASE("Each coarse matrix is the Galerkin product, also after new values") {
             tolerance);
     }
     A.shift(0.5);
-    CHECK(levels.map().refresh(*detail::map_of(A)));
+    CHECK(levels.map().refresh(*detail::operator_of(A)));
   }
 }
 

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "linalg/partition/moved.hpp"
+#include "linalg/partition/partition.hpp"
+#include "solvers/driver/krylov_solver.hpp"
+
+namespace krait::detail {
+
+// A Solver's own copy of its system, split as -mat_partitioning_type asks. All but the questions is collective.
+template <class T>
+class Repartitioned {
+ public:
+  // The user's operators outlive it. It moves nothing unless all are square matrices.
+  explicit Repartitioned(const Operators<T>& users) : users_(users), version_(version_of_users()) {
+    const Matrix<T>*A = as_matrix(*users.A), *P = users.source ? as_matrix(*users.source) : nullptr;
+    type_ = requested_partitioning(users.A->rows().context());
+    auto rows = A && P && A->rows() == A->columns() ? partition(A->pattern(), type_) : std::nullopt;
+    if (!rows) return;
+    move_.emplace(A->rows(), std::move(*rows));
+    A_.emplace(*move_, *A);
+    if (P != A) P_.emplace(*move_, *P);
+    A->device().comm().share_errors([&] {
+      for (Buffer<T>* vector : {&b_, &x_})
+        *vector = Buffer<T>(A->device(), move_->to().local_size(), "a solver's vectors");
+    });
+  }
+
+  bool moves_rows() const { return move_.has_value(); }
+  bool is_stale() const { return type_ != "even" && version_ != version_of_users(); }
+  std::string describe() const {
+    return type_ == "even" ? "" : "Partitioning: " + type_ + (move_ ? "\n" : ", which moves no row\n");
+  }
+  Operators<T> operators() const { return A_ ? Operators<T>{A_->matrix(), (P_ ? P_ : A_)->matrix()} : users_; }
+
+  void follow_values() {
+    if (A_) A_->follow_values();
+    if (P_) P_->follow_values();
+  }
+
+  // Calls solve(b, x) with the vectors in this split.
+  template <class Solve>
+  Outcome around(Array<T> b, Array<T> x, bool has_guess, const Solve& solve) const {
+    if (!move_) return solve(b, x);
+    move_->there().apply(b.data, b_.data());
+    if (has_guess) move_->there().apply(x.data, x_.data());
+    Outcome outcome = solve(array_of(b_), array_of(x_));
+    move_->back().apply(x_.data(), x.data);
+    users_.A->device().wait();
+    return outcome;
+  }
+
+ private:
+  Stamp version_of_users() const { return std::max(users_.A->version(), users_.source ? users_.source->version() : 0); }
+
+  Operators<T> users_;
+  Stamp version_;
+  std::string type_;
+  std::optional<Move<T>> move_;
+  std::optional<MovedMatrix<T>> A_, P_;
+  Buffer<T> b_, x_;
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,169 @@
+#include "solvers/factor/root_direct.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/fail.hpp"
+#include "exec/scalar_list.hpp"
+#include "solvers/factor/options.hpp"
+
+namespace krait::detail {
+namespace {
+
+// A failure reaches the user's Attempt as text alone, where reports_singular_matrix() knows it by this word.
+constexpr std::string_view singular = "singular";
+
+// Collective. Empty but on rank 0.
+template <class T>
+HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
+  const Communicator& comm = A.device().comm();
+  Mail<Entry<T>> outgoing;
+  comm.share_errors([&] {
+    outgoing[0] = A.own_entries();
+    std::ranges::sort(outgoing[0], {}, [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); });
+  });
+  const Mail<Entry<T>> arrived = comm.size() == 1 ? std::move(outgoing) : comm.deliver(outgoing);
+  HostMatrix<Double<T>> whole;
+  comm.share_errors([&] {
+    for (const auto& [rank, entries] : arrived) {
+      for (const auto& [row, column, value] : entries) {
+        while (whole.rows() < row) whole.end_row();
+        whole.columns.push_back(static_cast<Local>(column));
+        whole.values.push_back(on_host<Double<T>>(value));
+      }
+    }
+    while (comm.rank() == 0 && whole.rows() < A.rows().size()) whole.end_row();
+  });
+  return whole;
+}
+
+template <class T>
+class RootDirectSolver final : public LinearOperator<T> {
+ public:
+  using Fault = typename Direct<Double<T>>::Fault;
+
+  // Collective.
+  RootDirectSolver(const Matrix<T>& A, const OptionReader& options, std::string_view name, const DirectRequest& request)
+      : LinearOperator<T>(A.columns(), A.rows()), name_(name) {
+    const Communicator& comm = A.device().comm();
+    Direct<Double<T>> result;
+    {
+      const HostMatrix<Double<T>> whole = gathered(A);
+      comm.share_errors([&] {
+        if (whole.rows() > 0) result = factor_directly(whole, request);
+      });
+    }
+    require_success(A, options, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request.most_entries);
+    factors_ = std::move(result.factors);
+    entries_ = comm.broadcast(factors_ ? factors_->entries() : 0, 0);
+    int first = 0, rank = 0;
+    for (const Local count : comm.allgather(A.local_rows())) {
+      if (comm.rank() == 0 && count > 0) at_root_.push_back({rank, first, count});
+      if (comm.rank() == rank++ && count > 0) here_.push_back({0, 0, count});
+      first += count;
+    }
+    this->device().count_host_bytes(bytes());
+  }
+
+  RootDirectSolver(const RootDirectSolver&) = delete;
+  RootDirectSolver& operator=(const RootDirectSolver&) = delete;
+  ~RootDirectSolver() override { this->device().count_host_bytes(-bytes()); }
+
+  std::string type() const override { return std::string(name_); }
+  bool can_be_recorded() const override { return false; }
+  bool keeps_definiteness() const override { return true; }
+
+  std::string describe() const override {
+    return fmt::format("{} entries in the factors; factored and solved on the host{}, by Eigen", entries_,
+                       this->rows().context().ranks() > 1 ? " of rank 0, which gathers the matrix" : "");
+  }
+
+  void apply(const T* b, T* x) const override {
+    Device& device = this->device();
+    std::vector<T> own(this->local_rows()), whole(factors_ ? this->rows().size() : 0);
+    device.copy(own.data(), b, own.size() * sizeof(T));
+    device.wait();
+    device.comm().start_exchange({here_, own.data(), at_root_, whole.data(), sizeof(T)});
+    device.comm().finish_exchange();
+    if (factors_) {
+      std::vector<Double<T>> wide = all_on_host<Double<T>>(whole);
+      factors_->solve(wide);
+      whole = all_on_host<T>(wide);
+    }
+    device.comm().start_exchange({at_root_, whole.data(), here_, own.data(), sizeof(T)});
+    device.comm().finish_exchange();
+    device.copy(x, own.data(), own.size() * sizeof(T));
+    device.wait();
+  }
+
+ private:
+  std::ptrdiff_t bytes() const { return factors_ ? entries_ * Index{sizeof(Double<T>) + sizeof(Local)} : 0; }
+
+  // Collective. Only its owner knows the user's name for a row.
+  void require_success(const Matrix<T>& A, const OptionReader& options, Fault fault, Index row, Index limit) const {
+    if (fault == Fault::none) return;
+    const std::string& prefix = options.prefix();
+    if (fault == Fault::too_large) {
+      fail_to_factor(
+          options, name_,
+          fmt::format(
+              "would hold over {} entries in its factors. Raise -{}pc_factor_max_entries, or try -{}pc_type ilut.",
+              limit, prefix, prefix));
+    }
+    A.device().comm().share_errors([&] {
+      if (A.owns(row)) fail_at(options, fault, A.users_row(row));
+    });
+  }
+
+  void fail_at(const OptionReader& options, Fault fault, Index named) const {
+    const std::string& prefix = options.prefix();
+    if (fault == Fault::singular_pattern) {
+      fail_to_factor(
+          options, name_,
+          fmt::format("found the matrix {} by its pattern: no nonzero entry is left as a pivot for row {} "
+                      "(counted from 0). "
+                      "Look for empty rows and columns, or use -{}ksp_type lsqr for a least-squares solution.",
+                      singular, named, prefix));
+    }
+    const std::string cause =
+        name_ == "lu" ? fmt::format("so the matrix is {}", singular) : "as it can on a matrix that is not definite";
+    const std::string advice = name_ == "lu" ? fmt::format("Declare its null space, or use -{}ksp_type lsqr.", prefix)
+                                             : fmt::format("Use -{}pc_type lu.", prefix);
+    fail_to_factor(options, name_,
+                   fmt::format("met a zero pivot in row {} (counted from 0), {}. {}", named, cause, advice));
+  }
+
+  std::string_view name_;
+  std::unique_ptr<DirectFactors<Double<T>>> factors_;
+  Index entries_ = 0;
+  std::vector<Route> here_, at_root_;
+};
+
+}  // namespace
+
+bool reports_singular_matrix(std::string_view failure) { return failure.find(singular) != std::string_view::npos; }
+
+template <class T>
+std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerRequest<T>& request,
+                                                      DirectRequest::Kind kind) {
+  const std::string_view name = kind == DirectRequest::Kind::lu ? "lu" : "cholesky";
+  const Matrix<T>& A = request.matrix(name);
+  const OptionReader& options = request.options;
+  if (std::max(A.pattern().nonzeros, A.rows().size()) > most_gathered_entries) {
+    fail("-{}pc_type {} works on one host, and takes at most {} rows and entries, but this matrix has {} and {}",
+         options.prefix(), name, most_gathered_entries, A.rows().size(), A.pattern().nonzeros);
+  }
+  require_finite(A, options, name);
+  if (kind == DirectRequest::Kind::cholesky) require_hermitian(A, options, name, "lu");
+  const DirectRequest how{kind, ordering_from(options, Ordering::amd),
+                          options.integer_or(factor_options(), "pc_factor_max_entries", 1000000000),
+                          first_shift(options, A.null_space().owner != nullptr)};
+  return std::make_shared<RootDirectSolver<T>>(A, options, name, how);
+}
+
+#define KRAIT_INSTANTIATE(T) \
+  template std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerRequest<T>&, DirectRequest::Kind);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

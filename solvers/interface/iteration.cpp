@@ -1,0 +1,122 @@
+#include "solvers/interface/iteration.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace krait::detail {
+
+template <class R>
+Iteration<R>::Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line)
+    : device_(device),
+      convergence_(device, 1, "a solver"),
+      ring_(device, ConvergenceTest<R>::ring_size, "a solver"),
+      loop_(device, &convergence_.data()->stop, rows, body),
+      mode_(mode),
+      status_mode_(status_line) {}
+
+template <class R>
+void Iteration<R>::begin_solve(Monitor monitor, Deadline deadline) {
+  deadline_ = deadline;
+  is_out_of_time_ = false;
+  monitor_ = std::move(monitor);
+  latest_ = {};
+  history_.clear();
+  status_.emplace(monitor_ ? StatusLine::Mode::hidden : status_mode_);
+}
+
+template <class R>
+void Iteration<R>::begin_pass(ConvergenceTest<R> start, double unit) {
+  start.ring = ring_.data();
+  start.milestone_at = start.iterations = latest_.iterations;
+  unit_ = unit;
+  device_.copy(convergence(), &start, sizeof start);
+}
+
+template <class R>
+std::vector<double> Iteration<R>::end_solve() {
+  monitor_ = nullptr;
+  status_.reset();
+  return std::move(history_);
+}
+
+template <class R>
+bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, int most_steps) {
+  // Norms are fetched once half the ring is new, so a stretch must leave it short of full.
+  constexpr int half_ring = ConvergenceTest<R>::ring_size / 2;
+  constexpr int stretch = 100 * Loop::largest_batch;
+  static_assert(stretch + Loop::largest_batch < half_ring);
+
+  if (monitor_) between_steps();
+  do {
+    // Against the clock, a stretch is a tenth of the steps so far: few waits, and a short overrun.
+    const int steps = std::min({most_steps, stretch, deadline_.exists() ? 10 + latest_.iterations / 10 : stretch});
+    loop_.run(monitor_ || mode_ == Loop::Mode::eager ? Loop::Mode::eager : mode, steps, step,
+              [this] { between_steps(); });
+    latest_ = device_.read(convergence());
+    watch_clock();
+    if (!latest_.running() || latest_.iterations - std::ssize(history_) >= half_ring) fetch_norms();
+  } while (latest_.stop == 0);
+  return latest_.running();
+}
+
+template <class R>
+bool Iteration<R>::report(R norm, int iterations, Reason done) {
+  latest_ = device_.read(convergence());
+  if (!latest_.running()) return false;
+  latest_.iterations += iterations;
+  latest_.judge(norm);
+  if (done != Reason::iterating && is_finite(norm)) latest_.reason = done, latest_.stop = 1;
+  device_.copy(latest_.ring_entry(), &norm, sizeof norm);
+  device_.copy(convergence(), &latest_, sizeof latest_);
+  watch_clock();
+  fetch_norms();
+  return latest_.running();
+}
+
+template <class R>
+void Iteration<R>::end(Reason why) {
+  latest_.end(why);
+  device_.copy(convergence(), &latest_, sizeof latest_);
+}
+
+template <class R>
+void Iteration<R>::watch_clock() {
+  if (!latest_.running() || !deadline_.has_passed(device_.comm())) return;
+  is_out_of_time_ = true;
+  end(Reason::diverged_its);
+}
+
+template <class R>
+void Iteration<R>::between_steps() {
+  if (!monitor_ && !status_->due()) return;
+  latest_ = device_.read(convergence());
+  if (status_->due()) status_->show(fmt::format("Iteration {}: norm {:.3e}", latest_.iterations, unit_ * latest_.norm));
+  if (monitor_) fetch_norms();
+}
+
+template <class R>
+void Iteration<R>::fetch_norms() {
+  // After a pause the method tests again at the same iteration, and that norm is the one to keep.
+  const bool paused = latest_.stop != 0 && latest_.running();
+  const std::size_t known = std::size_t(latest_.iterations) + (paused ? 0 : 1);
+  while (history_.size() < known) {
+    const std::size_t first = history_.size() % ConvergenceTest<R>::ring_size;
+    std::vector<R> norms(std::min(known - history_.size(), ConvergenceTest<R>::ring_size - first));
+    device_.copy(norms.data(), ring_.data() + first, norms.size() * sizeof(R));
+    device_.wait();
+    for (const R norm : norms) {
+      history_.push_back(unit_ * norm);
+      const Reason verdict =
+          monitor_ ? monitor_(static_cast<int>(history_.size() - 1), history_.back()) : Reason::iterating;
+      if (verdict == Reason::iterating || latest_.reason == Reason::diverged_nanorinf) continue;
+      latest_.reason = verdict;
+      end(verdict);
+    }
+  }
+}
+
+template class Iteration<float>;
+template class Iteration<double>;
+
+}  // namespace krait::detail

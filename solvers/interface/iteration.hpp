@@ -1,0 +1,92 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <limits>
+#include <optional>
+#include <vector>
+
+#include "core/status_line.hpp"
+#include "exec/buffer.hpp"
+#include "exec/loop.hpp"
+#include "solvers/interface/convergence_test.hpp"
+
+namespace krait::detail {
+
+// The end of -ksp_max_seconds.
+class Deadline {
+ public:
+  explicit Deadline(double seconds = infinity<double>) : seconds_(seconds) {}
+
+  bool exists() const { return is_finite(seconds_); }
+  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
+
+  // Collective. Rank 0's clock counts.
+  bool has_passed(const Communicator& comm) const { return exists() && comm.broadcast(elapsed() >= seconds_, 0); }
+
+ private:
+  double seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+};
+
+// The host's side of a method's loop: it runs the steps, collects the norms, and calls the monitor.
+template <class R>
+class Iteration {
+ public:
+  // Any reason but `iterating` stops the method.
+  using Monitor = std::function<Reason(int iteration, double norm)>;
+
+  // With Mode::eager, no method's steps are recorded.
+  Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line);
+
+  // For a method.
+
+  ConvergenceTest<R>* convergence() const { return convergence_.data(); }
+
+  // Repeats `step` until the ConvergenceTest stops or pauses; see Loop for what a step may do. A method that knows when
+  // it will pause at the latest says so, and is spared surplus steps. Returns whether it paused.
+  bool repeat(const std::function<void()>& step, Loop::Mode mode = Loop::Mode::recorded,
+              int most_steps = std::numeric_limits<int>::max());
+
+  // For a method that runs on the host, in place of the two above.
+
+  // Tests the norm after so many more iterations. Returns whether to go on. A method that is done says why.
+  bool report(R norm, int iterations, Reason done = Reason::iterating);
+
+  // As ConvergenceTest::end.
+  void end(Reason why);
+
+  // For the solver.
+
+  // Starts a solve. With a monitor, each step is waited for.
+  void begin_solve(Monitor monitor, Deadline deadline);
+  bool is_out_of_time() const { return is_out_of_time_; }
+
+  // Starts a run of the method, which goes on from the iterations so far. Its norms are in multiples of `unit`.
+  void begin_pass(ConvergenceTest<R> start, double unit);
+
+  const ConvergenceTest<R>& latest() const { return latest_; }
+  std::vector<double> end_solve();
+
+ private:
+  void fetch_norms();
+  void between_steps();
+  void watch_clock();
+
+  Device& device_;
+  Buffer<ConvergenceTest<R>> convergence_;
+  Buffer<R> ring_;
+  Loop loop_;
+  Loop::Mode mode_;
+  StatusLine::Mode status_mode_;
+
+  ConvergenceTest<R> latest_;
+  double unit_ = 1;
+  std::vector<double> history_;
+  Monitor monitor_;
+  Deadline deadline_;
+  bool is_out_of_time_ = false;
+  std::optional<StatusLine> status_;
+};
+
+}  // namespace krait::detail

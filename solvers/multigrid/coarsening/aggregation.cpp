@@ -1,0 +1,169 @@
+#include "solvers/multigrid/coarsening/aggregation.hpp"
+
+#include "exec/event_log.hpp"
+#include "exec/scalar_list.hpp"
+#include "linalg/spgemm/spgemm.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+// Row i holds the modes' entries there, in the columns of its node's aggregate.
+template <class T>
+GhostedCsr<T> cut_into_pieces(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
+                              const NearNullSpace<T>& modes) {
+  Executor& exec = executor(device_of(fine.context()));
+  const auto n = static_cast<Local>(fine.local_size());
+  const int block_size = fine.block_size(), count = modes.count;
+  Buffer<Offset> lengths = make_buffer<Offset>(exec, n + 1);
+  Offset* offsets = lengths.data();
+  exec.for_each(
+      n, KRAIT_LAMBDA(Local i) { offsets[i] = aggregate_of_node[i / block_size] < 0 ? 0 : count; });
+  GhostedCsr<T> pieces{{fine, coarse, block_from(exec, std::move(lengths), 0), {}}, {}};
+  pieces.values = make_buffer<T>(exec, pieces.block.columns.size());
+  const Buffer<Index> global_indices = make_buffer<Index>(exec, pieces.values.size());
+  Index* global = global_indices.data();
+  Local* columns = pieces.block.columns.data();
+  T *values = pieces.values.data(), *B = modes.values.data();
+  for_each_team(
+      exec, pieces.view(), KRAIT_LAMBDA(const Team& team, Local i) {
+        team.each(offsets[i], offsets[i + 1], [&](Offset k) {
+          const int mode = k - offsets[i];
+          columns[k] = k;
+          global[k] = aggregate_of_node[i / block_size] * count + mode;
+          values[k] = B[std::size_t(i) * count + mode];
+        });
+      });
+  renumber(pieces, coarse, global);
+  return pieces;
+}
+
+// G = R^H R, for n x n arrays by rows; G is overwritten with R's inverse. A mode that an aggregate is too small to tell
+// from those before it gets a zero row in R, and a zero row and column in the inverse.
+template <class T>
+KRAIT_INLINE void factor_and_invert(int n, T* G, T* R, Real<T> tolerance) {
+  const auto divided = [&](T x, int i) { return R[i * n + i] == T{} ? T{} : x / real(R[i * n + i]); };
+  for (int j = 0; j < n; ++j) {
+    for (int i = 0; i <= j; ++i) {
+      T rest = G[i * n + j];
+      for (int m = 0; m < i; ++m) rest -= conj(R[m * n + i]) * R[m * n + j];
+      R[j * n + i] = T{};
+      R[i * n + j] = i < j                                         ? divided(rest, i)
+                     : real(rest) > tolerance * real(G[j * n + j]) ? T(std::sqrt(real(rest)))
+                                                                   : T{};
+    }
+  }
+  for (int j = 0; j < n; ++j) {
+    for (int i = n - 1; i >= 0; --i) {
+      T rest = i == j ? T{1} : T{};
+      for (int m = i + 1; m <= j; ++m) rest -= R[i * n + m] * G[m * n + j];
+      G[i * n + j] = divided(rest, i);
+    }
+  }
+}
+
+template <class T>
+NearNullSpace<T> constant_modes(Executor& exec, Local rows, int count) {
+  NearNullSpace<T> modes{count, make_buffer<T>(exec, std::size_t(rows) * count)};
+  T* B = modes.values.data();
+  exec.for_each(
+      rows, KRAIT_LAMBDA(Local i) {
+        for (int mode = 0; mode < count; ++mode) B[std::size_t(i) * count + mode] = T(mode == i % count ? 1 : 0);
+      });
+  return modes;
+}
+
+}  // namespace
+
+template <class T>
+NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
+  Executor& exec = executor(A.device());
+  const bool null_space_is_enough = std::ssize(A.null_space().basis) >= A.rows().block_size();
+  const auto& basis = (A.near_null_space().owner || !null_space_is_enough ? A.near_null_space() : A.null_space()).basis;
+  if (basis.empty()) return constant_modes<T>(exec, A.local_rows(), A.rows().block_size());
+  const auto count = static_cast<int>(basis.size());
+  NearNullSpace<T> modes{count, make_buffer<T>(exec, std::size_t(A.local_rows()) * count)};
+  const auto typical_entry = Real<T>(1 / std::sqrt(double(A.rows().size())));
+  for (int mode = 0; mode < count; ++mode) {
+    const T* vector = basis[mode];
+    T* B = modes.values.data();
+    exec.for_each(
+        A.local_rows(), KRAIT_LAMBDA(Local i) { B[std::size_t(i) * count + mode] = vector[i] / typical_entry; });
+  }
+  return modes;
+}
+
+// The pieces are made orthonormal through their Gram matrices, which a product finds wherever their rows lie.
+template <class T>
+GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
+                                     NearNullSpace<T>& modes) {
+  Executor& exec = executor(device_of(fine.context()));
+  const Event event(exec, "MGTentative");
+  const int count = modes.count;
+  const auto aggregates = static_cast<Local>(coarse.local_size() / count);
+  GhostedCsr<T> pieces = locally(exec, [&] { return cut_into_pieces(fine, aggregate_of_node, coarse, modes); });
+  if (count == 1) {
+    modes = constant_modes<T>(exec, aggregates, 1);
+    return pieces;
+  }
+  const Entries<T> stored = split(std::move(pieces));
+  const GhostedCsr<T> Z = ghosted(stored);
+  GhostedCsr<T> gram = spgemm(ghosted(adjoint(stored)), borrowed(Z));
+  modes.values = make_buffer<T>(exec, gram.values.size());
+  T *G = gram.values.data(), *R = modes.values.data();
+  const Real<T> tolerance = std::pow(epsilon<T>, Real<T>(2) / 3);
+  exec.for_each(
+      aggregates,
+      KRAIT_LAMBDA(Local a) { factor_and_invert(count, G + a * count * count, R + a * count * count, tolerance); });
+  return spgemm(Z, std::move(gram));
+}
+
+template <class T>
+GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange& halo,
+                                    const StrengthView<T>* given_strength, const NearNullSpace<T>& modes) {
+  Executor& exec = matrix.exec();
+  const Event event(exec, "MGSmoothInterpolation");
+  const CsrView<T> A = matrix.view();
+  const bool filters = given_strength != nullptr;
+  const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
+  // A row that couples to all would make the interpolation, and then the coarse matrix, dense.
+  const Index entries = exec.comm().combine(Index{A.entries});
+  const Index longest = 1000 + 20 * entries / std::max<Index>(matrix.rows.size(), 1);
+  const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
+    return A.columns[k] == row || (A.length(row) <= longest && (!filters || strength.is_strong(row, k)));
+  };
+
+  const Buffer<T> mode = make_buffer<T>(exec, filters ? A.cols : 0);
+  if (filters) {
+    exec.copy(mode.data(), modes.values.data(), modes.values.bytes());
+    fill_ghosts(exec, halo, mode);
+  }
+  const Buffer<T> diagonals = make_buffer<T>(exec, A.rows), dampings = make_buffer<T>(exec, A.rows);
+  T *B = mode.data(), *diagonal = diagonals.data(), *damping = dampings.data();
+  // Against the row's sum of magnitudes no eigenvalue is above 1. For blocks that bound is loose.
+  const auto omega = Real<T>(filters ? 1.7 : 2);
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
+        const auto sums = team.sum<Sums<T, 2>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
+          const Local j = A.columns[k];
+          if (j == i) return Sums<T, 2>{A.values[k], T{}};
+          if (is_kept(i, k)) return Sums<T, 2>{T{}, abs(A.values[k])};
+          return Sums<T, 2>{filters && B[i] != T{} ? A.values[k] * (B[j] / B[i]) : T{}, T{}};
+        });
+        if (!team.leads()) return;
+        diagonal[i] = sums[0];
+        damping[i] = sums[1] == T{} ? T{} : T(omega) / (sign(A.at(i, i)) * (abs(sums[0]) + real(sums[1])));
+      });
+  return select<T>(
+      matrix, is_kept, KRAIT_LAMBDA(Local row, Offset k) {
+        return A.columns[k] == row ? T{1} - damping[row] * diagonal[row] : -damping[row] * A.values[k];
+      });
+}
+
+#define KRAIT_INSTANTIATE(T)                                                                                    \
+  template NearNullSpace<T> near_null_space_of(const LinearOperator<T>&);                                       \
+  template GhostedCsr<T> tentative_prolongation(const Layout&, const Index*, const Layout&, NearNullSpace<T>&); \
+  template GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>*,   \
+                                               const NearNullSpace<T>&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,182 @@
+#include "solvers/multigrid/coarsening/graph.hpp"
+
+#include <numeric>
+
+#include "exec/event_log.hpp"
+#include "exec/hash.hpp"
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+template <class R>
+struct RowCouplings {
+  R total = 0;
+  R strongest = 0;
+
+  KRAIT_INLINE void operator+=(const RowCouplings& other) {
+    total += other.total;
+    strongest = larger(strongest, other.strongest);
+  }
+};
+
+// A node's state and priority in one number, so that the largest in a neighbourhood tells all.
+using Key = std::int32_t;
+constexpr Key out = 0, root = std::numeric_limits<Key>::max();
+
+KRAIT_INLINE bool is_open(Key key) { return key != out && key != root; }
+
+Buffer<Key> first_keys(const Graph& graph) {
+  Executor& exec = graph.edges.exec();
+  const BlockView G = graph.edges.view();
+  Buffer<Key> result = make_buffer<Key>(exec, G.cols);
+  Key* keys = result.data();
+  const int* merits = graph.merits.data();
+  const Index first = graph.edges.rows.first();
+  exec.for_each(
+      G.rows, KRAIT_LAMBDA(Local i) {
+        const Key merit = 1 + smaller(merits ? merits[i] : 0, 125);
+        keys[i] = G.length(i) == 0 ? out : merit << 24 | Key(mix_bits(first + i + 1) >> 40);
+      });
+  return result;
+}
+
+// to[i] = the largest of `from` at i and its neighbours, unless settled[i] is no longer open.
+void spread(const Graph& graph, const Buffer<Key>& from_keys, Key* to, const Key* settled) {
+  Executor& exec = graph.edges.exec();
+  const BlockView G = graph.edges.view();
+  fill_ghosts(exec, graph.halo, from_keys);
+  const Key* from = from_keys.data();
+  for_each_team(
+      exec, G, KRAIT_LAMBDA(const Team& team, Local i) {
+        if (settled && !is_open(settled[i])) return;
+        const auto near = team.sum<Largest<Key>>(G.offsets[i], G.offsets[i + 1],
+                                                 [&](Offset k) { return Largest<Key>{from[G.columns[k]]}; });
+        if (team.leads()) to[i] = larger(near.value, from[i]);
+      });
+}
+
+Roots number_roots(const Graph& graph, const Key* keys) {
+  Executor& exec = graph.edges.exec();
+  const BlockView G = graph.edges.view();
+  const Buffer<Offset> counted = make_buffer<Offset>(exec, G.rows + 1);
+  Offset* before = counted.data();
+  exec.for_each(
+      G.rows, KRAIT_LAMBDA(Local i) { before[i] = keys[i] == root ? 1 : 0; });
+  Index own = 0;
+  exec.comm().share_errors([&] { own = exec.counts_to_offsets(before, G.rows); });
+  Roots roots{make_buffer<Index>(exec, G.cols), exec.comm().allgather(own)};
+  const Index first = std::reduce(roots.counts.begin(), roots.counts.begin() + exec.comm().rank());
+  Index* numbers = roots.numbers.data();
+  exec.for_each(
+      G.rows, KRAIT_LAMBDA(Local i) { numbers[i] = keys[i] == root ? first + before[i] : -1; });
+  fill_ghosts(exec, graph.halo, roots.numbers);
+  return roots;
+}
+
+}  // namespace
+
+template <class T>
+Strength<T> strength_of(const GhostedCsr<T>& matrix, const Exchange& halo, const amg::Coarsening& how) {
+  using R = Real<T>;
+  Executor& exec = matrix.exec();
+  const Event event(exec, "MGStrength");
+  const CsrView<T> A = matrix.view();
+  Strength<T> strength{make_buffer<T>(exec, A.cols), make_buffer<R>(exec, A.cols), {}};
+  T* factors = strength.factors.data();
+  R* cutoffs = strength.cutoffs.data();
+  const StrengthView<T> view = strength.view = {A, how.measure, factors, cutoffs};
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local i) {
+        const T d = A.at(i, i);
+        factors[i] = d == T{} ? T{} : view.measure == amg::Measure::negative ? T{-1} / d : T(1 / std::sqrt(abs(d)));
+      });
+  fill_ghosts(exec, halo, strength.factors);
+  // The margins keep a coupling that lies exactly on a threshold on one side of it.
+  const R relative = R(how.relative_threshold * (1 - 1e-4)), least = R(how.threshold * (1 + 1e-4));
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
+        const auto row = team.sum<RowCouplings<R>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
+          const R size = A.columns[k] == i ? 0 : larger(R{0}, view.size(i, A.columns[k], k));
+          return RowCouplings<R>{size, size};
+        });
+        if (team.leads()) cutoffs[i] = row.total > R(0.0999) ? larger(relative * row.strongest, least) : infinity<R>;
+      });
+  fill_ghosts(exec, halo, strength.cutoffs);
+  return strength;
+}
+
+template <class T>
+Graph graph_of(const GhostedCsr<T>& matrix, const Exchange& halo, const StrengthView<T>& strength, amg::Family family) {
+  Executor& exec = matrix.exec();
+  const Event event(exec, "MGGraph");
+  const BlockView A = matrix.view();
+  Graph graph{select<float>(
+                  matrix, KRAIT_LAMBDA(Local row, Offset k) { return strength.is_strong(row, k); },
+                  KRAIT_LAMBDA(Local row, Offset k) { return float(strength.size(row, A.columns[k], k)); }),
+              halo, make_buffer<int>(exec, family == amg::Family::classical ? A.rows : 0)};
+  if (family != amg::Family::classical) return graph;
+  // How many rows depend on this one, if a_ji is near a_ij. That spares a transpose.
+  int* merits = graph.merits.data();
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
+        const int count = team.sum<int>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
+          const Local j = A.columns[k];
+          return j != i && strength.size(j, i, k) > strength.cutoffs[j] ? 1 : 0;
+        });
+        if (team.leads()) merits[i] = count;
+      });
+  return graph;
+}
+
+Roots choose_roots(const Graph& graph, int distance) {
+  Executor& exec = graph.edges.exec();
+  const Event event(exec, "MGRoots");
+  const BlockView G = graph.edges.view();
+  const Buffer<Key> all_keys = first_keys(graph), all_best = make_buffer<Key>(exec, G.rows);
+  const Buffer<Key> halfway = make_buffer<Key>(exec, distance == 2 ? G.cols : 0);
+  Key *keys = all_keys.data(), *best = all_best.data();
+  // The open node with the largest key of all becomes a root in each round, so the rounds end.
+  for (Index round = 0, open = 1; open > 0; ++round) {
+    if (distance == 2) spread(graph, all_keys, halfway.data(), round == 0 ? nullptr : halfway.data());
+    spread(graph, distance == 2 ? halfway : all_keys, best, keys);
+    open = exec.comm().combine(exec.reduce<Index>(
+        G.rows, KRAIT_LAMBDA(Local i) {
+          if (!is_open(keys[i])) return 0;
+          if (best[i] != root && best[i] != keys[i]) return 1;
+          keys[i] = best[i] == root ? out : root;
+          return 0;
+        }));
+  }
+  return number_roots(graph, keys);
+}
+
+void grow_aggregates(const Graph& graph, int distance, Buffer<Index>& numbers) {
+  constexpr int number_bits = 44;
+  Executor& exec = graph.edges.exec();
+  const Event event(exec, "MGAggregates");
+  const CsrView<float> G = graph.edges.view();
+  Buffer<Index> grown = make_buffer<Index>(exec, G.cols);
+  for (int step = 0; step < distance; ++step) {
+    const Index* before = numbers.data();
+    Index* after = grown.data();
+    for_each_team(
+        exec, G, KRAIT_LAMBDA(const Team& team, Local i) {
+          const Offset end = G.offsets[before[i] < 0 ? i + 1 : i];
+          const auto best = team.sum<Largest<Index>>(G.offsets[i], end, [&](Offset k) {
+            const Index number = before[G.columns[k]];
+            return Largest<Index>{number < 0 ? -1 : rounded_size(G.values[k]) << number_bits | number};
+          });
+          if (team.leads()) after[i] = best.value < 0 ? before[i] : best.value & ((Index{1} << number_bits) - 1);
+        });
+    std::swap(numbers, grown);
+    fill_ghosts(exec, graph.halo, numbers);
+  }
+}
+
+#define KRAIT_INSTANTIATE(T)                                                                       \
+  template Strength<T> strength_of(const GhostedCsr<T>&, const Exchange&, const amg::Coarsening&); \
+  template Graph graph_of(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>&, amg::Family);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

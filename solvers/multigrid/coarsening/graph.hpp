@@ -1,0 +1,70 @@
+// Which couplings are strong, and the roots that a coarse level grows from. All is collective.
+//
+// No decision here rests on the last bits of a value, or on who owns a row. So every back end and any number of ranks
+// come to the same ones.
+#pragma once
+
+#include "linalg/spgemm/ghosted_csr.hpp"
+#include "solvers/multigrid/parameters.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// A magnitude, cut down to 19 bits that still compare as it does.
+KRAIT_INLINE std::int64_t rounded_size(float size) {
+  std::uint32_t bits = 0;
+  memcpy(&bits, &size, sizeof bits);
+  return (bits + (1U << 11)) >> 12 & 0x7ffff;
+}
+
+template <class T>
+struct StrengthView {
+  CsrView<T> A;
+  amg::Measure measure;
+  const T* factors;        // -1 / a_ii for Measure::negative, and else 1 / sqrt |a_ii|.
+  const Real<T>* cutoffs;  // The least size of a strong coupling in each row.
+
+  // Of the entry at k, as the row `from` sees it.
+  KRAIT_INLINE Real<T> size(Local from, Local to, Offset k) const {
+    if (measure == amg::Measure::negative) return real(A.values[k] * factors[from]);
+    return abs(A.values[k]) * real(factors[from]) * real(factors[measure == amg::Measure::symmetric ? to : from]);
+  }
+
+  KRAIT_INLINE bool is_strong(Local row, Offset k) const {
+    const Local column = A.columns[k];
+    return column != row && size(row, column, k) > cutoffs[row];
+  }
+};
+
+// A row whose diagonal dwarfs the rest, or is zero, has no strong coupling: the smoother alone must do for it.
+template <class T>
+struct Strength {
+  Buffer<T> factors;
+  Buffer<Real<T>> cutoffs;
+  StrengthView<T> view;
+};
+
+template <class T>
+Strength<T> strength_of(const GhostedCsr<T>& A, const Exchange& halo, const amg::Coarsening& how);
+
+struct Graph {
+  GhostedCsr<float> edges;  // The strong couplings, with their sizes.
+  const Exchange& halo;
+  Buffer<int> merits;  // If there are any, nodes with more become roots first.
+};
+
+template <class T>
+Graph graph_of(const GhostedCsr<T>& A, const Exchange& halo, const StrengthView<T>& strength, amg::Family family);
+
+struct Roots {
+  Buffer<Index> numbers;      // For each node and ghost: its place among all ranks' roots, or -1.
+  std::vector<Index> counts;  // On each rank.
+};
+
+// Every node that has an edge is within `distance` of a root, and no root is of another (Bell, Dalton and Olson, 2012).
+// At distance 1, with merits, this is PMIS (De Sterck, Yang and Heys, 2006).
+Roots choose_roots(const Graph& graph, int distance);
+
+// Gives each node, and ghost, within `distance` of a root the number that its strongest neighbour has.
+void grow_aggregates(const Graph& graph, int distance, Buffer<Index>& numbers);
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,54 @@
+#include "solvers/multigrid/coarsening/truncation.hpp"
+
+#include "exec/event_log.hpp"
+#include "exec/scalar_list.hpp"
+#include "solvers/multigrid/coarsening/graph.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+template <class T>
+GhostedCsr<T> cut(const GhostedCsr<T>& matrix, int most_entries) {
+  Executor& exec = matrix.exec();
+  const Event event(exec, "MGTruncate");
+  const CsrView<T> P = matrix.view();
+  const Buffer<Index> global_indices = global_columns(matrix), least_ranks = make_buffer<Index>(exec, P.rows);
+  const Buffer<T> factors = make_buffer<T>(exec, P.rows);
+  Index *global = global_indices.data(), *least_rank = least_ranks.data();
+  T* factor = factors.data();
+  // Equal weights are ranked by chance, so that no direction is favoured.
+  const Index first = matrix.rows.first();
+  const auto rank = KRAIT_LAMBDA(Local i, Offset k) {
+    const std::uint32_t chance = std::uint32_t(global[P.columns[k]] ^ (first + i)) * 0x9e3779b1U;
+    return Index(rounded_size(float(abs(P.values[k]))) << 32 | chance);
+  };
+  for_each_team(
+      exec, P, KRAIT_LAMBDA(const Team& team, Local i) {
+        const Offset begin = P.offsets[i], end = P.offsets[i + 1];
+        Index least = 0;
+        T scale{1};
+        if (end - begin > most_entries) {
+          least = top<Index>;
+          for (int taken = 0; taken < most_entries; ++taken) {
+            least = team.sum<Largest<Index>>(
+                            begin, end, [&](Offset k) { return Largest<Index>{rank(i, k) < least ? rank(i, k) : -1}; })
+                        .value;
+          }
+          const auto sums = team.sum<Sums<T, 2>>(begin, end, [&](Offset k) {
+            return Sums<T, 2>{P.values[k], rank(i, k) >= least ? P.values[k] : T{}};
+          });
+          // Unless those that are kept cancel.
+          if (Real<T>(end - begin) * abs(sums[1]) > Real<T>(0.5) * abs(sums[0])) scale = sums[0] / sums[1];
+        }
+        if (!team.leads()) return;
+        least_rank[i] = least;
+        factor[i] = scale;
+      });
+  return select<T>(
+      matrix, KRAIT_LAMBDA(Local i, Offset k) { return rank(i, k) >= least_rank[i]; },
+      KRAIT_LAMBDA(Local i, Offset k) { return P.values[k] * factor[i]; });
+}
+
+#define KRAIT_INSTANTIATE(T) template GhostedCsr<T> cut(const GhostedCsr<T>&, int);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,172 @@
+// The multigrid cycle, on levels that are stored in the precision S. The coarsest is kept in T, because what makes a
+// matrix singular, or nearly, does not survive rounding.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "linalg/spgemm/ghosted_csr.hpp"
+#include "linalg/spmv/multi_vector.hpp"
+#include "linalg/spmv/spmv.hpp"
+#include "solvers/automatic/inner_solver.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// to = factor from
+template <class To, class From>
+void convert(Executor& exec, std::size_t n, const From* from, To* to, double factor = 1) {
+  note_bytes(exec, passes<From>(1, n) + passes<To>(1, n));
+  const auto scale = Real<From>(factor);
+  exec.for_each(
+      static_cast<Local>(n), KRAIT_LAMBDA(Local i) { to[i] = converted<To>(from[i] * scale); });
+}
+
+// A matrix, its solver, and the vectors of its system.
+template <class S>
+struct Grid {
+  std::shared_ptr<LinearOperator<S>> A;
+  std::unique_ptr<NestedSolver<S>> solver;
+  Buffer<S> b = {}, x = {}, spare = {};
+
+  Iterate<S> iterate() const { return {x.data(), spare.data()}; }
+
+  // Both are collective.
+  void allocate() {
+    A->device().comm().share_errors([&] {
+      for (Buffer<S>* vector : {&b, &x, &spare}) *vector = Buffer<S>(A->device(), A->local_rows(), "a multigrid level");
+    });
+  }
+
+  Grid make_wide() const {
+    Grid grid{wide(*A), nullptr};
+    grid.solver = std::make_unique<NestedSolver<S>>(*solver, grid.A);
+    grid.allocate();
+    return grid;
+  }
+};
+
+template <class S>
+struct Level : Grid<S> {
+  std::shared_ptr<LinearOperator<S>> P, R;  // From and to the next.
+};
+
+template <class T, class S>
+struct Cycle {
+  using R = Real<T>;
+
+  double unit;  // The levels hold their matrices divided by this power of two, which keeps them in the range of S.
+  int visits;
+  std::vector<Level<S>> levels = {};
+  Grid<T> coarsest = {};
+  Buffer<S> coarsest_b = {}, coarsest_x = {};
+  Buffer<R> residual_units = {};
+
+  // Collective, like all that follows. Comes when the grids stand.
+  void allocate() {
+    Device& device = coarsest.A->device();
+    coarsest_b = make_buffer<S>(device, coarsest.b.size());
+    coarsest_x = make_buffer<S>(device, coarsest.b.size());
+    residual_units = make_buffer<R>(device, multi_width);
+  }
+
+  Cycle make_wide() const {
+    Cycle cycle{unit, visits};
+    for (const Level<S>& level : levels) cycle.levels.push_back({level.make_wide(), wide(*level.P), wide(*level.R)});
+    cycle.coarsest = coarsest.make_wide();
+    cycle.allocate();
+    return cycle;
+  }
+
+  // z = M r, in so many multi_width. Single precision has a narrow range, so each r enters in units of its own size.
+  template <int width>
+  void apply(const Layout& layout, const T* r, T* z) const {
+    Executor& exec = executor(coarsest.A->device());
+    const auto n = static_cast<Local>(layout.local_size());
+    if constexpr (std::is_same_v<S, T>) {
+      convert(exec, n, run(r), z);
+    } else {
+      using Sizes = Sums<R, width>;
+      R* size = residual_units.data();
+      S* b = levels[0].b.data();
+      const R rows = R(layout.size()) / width, inverse_unit = R(1 / unit);
+      note_bytes(exec, passes<T>(3, n) + passes<S>(2, n));
+      exec.sum<Sizes>(
+          n / width,
+          KRAIT_LAMBDA(Local i) {
+            Sizes sizes;
+            for (int k = 0; k < width; ++k) sizes.terms[k] = abs(real(r[i * width + k])) + abs(imag(r[i * width + k]));
+            return sizes;
+          },
+          KRAIT_LAMBDA(Sizes sums) {
+            for (int k = 0; k < width; ++k) size[k] = power_of_two_near(sums[k] / rows);
+          });
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { b[i] = converted<S>(r[i] * (1 / size[i % width])); });
+      const S* x = run(b);
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { z[i] = converted<T>(x[i]) * (size[i % width] * inverse_unit); });
+    }
+  }
+
+  // Returns where x is.
+  const S* run(const S* b) const {
+    if (levels.empty()) return solve_coarsest(b);
+    Iterate<S> iterate = levels[0].iterate();
+    visit(0, b, iterate, Start::zero);
+    return iterate.x;
+  }
+
+  void visit(std::size_t at, const S* b, Iterate<S>& iterate, Start start) const {
+    const Level<S>& level = levels[at];
+    level.solver->run(b, iterate, start);
+    subtract_product<S>(*level.A, iterate.x, b, iterate.spare);
+    const S* correction = coarse_correction(at, iterate.spare);
+    S* x = iterate.x;
+    for_each_product<S>(
+        *level.P, correction, iterate.spare, KRAIT_LAMBDA(Local i, S value) { x[i] += value; });
+    level.solver->run(b, iterate, Start::guess);
+  }
+
+  const S* coarse_correction(std::size_t at, const S* residual) const {
+    const bool is_last = at + 1 == levels.size();
+    S* b = is_last ? coarsest_b.data() : levels[at + 1].b.data();
+    levels[at].R->apply(residual, b);
+    if (is_last) return solve_coarsest(b);
+    Iterate<S> iterate = levels[at + 1].iterate();
+    for (int turn = 0; turn < visits; ++turn) visit(at + 1, b, iterate, turn == 0 ? Start::zero : Start::guess);
+    return iterate.x;
+  }
+
+  const S* solve_coarsest(const S* b) const {
+    Iterate<T> iterate = coarsest.iterate();
+    if constexpr (std::is_same_v<S, T>) {
+      coarsest.solver->run(b, iterate, Start::zero);
+      return iterate.x;
+    } else {
+      Executor& exec = executor(coarsest.A->device());
+      convert(exec, coarsest.b.size(), b, coarsest.b.data());
+      coarsest.solver->run(coarsest.b.data(), iterate, Start::zero);
+      convert(exec, coarsest.b.size(), iterate.x, coarsest_x.data());
+      return coarsest_x.data();
+    }
+  }
+};
+
+template <class T, class S>
+class MultiCycle final : public LinearOperator<T> {
+ public:
+  MultiCycle(const Layout& wide_layout, const Cycle<T, S>& narrow)
+      : LinearOperator<T>(wide_layout, wide_layout), cycle_(narrow.make_wide()) {}
+
+  std::string type() const override { return "gamg"; }
+
+  void apply(const T* r, T* z) const override {
+    const Event event(this->device(), "PCMatApply");
+    cycle_.template apply<multi_width>(this->rows(), r, z);
+  }
+
+ private:
+  Cycle<T, S> cycle_;
+};
+
+}  // namespace krait::detail::KRAIT_BACKEND

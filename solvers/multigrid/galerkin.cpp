@@ -1,0 +1,59 @@
+#include "solvers/multigrid/galerkin.hpp"
+
+#include "exec/event_log.hpp"
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+// With room for so many ghosts.
+template <class T>
+Buffer<T> diagonal_of(const GhostedCsr<T>& matrix, Local ghosts) {
+  const CsrView<T> A = matrix.view();
+  Buffer<T> diagonals = make_buffer<T>(matrix.exec(), A.rows + ghosts);
+  T* diagonal = diagonals.data();
+  matrix.exec().for_each(
+      A.rows, KRAIT_LAMBDA(Local i) { diagonal[i] = A.at(i, i); });
+  return diagonals;
+}
+
+// Where one coarse unknown covers a whole body that floats, its row is nothing but rounding, and no smoother may divide
+// by that. It gets the diagonal that it would have had without the cancellation.
+template <class T>
+void mend_vanished_rows(const GhostedCsr<T>& restriction, const Exchange& halo, const Buffer<T>& diagonals,
+                        const Entries<T>& coarse) {
+  Executor& exec = restriction.exec();
+  const CsrView<T> R = restriction.view();
+  const T* diagonal = diagonals.data();
+  fill_ghosts(exec, halo, diagonals);
+  const MatrixView<T> C = coarse.view();
+  for_each_team(
+      exec, R, KRAIT_LAMBDA(const Team& team, Local i) {
+        const T whole = team.sum<T>(R.offsets[i], R.offsets[i + 1],
+                                    [&](Offset k) { return abs2(R.values[k]) * diagonal[R.columns[k]]; });
+        const Offset place = team.leads() ? C.diagonal_place(i) : -1;
+        if (place >= 0 && abs(C.values[place]) < 200 * epsilon<T> * abs(whole)) C.values[place] = whole;
+      });
+}
+
+}  // namespace
+
+template <class T>
+Entries<T> Galerkin<T>::operator()(Entries<T> R, GhostedCsr<T> A, Entries<T> P) {
+  const Event event(A.exec(), "MGGalerkin");
+  const std::shared_ptr<const Pattern> of_restriction = R.pattern;
+  GhostedCsr<T> product = spgemm(right_, A, ghosted(std::move(P)), ColumnOrder::any);
+  const Buffer<T> diagonal = diagonal_of(A, of_restriction->remote.cols);
+  A.block = {}, A.values = {};
+  const GhostedCsr<T> restriction = ghosted(std::move(R));
+  product = spgemm(left_, restriction, std::move(product));
+  Entries<T> coarse = pattern_ ? split(std::move(product), pattern_) : split(std::move(product));
+  pattern_ = coarse.pattern;
+  mend_vanished_rows(restriction, of_restriction->halo, diagonal, coarse);
+  return coarse;
+}
+
+#define KRAIT_INSTANTIATE(T) template class Galerkin<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,67 @@
+// Algebraic multigrid; see docs/multigrid.md. This file decides on the precision, and solvers/amg has the rest.
+#include <krait/build.hpp>
+
+#include "exec/scalar_list.hpp"
+#include "solvers/multigrid/multigrid.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+namespace {
+
+// Measured on chains and on inclusions of high contrast: from about 1e8 on, iterations are lost.
+constexpr double harmless_gain = 3e7;
+
+// Rounding x to single precision adds noise whose energy, against that of x, is the square of the rounding times
+// x.Dx / x.Ax. One cycle on b = D 1 finds a smooth x, for which that ratio is near its worst.
+template <class T>
+double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double unit) {
+  Executor& exec = executor(matrix.device());
+  const MatrixView<T> A = matrix.view();
+  const Buffer<T> rhs = make_buffer<T>(exec, A.rows), solution = make_buffer<T>(exec, A.rows);
+  T *b = rhs.data(), *x = solution.data();
+  const Real<T> inverse_unit = Real<T>(1 / unit);
+  exec.for_each(
+      A.rows, KRAIT_LAMBDA(Local i) { b[i] = A.diagonal(i); });
+  M.apply(b, x);
+  const auto sums = exec.comm().combine(exec.reduce<Sums<double, 2>>(
+      A.rows, KRAIT_LAMBDA(Local i) {
+        const double weight = abs(b[i]) * inverse_unit;
+        return Sums<double, 2>{weight * abs2(x[i]), weight * abs(x[i])};
+      }));
+  return sums[0] / sums[1];
+}
+
+template <class T>
+std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+  const Matrix<T>& A = request.matrix("gamg");
+  const Couplings couplings = A.couplings();
+  const amg::Parameters parameters(request.options, amg::traits_of(A));
+
+  if constexpr (!std::is_same_v<T, Single<T>> &&
+                has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
+    const double unit = couplings.middle();
+    if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
+        couplings.fit_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
+      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, unit);
+      if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
+    }
+  }
+  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, 1);
+  if (!is_finite(couplings.largest_entry.value)) full->give_up();
+  return full;
+}
+
+}  // namespace
+
+template <class T>
+PreconditionerType<T> gamg() {
+  return {.name = "gamg",
+          .options = amg::options(),
+          .make = make<T>,
+          .inner_prefixes = amg::inner_prefixes(),
+          .takes_single_precision = true};
+}
+
+#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> gamg();
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -1,0 +1,56 @@
+#include "solvers/multigrid/hierarchy.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail::amg {
+
+template <class T>
+std::string Hierarchy<T>::describe() const {
+  double nonzeros = 0;
+  for (const Size& size : sizes_) nonzeros += double(size.nonzeros);
+  std::string text =
+      fmt::format("{}\nlevels={}, operator complexity={:.3f}, memory={:.1f} MB, {} precision, refreshes={}\n",
+                  parameters_.describe(), levels(), nonzeros / std::max(1.0, double(sizes_[0].nonzeros)),
+                  double(bytes_) / 1e6, this->rounds() ? "mixed" : "full", refreshes_);
+  for (int level = 0; level < levels(); ++level) {
+    const Size& size = sizes_[level];
+    text += fmt::format("level {}: rows={}, nonzeros={}, ranks={}\n", level, size.rows, size.nonzeros, size.ranks);
+    if (level + 1 == levels() || size.solver != sizes_[level + 1].solver)
+      text += fmt::format("  down to here: {}\n", size.solver);
+  }
+  return text;
+}
+
+// Solves differ in their tolerances and guesses, so what counts is the iterations for each digit that was gained.
+template <class T>
+void Hierarchy<T>::note_solve(int iterations, double reduction) {
+  const double digits = reduction < 1 ? std::min(-std::log10(reduction), 20.0) : 0;
+  if (refreshes_ == 0 && !iterations_a_digit_ && digits >= 1) iterations_a_digit_ = iterations / digits;
+  if (refreshes_ == 0 || parameters_.reuses_interpolation) return;
+  constexpr double usual_rate = 2;
+  const bool has_failed = iterations > 0 && digits == 0;
+  has_decayed_ = has_failed || iterations > 1.5 * iterations_a_digit_.value_or(usual_rate) * std::max(digits, 1.0) + 2;
+}
+
+template <class T>
+void Hierarchy<T>::add_level(const Pattern& pattern, std::string solver) {
+  const int ranks = this->device().comm().combine(pattern.local.rows > 0 ? 1 : 0);
+  sizes_.push_back({pattern.rows.size(), pattern.nonzeros, ranks, std::move(solver)});
+}
+
+template <class T>
+bool Hierarchy<T>::keeps_interpolation(const Traits& traits) {
+  ++refreshes_;
+  const bool never_coarsened = levels() == 1 && sizes_[0].rows > parameters_.coarse_rows && parameters_.most_levels > 1;
+  if (!is_worth_keeping_ || never_coarsened || traits.is_hermitian != parameters_.traits.is_hermitian) return false;
+  return parameters_.reuses_interpolation.value_or(traits == parameters_.traits);
+}
+
+#define KRAIT_INSTANTIATE(T) template class Hierarchy<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::amg

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "linalg/matrix/matrix.hpp"
+#include "solvers/multigrid/parameters.hpp"
+
+namespace krait::detail::amg {
+
+// What a multigrid preconditioner is apart from its kernels: its description, and its record of how well it has served.
+template <class T>
+class Hierarchy : public LinearOperator<T> {
+ public:
+  Hierarchy(const LinearOperator<T>& A, Parameters parameters)
+      : LinearOperator<T>(A.columns(), A.rows()), parameters_(std::move(parameters)) {}
+
+  std::string type() const override { return "gamg"; }
+  std::string describe() const override;
+  bool launches_many_kernels() const override { return true; }
+  void note_solve(int iterations, double reduction) override;
+  bool has_decayed() const override { return has_decayed_; }
+
+  // It is not to be refreshed.
+  void give_up() { is_worth_keeping_ = false; }
+
+  // Level 0 is the finest. The last two are collective, and give copies.
+  int levels() const { return static_cast<int>(sizes_.size()); }
+  virtual Entries<T> matrix(int level) const = 0;
+  virtual Entries<T> interpolation(int level) const = 0;
+
+ protected:
+  // Collective.
+  void add_level(const Pattern& pattern, std::string solver);
+
+  // Asked when there are new values.
+  bool keeps_interpolation(const Traits& traits);
+
+  Parameters parameters_;
+  std::size_t bytes_ = 0;  // On all ranks.
+
+ private:
+  struct Size {
+    Index rows;
+    Index nonzeros;
+    int ranks;
+    std::string solver;
+  };
+
+  std::vector<Size> sizes_;
+  std::optional<double> iterations_a_digit_;  // Of a solve before any refresh.
+  int refreshes_ = 0;
+  bool has_decayed_ = false;
+  bool is_worth_keeping_ = true;
+};
+
+}  // namespace krait::detail::amg

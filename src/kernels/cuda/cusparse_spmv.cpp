@@ -1,0 +1,53 @@
+#include "kernels/cuda/cusparse_spmv.hpp"
+
+#include <cusparse.h>
+
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail::cuda {
+
+// cuSPARSE's three SpMV functions differ in their last argument only.
+template <class T>
+template <class Call>
+void CusparseSpmv<T>::call(const char* name, const T* x, T* y, const Call& function) const {
+  const Current current = gpu_.make_current();
+  cusparseConstDnVecDescr_t input = nullptr;
+  check_library(cusparseCreateConstDnVec(&input, cols_, x, data_type<T>), name);
+  const Owned<cusparseConstDnVecDescr_t, cusparseDestroyDnVec> owned_input(input);
+  cusparseDnVecDescr_t output = nullptr;
+  check_library(cusparseCreateDnVec(&output, rows_, y, data_type<T>), name);
+  const Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec> owned_output(output);
+  alignas(sizeof(T)) const T one = 1;
+  alignas(sizeof(T)) const T zero = 0;
+  check_library(function(gpu_.cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), input, &zero, output,
+                         data_type<T>, CUSPARSE_SPMV_CSR_ALG2),
+                name);
+}
+
+template <class T>
+CusparseSpmv<T>::CusparseSpmv(Gpu& gpu, const CsrView<T>& A) : gpu_(gpu), rows_(A.rows), cols_(A.cols) {
+  cusparseConstSpMatDescr_t matrix = nullptr;
+  check_library(cusparseCreateConstCsr(&matrix, A.rows, A.cols, A.entries, A.offsets, A.columns, A.values,
+                                       CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>),
+                "cusparseCreateConstCsr");
+  matrix_.reset(matrix, cusparseDestroySpMat);
+
+  const Buffer<T> x(gpu, cols_, "cuSPARSE's analysis");
+  const Buffer<T> y(gpu, rows_, "cuSPARSE's analysis");
+  std::size_t bytes = 0;
+  call("cusparseSpMV_bufferSize", x.data(), y.data(),
+       [&](auto... same) { return cusparseSpMV_bufferSize(same..., &bytes); });
+  workspace_ = Buffer<std::byte>(gpu, bytes, "cuSPARSE's workspace");
+  call("cusparseSpMV_preprocess", x.data(), y.data(),
+       [&](auto... same) { return cusparseSpMV_preprocess(same..., workspace_.data()); });
+}
+
+template <class T>
+void CusparseSpmv<T>::multiply(const T* x, T* y) const {
+  call("cusparseSpMV", x, y, [&](auto... same) { return cusparseSpMV(same..., workspace_.data()); });
+}
+
+#define KRAIT_INSTANTIATE(T) template class CusparseSpmv<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail::cuda

@@ -1,0 +1,71 @@
+#include "linalg/dense/dense.hpp"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/LU>
+#include <Eigen/QR>
+#include <Eigen/SVD>
+#include <algorithm>
+
+#include "exec/scalar.hpp"
+
+namespace krait::detail {
+
+template <class W>
+std::vector<W> regular_inverse(const std::vector<W>& matrix, int n, double cutoff) {
+  using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
+  using Given = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+  Dense A = Eigen::Map<const Given>(matrix.data(), n, n);
+  std::vector<W> result(matrix.size(), std::numeric_limits<double>::quiet_NaN());
+  if (n == 0 || !A.allFinite()) return result;
+
+  // A row with next to nothing on the diagonal is scaled by its largest entry.
+  Eigen::VectorXd scale(n);
+  for (int i = 0; i < n; ++i) {
+    const double largest = A.row(i).cwiseAbs().maxCoeff(), diagonal = std::abs(A(i, i));
+    scale[i] = largest == 0 ? 1 : 1 / std::sqrt(diagonal > cutoff * largest ? diagonal : largest);
+  }
+  A = scale.asDiagonal() * A * scale.asDiagonal();
+
+  Dense inverse = A.partialPivLu().inverse();
+  const auto norm = [](const Dense& X) { return X.cwiseAbs().rowwise().sum().maxCoeff(); };
+  if (!inverse.allFinite() || norm(inverse) * norm(A) * cutoff > 1) {
+    Eigen::CompleteOrthogonalDecomposition<Dense> decomposition(n, n);
+    inverse = decomposition.setThreshold(cutoff).compute(A).pseudoInverse();
+    const double sign = std::real(A.trace()) < 0 ? -1 : 1;
+    inverse += sign * (Dense::Identity(n, n) - inverse * A).eval();
+  }
+  Eigen::Map<Given>(result.data(), n, n) = scale.asDiagonal() * inverse * scale.asDiagonal();
+  return result;
+}
+
+Spectrum spectrum_of(const std::vector<CgStep>& steps) {
+  const Eigen::Index n = std::ssize(steps);
+  if (n == 0) return {};
+  Eigen::VectorXd diagonal(n), beside(n - 1);
+  for (Eigen::Index i = 0; i < n; ++i) {
+    diagonal[i] = 1 / steps[i].alpha + (i == 0 ? 0 : steps[i].beta / steps[i - 1].alpha);
+    if (i > 0) beside[i - 1] = std::sqrt(steps[i].beta) / steps[i - 1].alpha;
+  }
+  const double unit = diagonal.cwiseAbs().maxCoeff();
+  Eigen::SelfAdjointEigenSolver<Eigen::MatrixXd> solver;
+  solver.computeFromTridiagonal(diagonal / unit, beside / unit, Eigen::EigenvaluesOnly);
+  const Eigen::VectorXd values = unit * solver.eigenvalues();
+  return {{values.begin(), values.end()}, values.cwiseAbs().maxCoeff() / values.cwiseAbs().minCoeff()};
+}
+
+Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n) {
+  Eigen::MatrixXcd A = Eigen::Map<const Eigen::MatrixXcd>(matrix.data(), n, n);
+  if (n == 0 || !A.allFinite()) return {};
+  const double unit = power_of_two_near(A.cwiseAbs().maxCoeff());
+  A *= 1 / unit;
+  const Eigen::VectorXcd values = unit * Eigen::ComplexSchur<Eigen::MatrixXcd>(A, false).matrixT().diagonal();
+  const Eigen::VectorXd sizes = Eigen::JacobiSVD<Eigen::MatrixXcd, Eigen::NoQRPreconditioner>(A).singularValues();
+  Spectrum spectrum{{values.begin(), values.end()}, sizes[0] / sizes[n - 1]};
+  std::ranges::sort(spectrum.eigenvalues, {}, [](std::complex<double> z) { return std::pair(z.real(), z.imag()); });
+  return spectrum;
+}
+
+template std::vector<double> regular_inverse(const std::vector<double>&, int, double);
+template std::vector<std::complex<double>> regular_inverse(const std::vector<std::complex<double>>&, int, double);
+
+}  // namespace krait::detail

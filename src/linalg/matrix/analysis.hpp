@@ -1,0 +1,28 @@
+// Questions about a whole matrix. All are collective.
+#pragma once
+
+#include <optional>
+
+#include "exec/scalar.hpp"
+#include "linalg/matrix/matrix.hpp"
+
+namespace krait::detail {
+
+template <class T>
+Real<T> norm_of(const Matrix<T>& A, MatrixNorm type);
+
+template <class T>
+MatrixProperties properties_of(const Matrix<T>& A);
+
+// The first row that holds a NaN or an infinity.
+template <class T>
+std::optional<Index> first_row_not_finite(const Matrix<T>& A);
+
+// Entries that were summed in different orders differ by some roundings of the largest entries beside them.
+template <class T>
+KRAIT_INLINE bool mirror_within_rounding(Symmetry kind, T entry, T mirror, Real<T> row_scale, Real<T> column_scale) {
+  if (kind == Symmetry::hermitian) mirror = conj(mirror);
+  return entry == mirror || abs(entry - mirror) <= 1000 * epsilon<T> * smaller(row_scale, column_scale);
+}
+
+}  // namespace krait::detail

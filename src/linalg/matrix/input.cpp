@@ -1,0 +1,200 @@
+#include "linalg/matrix/input.hpp"
+
+#include "exec/hash.hpp"
+#include "exec/scalar_list.hpp"
+#include "linalg/arrays/users_array.hpp"
+#include "linalg/matrix/edits.hpp"
+
+namespace krait::detail {
+namespace {
+
+constexpr const char* purpose = "a matrix";
+
+// Collective, for values that have passed their checks.
+template <class T>
+void pour(Device& device, ValueSource<T>& source, std::span<const T> values, MemorySpace space, const Buffer<T>& into,
+          Insertion how) {
+  const bool needs_upload_only = source.plan.is_plain_copy() && source.plan.exchange.empty() && how == Insertion::set &&
+                                 !kernels_can_reach(device, space);
+  const void* reachable = nullptr;
+  device.comm().share_errors([&] {
+    source.plan.exchange.reserve(sizeof(T));
+    if (!needs_upload_only) reachable = on_backend(device, space, values.data(), values.size_bytes(), source.upload);
+  });
+  if (!needs_upload_only) return source.plan.run(device, static_cast<const T*>(reachable), into.data(), how);
+  device.copy(into.data(), values.data(), into.bytes());
+  device.wait();
+}
+
+template <class T>
+std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace space) {
+  const auto count = static_cast<Offset>(values.size());
+  if (kernels_can_reach(device, space))
+    return vector_ops<T>(device).checksum(device, {const_cast<T*>(values.data()), count});
+  std::uint64_t sum = 0;
+#pragma omp parallel for reduction(+ : sum) num_threads(device.threads()) if (count > 100000)
+  for (Offset k = 0; k < count; ++k) sum += checksum_term(k, values[k]);
+  return sum;
+}
+
+// Collective.
+std::shared_ptr<const Pattern> copy_of(const Pattern& pattern) {
+  const auto copy_of_block = [](const BlockPattern& block) {
+    return BlockPattern{block.rows, block.cols, block.longest_row, block.offsets.clone(purpose),
+                        block.columns.clone(purpose)};
+  };
+  Exchange halo = halo_for(pattern.columns, pattern.on_host.ghosts);
+  std::shared_ptr<const Pattern> copy;
+  pattern.rows.context().agree([&] {
+    copy = std::make_shared<Pattern>(Pattern{
+        pattern.rows, pattern.columns, copy_of_block(pattern.local), copy_of_block(pattern.remote),
+        pattern.boundary_rows.clone(purpose), pattern.boundary_before.clone(purpose), pattern.ghosts.clone(purpose),
+        std::move(halo), pattern.nonzeros, pattern.on_host, pattern.most_entries, pattern.most_ghosts});
+  });
+  return copy;
+}
+
+// Collective.
+template <class T>
+Entries<T> store_merged(const Layout& rows, const Layout& columns, MergedRows<T> merged) {
+  Device& device = device_of(rows.context());
+  BlockPattern local{
+      static_cast<Local>(rows.local_size()), static_cast<Local>(columns.local_size()), merged.longest_row, {}, {}};
+  Buffer<T> values;
+  device.comm().share_errors([&] {
+    local.offsets = Buffer<Offset>(device, merged.offsets, purpose);
+    local.columns = std::move(merged.columns).to_backend(purpose);
+    values = std::move(merged.values).to_backend(purpose);
+  });
+  return {pattern_of(rows, columns, std::move(local), merged.foreign), std::move(values)};
+}
+
+}  // namespace
+
+template <class T>
+Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr) {
+  Device& device = device_of(rows.context());
+  Plan plan = plan_csr(rows, columns, {csr.offsets, csr.columns, csr.values.size()}, Ownership::copy);
+  csr.columns = {};
+  Entries<T> entries{plan.pattern};
+  device.comm().share_errors([&] {
+    entries.values = std::move(csr.values).to_backend(purpose);
+    if (plan.values.is_plain_copy()) return;
+    const Buffer<T> given = std::exchange(entries.values, Buffer<T>(device, plan.values.size, purpose));
+    plan.values.run(device, given.data(), entries.values.data());  // CSR rows are this rank's, so it sends nothing.
+  });
+  return entries;
+}
+
+template <class T>
+std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A) {
+  return A.is_borrowed() ? copy_of(A.pattern()) : A.entries().pattern;
+}
+
+template <class T>
+Entries<T> copy_of_entries(Matrix<T>& A) {
+  Device& device = A.device();
+  Entries<T> copy{lasting_pattern(A)};
+  device.comm().share_errors([&] { copy.values = A.values().clone(purpose); });
+  return copy;
+}
+
+template <class T>
+void assemble_blocks(Matrix<T>& A) {
+  const Event event(A.device(), "MatAssembly");
+  std::unique_ptr<BlockLog<T>> noted = std::move(A.noted());
+  A.require_writable("CsrMatrix::assemble");
+  if (!noted) noted = std::make_unique<BlockLog<T>>("CsrMatrix", A.rows(), Range(A.columns()));
+  Patch<T> patch = std::move(*noted).finish();
+  noted.reset();
+  if (A.is_assembled() && !patch.how) return;
+  Entries<T> entries = store_merged(A.rows(), A.columns(), std::move(patch.rows));
+  if (!A.is_assembled()) return A.replace(std::move(entries));
+  A.device().copy(A.values().data(), patch.standing.data(), patch.standing.bytes());
+  merge(A, T{1}, entries, patch.how.value());
+}
+
+template <class T>
+void set_csr(Matrix<T>& A, const CsrIndices& indices, std::span<const T> values, Ownership ownership) {
+  Device& device = A.device();
+  const Event event(device, "MatSetCSR");
+  A.require_idle("CsrMatrix::set_csr");
+  Plan plan = plan_csr(A.rows(), A.columns(), indices, ownership);
+  Entries<T> entries{plan.pattern};
+  ValueSource<T> source{std::move(plan.values)};
+  device.comm().share_errors([&] {
+    if (!values.empty()) check_users_array(device, "CSR values", indices.space, values.data());
+    const bool stay_in_place = ownership == Ownership::borrow && source.plan.is_plain_copy() &&
+                               kernels_can_reach(device, indices.space) &&
+                               (device.computes_in_host_memory() || is_aligned_for_libraries(values.data()));
+    entries.values = stay_in_place ? Buffer<T>::borrow(device, values.data(), values.size())
+                                   : Buffer<T>(device, source.plan.size, purpose);
+    if (ownership == Ownership::borrow)
+      source.borrowed = {values, indices.space, checksum_of(device, values, indices.space)};
+  });
+  pour(device, source, values, indices.space, entries.values, Insertion::set);
+  source.upload = {};  // Most matrices get no further values.
+  device.wait();
+  A.replace(std::move(entries), std::move(source));
+}
+
+template <class T>
+void set_plan(Matrix<T>& A, Plan plan) {
+  Entries<T> entries{plan.pattern};
+  A.device().comm().share_errors([&] {
+    entries.values = Buffer<T>(A.device(), plan.values.size, purpose);
+    entries.values.zero();
+  });
+  A.replace(std::move(entries), ValueSource<T>{std::move(plan.values)});
+}
+
+template <class T>
+void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Insertion how) {
+  const char* call = how == Insertion::set ? "CsrMatrix::set_values" : "CsrMatrix::add_values";
+  const Event event(A.device(), "MatSetValues");
+  std::optional<ValueSource<T>>& source = A.source();
+  A.device().comm().share_errors([&] {
+    A.require_writable(call);
+    if (!source) fail("{}: the values have no order: call set_coo_pattern() or set_csr() first", call);
+    A.require_assembled(call);
+    if (std::ssize(values) != source->plan.given)
+      fail("{}: {} values were given for a pattern of {}", call, values.size(), source->plan.given);
+    if (!values.empty()) check_users_array(A.device(), call, space, values.data());
+  });
+  pour(A.device(), source.value(), values, space, A.values(), how);
+  A.values_changed();
+}
+
+template <class T>
+bool borrowed_values_have_changed(Matrix<T>& A) {
+  if (!A.is_borrowed()) return false;
+  const auto& [values, space, checksum] = *A.source()->borrowed;
+  const Event event(A.device(), "MatChecksum", double(values.size_bytes()));
+  return A.device().comm().combine(checksum_of(A.device(), values, space) == checksum ? 0 : 1) > 0;
+}
+
+template <class T>
+void read_borrowed_values(Matrix<T>& A) {
+  constexpr const char* call = "CsrMatrix::values_changed";
+  if (!A.is_borrowed()) fail("{}: the matrix borrows no values", call);
+  A.require_idle(call);
+  const Event event(A.device(), "MatSetValues");
+  auto& [values, space, checksum] = *A.source()->borrowed;
+  pour(A.device(), *A.source(), values, space, A.values(), Insertion::set);
+  checksum = checksum_of(A.device(), values, space);
+  A.values_changed();
+}
+
+#define KRAIT_INSTANTIATE(T)                                                           \
+  template Entries<T> store(const Layout&, const Layout&, HostCsr<T>);                 \
+  template std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>&);           \
+  template Entries<T> copy_of_entries(Matrix<T>&);                                     \
+  template void assemble_blocks(Matrix<T>&);                                           \
+  template void set_csr(Matrix<T>&, const CsrIndices&, std::span<const T>, Ownership); \
+  template void set_plan(Matrix<T>&, Plan);                                            \
+  template void take_values(Matrix<T>&, std::span<const T>, MemorySpace, Insertion);   \
+  template bool borrowed_values_have_changed(Matrix<T>&);                              \
+  template void read_borrowed_values(Matrix<T>&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

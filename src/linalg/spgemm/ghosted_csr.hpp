@@ -1,0 +1,158 @@
+// The form in which set-up code reads and builds matrices: a rank's two blocks joined into plain CSR, whose columns
+// count the rank's own and then its ghosts. A vector that goes with it has its ghosts after its own entries.
+//
+// For portable sources. All is collective.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
+
+#include "linalg/matrix/matrix.hpp"
+#include "team_kernels.hpp"
+
+namespace krait::detail::KRAIT_BACKEND {
+
+// What make() returns, which sends no messages. However much it allocates, the ranks agree on that once.
+template <class Make>
+auto locally(const Device& device, const Make& make) {
+  std::optional<decltype(make())> result;
+  device.comm().share_errors([&] { result.emplace(make()); });
+  return std::move(result).value();
+}
+
+// Throws on every rank if any has no room.
+template <class Item>
+Buffer<Item> make_buffer(Device& device, std::size_t size, const char* purpose = "setting up") {
+  return locally(device, [&] { return Buffer<Item>(device, size, purpose); });
+}
+
+template <class Item>
+Buffer<Item> upload(Device& device, const std::vector<Item>& items) {
+  Buffer<Item> buffer = make_buffer<Item>(device, items.size());
+  device.copy(buffer.data(), items.data(), buffer.bytes());
+  return buffer;
+}
+
+struct GhostedPattern {
+  Layout rows;
+  Layout columns;
+  BlockPattern block;
+  std::vector<Index> ghosts;  // Rising. Some may be unused.
+
+  Executor& exec() const { return executor(device_of(rows.context())); }
+  Local own_columns() const { return static_cast<Local>(columns.local_size()); }
+};
+
+template <class T>
+struct GhostedCsr : GhostedPattern {
+  Buffer<T> values;
+
+  CsrView<T> view() const { return {block.view(), values.data()}; }
+};
+
+// On one rank it borrows the entries' arrays, so their pattern must outlive it. Its ghosts are the pattern's, whose
+// halo therefore serves it.
+template <class T>
+GhostedCsr<T> ghosted(const Entries<T>& A);
+
+// The same, but it takes the values over.
+template <class T>
+GhostedCsr<T> ghosted(Entries<T>&& A) {
+  GhostedCsr<T> result = ghosted(std::as_const(A));
+  Buffer<T> values = std::move(A.values);
+  if (result.exec().comm().size() == 1) result.values = std::move(values);
+  return result;
+}
+
+// Stands for a matrix that is still needed, in a call that would take it over.
+template <class T>
+GhostedCsr<T> borrowed(const GhostedCsr<T>& A) {
+  const auto borrow = [&]<class Item>(const Buffer<Item>& buffer) {
+    return Buffer<Item>::borrow(A.exec(), buffer.data(), buffer.size());
+  };
+  return {{A.rows,
+           A.columns,
+           {A.block.rows, A.block.cols, A.block.longest_row, borrow(A.block.offsets), borrow(A.block.columns)},
+           A.ghosts},
+          borrow(A.values)};
+}
+
+// The way back, for rows whose columns rise; and for new values on a pattern that came that way.
+template <class T>
+Entries<T> split(GhostedCsr<T> A);
+template <class T>
+Entries<T> split(GhostedCsr<T> A, std::shared_ptr<const Pattern> pattern);
+
+// Turns `lengths`, which has one place to spare, into offsets. The columns are not allocated.
+BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Offset& entries);
+
+// The same, with room for the columns.
+BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols);
+
+// The global index of each column.
+Buffer<Index> global_columns(const GhostedPattern& A);
+
+// Column c becomes global[c] of another layout.
+void renumber(GhostedPattern& A, const Layout& columns, const Index* global);
+
+// Sends item(place) for each place that the exchange lists. Returns what has arrived, in back-end memory.
+template <class Item, class Make>
+const Item* exchange_items(Executor& exec, const Exchange& exchange, Make item) {
+  if (exec.comm().size() == 1) return nullptr;
+  exchange.reserve_on_all(exec.comm(), sizeof(Item));
+  if (exchange.empty()) return nullptr;
+  const auto [outgoing, count] = exchange.outgoing<Item>();
+  Item* to = outgoing;
+  const Local* places = exchange.sent_places();
+  exec.for_each(
+      count, KRAIT_LAMBDA(Local at) { to[at] = item(places[at]); });
+  exchange.send(sizeof(Item));
+  return exchange.finish<Item>();
+}
+
+// Fills in the ghosts at the end of a vector.
+template <class Item>
+void fill_ghosts(Executor& exec, const Exchange& halo, const Buffer<Item>& vector) {
+  Item* v = vector.data();
+  const Item* ghosts = exchange_items<Item>(
+      exec, halo, KRAIT_LAMBDA(Local place) { return v[place]; });
+  exec.copy(v + (vector.size() - halo.received_count()), ghosts, halo.received_count() * sizeof(Item));
+}
+
+template <class T, class Keep, class Value>
+GhostedCsr<T> select_on_rank(const GhostedPattern& from, Keep keep, Value value) {
+  Executor& exec = from.exec();
+  const BlockView A = from.block.view();
+  Buffer<Offset> counted = make_buffer<Offset>(exec, A.rows + 1);
+  Offset* offsets = counted.data();
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local row) {
+        const auto length =
+            team.sum<Offset>(A.offsets[row], A.offsets[row + 1], [&](Offset k) { return keep(row, k) ? 1 : 0; });
+        if (team.leads()) offsets[row] = length;
+      });
+  GhostedCsr<T> kept{{from.rows, from.columns, block_from(exec, std::move(counted), A.cols), from.ghosts}, {}};
+  kept.values = make_buffer<T>(exec, kept.block.columns.size());
+  Local* columns = kept.block.columns.data();
+  T* values = kept.values.data();
+  for_each_team(
+      exec, A, KRAIT_LAMBDA(const Team& team, Local row) {
+        team.select(
+            A.offsets[row], A.offsets[row + 1], offsets[row], [&](Offset k) { return keep(row, k); },
+            [&](Offset k, Offset to) {
+              columns[to] = A.columns[k];
+              values[to] = value(row, k);
+            });
+      });
+  return kept;
+}
+
+// The entries k for which keep(row, k) holds, each with the value value(row, k).
+template <class T, class Keep, class Value>
+GhostedCsr<T> select(const GhostedPattern& from, Keep keep, Value value) {
+  return locally(from.exec(), [&] { return select_on_rank<T>(from, keep, value); });
+}
+
+}  // namespace krait::detail::KRAIT_BACKEND
