@@ -290,7 +290,7 @@ TEST_CASE("Time steps from the last solution do not freeze", "[verdict]") {
     Vector u = distribute(Values(30, 300), A.row_layout()), b = A.left_vector();
     const Vector heat = distribute(Values(30, 0.002), A.row_layout());
     bool all_converged = true;
-    for (int step = 0; step < 100; ++step) {
+    for (int step = 0; step < 1000; ++step) {
       b.copy_from(u);
       b.axpy(1, heat);
       all_converged = solver.solve(b, u).converged() && all_converged;
@@ -298,7 +298,7 @@ TEST_CASE("Time steps from the last solution do not freeze", "[verdict]") {
     CHECK(all_converged);
     return gather(u);
   };
-  CHECK(distance(heated(""), Values(30, 300.2)) < 1e-4);
+  CHECK(distance(heated(""), Values(30, 302)) < 1e-4);
 
   // A tolerance that is named stays relative to b.
   CHECK(heated("-ksp_rtol 1e-5") == Values(30, 300));
