@@ -42,6 +42,21 @@ TEST_CASE("On its way back, a symmetric split corrects each field from the whole
   CHECK(difference(preconditioner_of(with_blocks(A, 3), options), M) < 1e-13);
 }
 
+// The counts are those of PETSc 3.18.5.
+TEST_CASE("A symmetric split with Jacobi fields takes as many iterations as PETSc's") {
+  const auto [method, fields, iterations] =
+      GENERATE(table<std::string, int, int>({{"cg", 2, 44}, {"cg", 3, 42}, {"gmres", 2, 53}, {"gmres", 3, 51}}));
+  CAPTURE(method, fields);
+  Sparse poisson = grid(24);
+  for (Index i = 0; i < poisson.rows; ++i) poisson(i, i) = 4;
+  const Matrix A = with_blocks(poisson, fields);
+  Vector b = A.left_vector(), x = A.right_vector();
+  b.fill(1);
+  krait::Solver solver(A, "-ksp_type " + method + " -ksp_rtol 1e-8 -pc_type fieldsplit -fieldsplit_pc_type jacobi " +
+                              "-pc_fieldsplit_type symmetric_multiplicative");
+  CHECK(solver.solve(b, x).iterations() == iterations);
+}
+
 TEST_CASE("Fields come from lists of a node's unknowns, or from index sets") {
   const Sparse A = grid(6, 2);
   const Dense expected = inverse(part_of(A, [](Index i, Index j) { return i % 3 == 1 || j % 3 != 1; }));
