@@ -1,3 +1,6 @@
+// The two readings are compared by how many bits it takes to write their numbers down. Programs write numbers such as
+// -1 and 0.3, of like sizes, which as the wrong type come out longer: -1.875, or 8.0000018 beside 1e-200.
+//
 // Bits that are read as the wrong type may be a NaN, so they are tested as integers before any arithmetic.
 #include "io/petsc_scalar.hpp"
 
@@ -7,102 +10,105 @@
 #include <bit>
 #include <cmath>
 #include <limits>
+#include <map>
+#include <vector>
 
 namespace krait::detail {
 namespace {
 
 constexpr BinaryScalar doubles{8}, complex_floats{4, true}, complex_doubles{8, true}, quads{16};
 
-int float_exponent(std::uint64_t bits) { return static_cast<int>(bits >> 23 & 0xFF) - 127; }
-int double_exponent(std::uint64_t bits) { return static_cast<int>(bits >> 52 & 0x7FF) - 1023; }
+// The length of what files all but never hold: a number at the very ends of its type's range, or a NaN.
+constexpr double freak = 200;
+
 int quad_exponent(std::uint64_t high) { return static_cast<int>(high >> 48 & 0x7FFF) - 16383; }
 
-bool is_zero_float(std::uint64_t bits) { return bits << 33 == 0; }
-bool is_zero_double(std::uint64_t bits) { return bits << 1 == 0; }
+template <class Real, class Bits>
+bool is_freak(Bits bits) {
+  using Limits = std::numeric_limits<Real>;
+  const Bits biased_exponent = bits << 1 >> Limits::digits;
+  return bits << 1 != 0 && (biased_exponent == 0 || biased_exponent > 2 * Limits::max_exponent - 6);
+}
 
-float as_float(std::uint64_t bits) { return std::bit_cast<float>(static_cast<std::uint32_t>(bits)); }
-double as_double(Halves halves) { return std::bit_cast<double>(halves.high << 32 | halves.low); }
+// The length of a binary exponent. It grows faster past the usual ones.
+double length_of_exponent(double exponent) { return 2 * std::log2(1 + std::abs(exponent)); }
+double excess(int exponent, int usual) { return std::clamp((std::abs(exponent) - usual) / 2.0, 0.0, 40.0); }
 
-// The bits that it takes to state a number, in binary or in decimal. Programs write numbers such as -1 and 0.3, which
-// as the wrong type come out longer: -1.875, or 8.0000018.
 template <class Real>
-double length_of(Real x) {
+double length_in_decimal(Real x) {
+  std::string text = fmt::format("{}", x);  // The shortest that reads back.
+  text = text.substr(0, text.find('e'));
+  std::erase_if(text, [](char letter) { return letter == '-' || letter == '.'; });
+  return std::log2(10) * double(text.find_last_not_of('0') - text.find_first_not_of('0') + 1);
+}
+
+// The shortest of: in full, a widened float, a binary fraction, an integer, a decimal, and ninths of a decimal.
+template <class Real>
+double length_of_digits(Real x) {
   if (x == 0) return 0;
-  const std::string decimal = fmt::format("{}", x);  // The shortest that reads back.
-  std::string digits = decimal.substr(0, decimal.find('e'));
-  std::erase_if(digits, [](char letter) { return letter == '-' || letter == '.'; });
-  const double decimal_digits = double(digits.find_last_not_of('0') - digits.find_first_not_of('0') + 1);
-  const int binary_digits = 52 - std::min(52, std::countr_zero(std::bit_cast<std::uint64_t>(double{x})));
-  return 2 * std::log2(1 + std::abs(std::ilogb(x))) +
-         std::min<double>(binary_digits, 2 + std::log2(10) * decimal_digits);
+  const int bits = 64 - std::countr_zero(std::bit_cast<std::uint64_t>(double{x}) << 12), exponent = std::ilogb(x);
+  return std::min<double>({std::numeric_limits<Real>::digits - 1, bits < 24 ? 24 : freak,
+                           std::min(2 * bits, bits + 8) + excess(exponent, 24), x == std::round(x) ? exponent : freak,
+                           length_in_decimal(x), 6 + length_in_decimal(9 * x)});
 }
 
-// As doubles, some would be subnormal, or their low halves, which then would be random bits, are of many kinds.
-bool must_be_complex_floats(const std::set<Halves>& sample) {
-  std::set<std::uint64_t> kinds;
-  for (const auto [high, low] : sample) {
-    if (is_zero_float(high) && !is_zero_float(low)) return true;
-    kinds.insert(low >> 20);
-  }
-  return kinds.size() > 16;
+struct Number {
+  int exponent;
+  double length;  // Without that of the exponent, which depends on the other numbers.
+};
+
+template <class Real, class Bits>
+Number number(Bits real_part, Bits imaginary_part = 0) {
+  if (is_freak<Real>(real_part) || is_freak<Real>(imaginary_part)) return {0, freak};
+  const Real re = std::bit_cast<Real>(real_part), im = std::bit_cast<Real>(imaginary_part);
+  const auto exponent_of = [](Real x) { return x == 0 ? 0 : std::ilogb(x); };
+  const int exponent = exponent_of(re == 0 ? im : re), ratio = exponent_of(im) - exponent;
+  if (im == 0) return {exponent, length_of_digits(re) + (std::signbit(im) ? 8 : 0)};
+  return {exponent, length_of_digits(re) + length_of_digits(im) + 2 + length_of_exponent(ratio) + excess(ratio, 55)};
 }
 
-// Such low halves may also be those of large integers. The first three bits are there in any widened float, and do not
-// count.
-bool has_round_low_halves(const std::set<Halves>& sample) {
-  return std::ranges::any_of(sample, [](Halves x) { return x.low << 35 != 0; }) &&
-         std::ranges::all_of(sample, [](Halves x) { return x.low << 50 == 0; });
+Number as_double(Halves x) { return number<double>(x.high << 32 | x.low); }
+Number as_complex_float(Halves x) { return number<float>(std::uint32_t(x.high), std::uint32_t(x.low)); }
+Number as_complex_double(Halves x) { return number<double>(x.high, x.low); }
+
+// A quad is as long as its nearest double if it is that double, or if that is short, as for 0.1.
+Number as_quad(Halves x) {
+  if (std::abs(quad_exponent(x.high)) > 1000) return {0, freak};
+  const Number rounded = number<double>(std::bit_cast<std::uint64_t>(quad_as_double(x)));
+  return x.low << 4 == 0 || rounded.length <= 40 ? rounded : Number{rounded.exponent, 112};
 }
 
-// As for complex numbers with no imaginary part, and for round real ones of twice the width.
-bool has_no_low_halves(const std::set<Halves>& sample) {
-  return std::ranges::all_of(sample, [](Halves x) { return x.low == 0; });
-}
-
-// Round doubles are seldom vast or minute, and only integers often end just where the high half does.
-bool are_odd_for_round_doubles(const std::set<Halves>& sample) {
-  const auto is_extreme = [](Halves x) { return std::abs(std::ilogb(as_double(x))) > 40 && x.high << 44 != 0; };
-  const auto fills_half = [](Halves x) { return x.high % 2 == 1 && as_double(x) != std::round(as_double(x)); };
-  return std::ranges::any_of(sample, is_extreme) ||
-         std::ranges::count_if(sample, fills_half) > std::max<std::ptrdiff_t>(2, std::ssize(sample) / 4);
-}
-
-// None is longer as a complex float, and one is far shorter. Less will do if, as doubles, they are round and far apart.
-bool is_shorter_as_complex_floats(const std::set<Halves>& sample) {
-  double best_gain = 0;
-  std::set<int> exponents;
+// Numbers that begin alike in either half, as do multiples and close neighbours, are not independent evidence. So each
+// kind of low half counts as one number, and those that are zero as three at most.
+double length_of(const std::set<Halves>& sample, int half_bits, Number (*read)(Halves)) {
+  std::map<std::uint64_t, std::vector<Number>> kinds;
+  std::vector<int> sizes;
+  double sum_of_exponents = 0;
+  Halves last;
   for (const Halves x : sample) {
-    const double gain = length_of(as_double(x)) - length_of(as_float(x.high)) - length_of(as_float(x.low));
-    if (gain < -1) return false;
-    best_gain = std::max(best_gain, gain);
-    exponents.insert(double_exponent(x.high << 32));
+    if (x.high == last.high && last.low != 0) continue;
+    last = x;
+    const int exponent = kinds[x.low << (65 - half_bits) >> 53].emplace_back(read(x)).exponent;
+    sizes.push_back(std::abs(exponent));
+    sum_of_exponents += exponent;
   }
-  return best_gain >= 16 ||
-         (best_gain >= 6 && has_no_low_halves(sample) && *exponents.rbegin() >= *exponents.begin() + 8);
+  if (sizes.empty()) return 0;
+
+  constexpr int usual = 105;  // Units make anything from 1e-30 to 1e30 likely.
+  const int mildest = std::ranges::min(sizes);
+  const double mean = sum_of_exponents / double(sizes.size());
+  double length = length_of_exponent(mildest) + excess(mildest, usual);
+  for (const auto& [kind, numbers] : kinds) {
+    const double weight = std::min(1.0, (kind == 0 ? 3 : 1) / double(numbers.size()));
+    for (const Number x : numbers)
+      length += weight * (x.length + length_of_exponent(x.exponent - mean) + excess(x.exponent, usual) / 8);
+  }
+  return length;
 }
 
-// A quad's last bits, taken for an imaginary part, are of any size. Those of a widened double are its first four.
-bool has_huge_low_half(Halves x) { return double_exponent(x.low) > 200; }
-bool has_tiny_low_half(Halves x) { return !is_zero_double(x.low) && double_exponent(x.low) < -200; }
-bool is_widened_double(Halves x) { return x.low << 4 == 0; }
-
-bool must_be_quads(const std::set<Halves>& sample) {
-  return std::ranges::any_of(sample, has_huge_low_half) ||
-         (std::ranges::all_of(sample, is_widened_double) && std::ranges::any_of(sample, has_tiny_low_half));
-}
-
-// By how many bits the shortest number is shorter as a quad than the shortest as a complex double. Only numbers that
-// are short as quads count, since rounding to a double shortens any other.
-double gain_as_quads(const std::set<Halves>& sample) {
-  constexpr double longest_short = 32, none = 1000;
-  double as_quad = none, as_complex = none;
-  for (const Halves x : sample) {
-    const double re = std::bit_cast<double>(x.high), im = std::bit_cast<double>(x.low);
-    if (re == quad_as_double(x) && im == 0) continue;  // 2 is the same in both.
-    as_quad = std::min(as_quad, length_of(quad_as_double(x)));
-    as_complex = std::min(as_complex, length_of(re) + length_of(im));
-  }
-  return as_quad > longest_short ? -none : as_complex - as_quad;
+// Without low halves the numbers are exact in the usual type too, so a doubt remains however much is saved.
+bool has_low_halves(const std::set<Halves>& sample) {
+  return std::ranges::any_of(sample, [](Halves x) { return x.low != 0; });
 }
 
 std::string doubt(std::string_view read_as, std::string_view other) {
@@ -123,43 +129,20 @@ double quad_as_double(Halves quad) {
   return sign * std::ldexp(static_cast<double>(digits), exponent - 63);
 }
 
+// Doubles are by far the commonest type, so it takes much to doubt them.
 ScalarGuess guess_eight_bytes(const std::set<Halves>& sample) {
-  const auto are_floats_within = [&](int exponent) {
-    const auto fits = [=](std::uint64_t bits) {
-      return is_zero_float(bits) || std::abs(float_exponent(bits)) < exponent;
-    };
-    return std::ranges::all_of(sample, [=](Halves x) { return fits(x.high) && fits(x.low); });
-  };
-  if (sample.empty() || !are_floats_within(64)) return {doubles};
-  const bool are_moderate = are_floats_within(32);
-  if (are_moderate && must_be_complex_floats(sample)) return {complex_floats};
-
-  const bool may_be_moderate_floats =
-      are_moderate && (has_round_low_halves(sample) || is_shorter_as_complex_floats(sample) ||
-                       (has_no_low_halves(sample) && are_odd_for_round_doubles(sample)));
-  const bool are_extreme_doubles =
-      std::ranges::all_of(sample, [](Halves x) { return std::abs(double_exponent(x.high << 32)) > 200; });
-  if (may_be_moderate_floats || are_extreme_doubles) return {doubles, doubt("doubles", "complex floats")};
-  return {doubles};
+  const double saved = length_of(sample, 32, as_double) - length_of(sample, 32, as_complex_float);
+  if (saved < (has_low_halves(sample) ? 16 : 8)) return {doubles};
+  if (saved >= 100 && has_low_halves(sample)) return {complex_floats};
+  return {doubles, doubt("doubles", "complex floats")};
 }
 
 ScalarGuess guess_sixteen_bytes(const std::set<Halves>& sample) {
-  const auto are_within = [&](int exponent) {
-    return std::ranges::all_of(sample, [=](Halves x) { return std::abs(quad_exponent(x.high)) <= exponent; });
-  };
-  if (!are_within(500)) return {complex_doubles};
-  if (must_be_quads(sample)) return {quads};
-
-  const double gain = gain_as_quads(sample);
-  const auto is_no_imaginary_part = [](Halves x) { return is_widened_double(x) || has_tiny_low_half(x); };
-  if (gain >= 4 && are_within(120) && std::ranges::all_of(sample, is_no_imaginary_part))
-    return {quads, doubt("quad precision", "complex doubles")};
-  const auto is_far_shorter = [](Halves x) { return gain_as_quads({x}) >= 40; };
-  const bool may_be_round_quads = gain > -3 && are_within(50) && has_no_low_halves(sample);
-  if (may_be_round_quads || std::ranges::any_of(sample, is_far_shorter) ||
-      std::ranges::any_of(sample, has_tiny_low_half))
-    return {complex_doubles, doubt("complex doubles", "quad precision")};
-  return {complex_doubles};
+  const double saved = length_of(sample, 64, as_complex_double) - length_of(sample, 64, as_quad);
+  if (saved < 2) return {complex_doubles};
+  if (saved < 6) return {complex_doubles, doubt("complex doubles", "quad precision")};
+  if (saved >= 30 && has_low_halves(sample)) return {quads};
+  return {quads, doubt("quad precision", "complex doubles")};
 }
 
 }  // namespace krait::detail

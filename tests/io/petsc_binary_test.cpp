@@ -161,6 +161,56 @@ TEST_CASE("A rare scalar type is recognised, or the doubt is named") {
     CHECK(reading_of(without_imaginary_parts<float>(values), 8) == "double?");
 }
 
+TEST_CASE("A rare scalar type is not misread in silence, however few or extreme its numbers") {
+  const auto is_noticed = [](const std::string& reading, const char* type) {
+    return reading == type || reading.ends_with('?');
+  };
+  for (const double unit : {1e-30, 1e-20, 1e-12, 1e-6, 1e-3, 0.1, 1e3, 1e6, 2.1e11, 1e20, 1e30}) {
+    for (Values values : {Values{1}, {4, -1}, {6, -1}, {8.0 / 3, -1.0 / 3}, {2, -1.3, -0.7}, random_values(100)}) {
+      for (double& value : values) value *= unit;
+      CAPTURE(unit, values[0], values.size());
+      CHECK(is_noticed(reading_of(quad_bytes(values), 16), "quad"));
+      CHECK(is_noticed(reading_of(without_imaginary_parts<float>(values), 8), "complex_float"));
+    }
+    const float re = float(2.5 * unit), im = float(0.3 * unit), beside = float(-unit);
+    for (const std::vector<float>& parts : {std::vector{re, im}, {re, im, beside, 0}, {0, im}}) {
+      CAPTURE(unit, parts[0], parts.size());
+      CHECK(is_noticed(reading_of(big_endian(parts), 8), "complex_float"));
+    }
+  }
+  for (const double value : {0.5, 3.0, 4.0, 8.0, 10.0, 1.0 / 3}) {
+    CAPTURE(value);
+    CHECK(is_noticed(reading_of(quad_bytes({value}), 16), "quad"));
+  }
+  CHECK(reading_of(big_endian<float>({8.F / 3, 0.01F, -1.F / 3, 0}), 8) == "double?");
+
+  // Small entries, whose imaginary parts are only rounding.
+  std::vector<float> parts{2, 0};
+  const Values noise = random_values(2000);
+  for (int k = 0; k < 2000; k += 2) parts.insert(parts.end(), {float(1e-7 * noise[k]), float(1e-22 * noise[k + 1])});
+  CHECK(is_noticed(reading_of(big_endian(parts), 8), "complex_float"));
+}
+
+TEST_CASE("Ordinary numbers leave no doubt in any units") {
+  Values bell;  // It ends near the smallest double.
+  for (int k = 0; k < 100; ++k) bell.push_back(std::exp(-0.07 * k * k));
+  std::vector<Values> cases{bell, {0.1 + 0.2}, {1, 1e-17, -3e-16}};
+  for (int power = -30; power <= 30; ++power) {
+    const double unit = std::pow(10.0, power);
+    cases.insert(cases.end(), {{unit}, {4 * unit, -unit}, {6 * unit, -unit, 1}, {8 * unit / 3, -unit / 3}});
+  }
+  for (double n = 2; n <= 1024; n *= 2)
+    cases.insert(cases.end(), {{4 * n, -n}, {4 * n * n, -n * n, 1}, {2 + 1 / (n * n), -1}, {6 / n, -1 / n}});
+  for (const Values& values : cases) {
+    CAPTURE(values[0], values.size());
+    CHECK(reading_of(big_endian(values), 8) == "double");
+    CHECK(reading_of(without_imaginary_parts<double>(values), 16) == "complex_double");
+    Values damped;
+    for (const double value : values) damped.insert(damped.end(), {value, 0.02 * value});
+    CHECK(reading_of(big_endian(damped), 16) == "complex_double");
+  }
+}
+
 TEST_CASE("Ordinary numbers leave no doubt of their type") {
   Values integers, narrowed;
   for (const double value : random_values(1000)) {
