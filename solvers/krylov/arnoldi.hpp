@@ -1,7 +1,12 @@
-// The Arnoldi process: an orthogonal basis of a Krylov space, and the Hessenberg matrix of the operator on it.
+// The Arnoldi process (Arnoldi, 1951) builds an orthonormal basis V of a Krylov space of an operator K, and the
+// Hessenberg matrix H with K V[0..j] = V[0..j+1] H. Step j is:
 //
-// Normalising a vector would cost a pass and a kernel. So column c holds u[c] = v[c] / inverse_size[c], and the sizes
-// go into the coefficients. Each new column is divided by the operator's scale, which keeps the sizes near 1.
+//   w = K v[j]                                       the caller
+//   h = V^H w;  u = w - V h                          extend: Gram-Schmidt, in one of several variants
+//   H[0..j, j] = h;  H[j+1, j] = |u|;  v[j+1] = u / |u|
+//
+// Normalising would cost a pass and a kernel, so column c stores u[c] = v[c] / inverse_size[c], and the norms are
+// folded into the coefficients. Each new column is divided by an estimate of |K|, which keeps the norms near 1.
 #pragma once
 
 #include <algorithm>
@@ -15,19 +20,19 @@ namespace krait::detail::KRAIT_BACKEND {
 
 enum class Orthogonalization { classical, classical_twice_if_needed, classical_twice, lagged, modified };
 
-// The scalar half of the process, in back-end memory.
+// The scalars of the process, in back-end memory.
 template <class T>
 struct ArnoldiScalars {
   using R = Real<T>;
 
-  T* h;             // The Hessenberg column under way.
-  T* weights;       // What each u[c] is taken away from the new column with.
-  R* inverse_size;  // Of each u[c].
-  int count = 0;    // Of columns in the basis.
-  int filled = 0;   // The same, with one whose size is not known yet.
-  R largest = 0;    // Of all Hessenberg entries so far: the operator's scale.
-  R divisor = 1;    // What the new column is divided by.
-  R factor = 1;     // What turns the operator's product with u[count - 1] into the new column's first term.
+  T* h;             // The current column of H.
+  T* weights;       // The new column is factor w - sum of weights[c] u[c].
+  R* inverse_size;  // 1 / |u[c]|
+  int count = 0;    // Columns in the basis.
+  int filled = 0;   // Columns stored: count + 1 while the lagged variant waits for the last one's norm.
+  R largest = 0;    // The largest entry of H so far, which estimates |K|.
+  R divisor = 1;    // The new column is stored divided by this.
+  R factor = 1;
   int skips_second_pass = 1;
 
   KRAIT_INLINE void restart(R first_size) {
@@ -35,7 +40,7 @@ struct ArnoldiScalars {
     inverse_size[0] = 1 / first_size;
   }
 
-  // From dot = u[c].w, where w is the operator's product with the last column.
+  // The first Gram-Schmidt pass: dot = u[c].w, where w = K u[count - 1].
   KRAIT_INLINE void take_dot(int c, T dot) {
     h[c] = dot * inverse_size[c] * inverse_size[count - 1];
     const R by = largest > 0 ? largest : count == 1 && abs(h[0]) > 0 ? abs(h[0]) : 1;
@@ -45,20 +50,20 @@ struct ArnoldiScalars {
     factor = inverse_size[count - 1] / by;
   }
 
-  // From dot = u[c].u, where u is the new column as it stands; `earlier` is what h[c] has had already.
+  // A later pass: dot = u[c].u, for the partly orthogonalised new column u. `earlier` is h[c] so far.
   KRAIT_INLINE void take_further_dot(int c, T dot, T earlier) {
     h[c] = earlier + dot * inverse_size[c] * divisor;
     weights[c] = dot * inverse_size[c] * inverse_size[c];
   }
 
-  // PETSc's test for cancellation: more of the vector was taken away than is left.
+  // PETSc's test for cancellation: the projection removed more of the vector than it left.
   KRAIT_INLINE bool has_cancelled(R square) const {
     R taken = 0;
     for (int c = 0; c < count; ++c) taken += abs2(h[c] / divisor);
     return square < taken;
   }
 
-  // From the square of the new column's size. Returns the Hessenberg entry below the diagonal.
+  // Takes the new column's squared norm, and returns the subdiagonal entry of H.
   KRAIT_INLINE R finish_column(R square) {
     const R size = std::sqrt(square);
     R scale = larger(largest, size * divisor);
@@ -71,14 +76,14 @@ struct ArnoldiScalars {
   }
 };
 
-// It computes in T, on columns that are rounded to Stored.
+// Computes in T, and stores the basis in Stored, which may be less precise.
 template <class T, class Stored>
 class Arnoldi {
  public:
   using R = Real<T>;
 
-  // For at most `steps` steps between restarts. Each new column is also written, through `feed`, to `input`: the fixed
-  // place where the next product finds it.
+  // `steps` is the restart length. Each new column, scaled by `feed`, is also written to `input`, so that the operator
+  // always reads the same address, as a recorded loop requires.
   Arnoldi(Executor& exec, Local rows, int steps, Orthogonalization kind, T* input, DiagonalScaling<T> feed)
       : exec_(exec),
         kind_(kind),
@@ -96,7 +101,7 @@ class Arnoldi {
   int steps_taken() const { return steps_taken_; }
   ArnoldiScalars<T>* scalars() const { return scalars_.data(); }
 
-  // Modified Gram-Schmidt launches a kernel for each column, so its steps differ.
+  // Modified Gram-Schmidt launches a kernel per column, so its steps differ and cannot be recorded.
   Loop::Mode mode() const { return kind_ == Orthogonalization::modified ? Loop::Mode::eager : Loop::Mode::recorded; }
 
   void forget_scale() {
@@ -104,7 +109,7 @@ class Arnoldi {
     exec_.copy(scalars(), &fresh, sizeof fresh);
   }
 
-  // Makes first(i) the only column, and calls then(its size).
+  // Starts a new basis from the vector with entries first(i), and calls then(its norm).
   template <class First, class Then>
   void restart(First first, Then then) {
     ArnoldiScalars<T>* s = scalars();
@@ -117,7 +122,8 @@ class Arnoldi {
     steps_taken_ = 0;
   }
 
-  // Adds a column, from w, the operator's product with the last. Then calls then(the entry below scalars()->h).
+  // Orthogonalises w = K u[last] against the basis and appends it. Then calls then(the subdiagonal entry of H); the
+  // rest of H's column is in scalars()->h.
   template <class Then>
   void extend(const T* w, Then then) {
     ArnoldiScalars<T>* s = scalars();
@@ -146,8 +152,8 @@ class Arnoldi {
     subtract_basis(SoFar{basis_}, finish);
   }
 
-  // Classical, with one reduction: a column's size rides in the next step's message, and is known a step late
-  // (Swirydowicz, Langou, Ananthan, Yang and Thomas, 2021).
+  // Classical Gram-Schmidt with one reduction per step: a column's norm is summed in the next step's reduction, and so
+  // is known one step late (Swirydowicz, Langou, Ananthan, Yang and Thomas, 2021).
   template <class Finish>
   void extend_lagged(const T* w, Finish finish) {
     ArnoldiScalars<T>* s = scalars();
@@ -161,7 +167,7 @@ class Arnoldi {
     exec_.once(KRAIT_LAMBDA() { ++s->filled; });
   }
 
-  // The steps that it takes to know so many columns.
+  // The steps needed to complete `columns` columns of H.
   int steps_for(int columns) const { return kind_ == Orthogonalization::lagged ? columns + 1 : columns; }
 
   // h[c] = v[c].u;  u -= h[c] v[c], column after column. Each subtraction shares a kernel with the next dot product.
@@ -189,7 +195,7 @@ class Arnoldi {
     exec_.sum<R>(V.rows, NewColumn<decltype(remainder), true>{V, input_, feed_, remainder}, finish);
   }
 
-  // The new column before the first pass, and before the second.
+  // The new column's entries before the first Gram-Schmidt pass (Scaled), and before the second (SoFar).
   struct Scaled {
     const ArnoldiScalars<T>* s;
     const T* w;
@@ -201,7 +207,7 @@ class Arnoldi {
     KRAIT_KERNEL_INLINE T operator()(Local i) const { return converted<T>(V.column(*V.count)[i]); }
   };
 
-  // Stores entry(i), less what is taken away, in the first column or the next, and returns its square.
+  // Stores entry(i) - taken_away in the next column, or else in column 0, and returns its squared magnitude.
   template <class Entry, bool is_next>
   struct NewColumn {
     BasisView<Stored> V;
@@ -219,7 +225,7 @@ class Arnoldi {
   };
 
  private:
-  // A second pass that only the back end decides on is left out.
+  // The memory traffic for -log_view. A conditional second pass is not counted, since the host never learns of it.
   double passes_to_extend(int columns) const {
     const double over_basis = double(2 * columns + 1) * sizeof(Stored) / sizeof(T);
     if (kind_ == Orthogonalization::modified) return over_basis + 2 * columns + 1;
@@ -242,7 +248,7 @@ class Arnoldi {
   Buffer<ArnoldiScalars<T>> scalars_;
   BasisView<Stored> basis_;
   Projection<T, Stored> projection_;
-  int steps_taken_ = 0;  // Since the restart; counted only for eager steps.
+  int steps_taken_ = 0;  // Since the restart. Replayed steps are not counted.
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,7 +1,16 @@
-// BiCGStab (van der Vorst, 1992) on K = M A from the left, or on K = A M from the right.
+// BiCGStab (van der Vorst, 1992) on K = M A (left preconditioning) or K = A M (right preconditioning).
 //
-// With a diagonal M, an iteration is five kernels: two products, and 21 passes over a vector. From the right, x is
-// built from M's own results, so M need not be linear.
+// From x = p = v = 0 and shadow = r = b (M b on the left), the textbook repeats:
+//
+//   p = r + beta (p - omega v)                                   update_direction
+//   v = K p;  alpha = rho / shadow.v                             multiply(Half::first)
+//   s = r - alpha v                                              take_half_step
+//   t = K s;  omega = t.s / t.t                                  multiply(Half::second)
+//   x += alpha p + omega s;  r = s - omega t                     update_residual
+//   rho = shadow.r;  beta = (rho / rho before) (alpha / omega)   Scalars::set_beta
+//
+// On the right, x is updated with the M p and M s already computed, so M need not be linear. A diagonal M is fused into
+// the other kernels: an iteration is then five kernels, with two SpMVs and 21 passes over a vector.
 #include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/interface/methods.hpp"
@@ -10,13 +19,12 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// The scalar half of BiCGStab, in back-end memory.
 template <class T>
 struct Scalars {
   using R = Real<T>;
 
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // What K is multiplied by.
+  R inverse_gain;  // K is scaled by this, against overflow and underflow.
   T rho = 0;       // shadow.r
   T alpha = 0;
   T omega = 0;
@@ -43,7 +51,7 @@ struct Scalars {
     if (rho == T{} || !is_finite(beta)) break_down();
   }
 
-  // Once the residual is all rounding, any product may vanish.
+  // Once the residual is at rounding level, a zero inner product is no failure.
   KRAIT_INLINE void break_down() const {
     const bool is_solved = square <= abs2(8 * epsilon<R>) * first_square;
     convergence->end(is_solved ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
@@ -79,7 +87,7 @@ class Bcgs final : public KrylovMethod<T> {
     });
   }
 
-  // shadow = r, which from the left is M b
+  // shadow = r = b, or M b with left preconditioning.
   void start() {
     Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *shadow = shadow_.data();
@@ -127,7 +135,7 @@ class Bcgs final : public KrylovMethod<T> {
     sum_product<Sums<T, 2>>(system_.M, Mp_.data(), out, store, finish);
   }
 
-  // s = r - alpha v, in the place of r
+  // s = r - alpha v, which overwrites r.
   void take_half_step() const {
     const Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *v = v_.data();
@@ -137,7 +145,6 @@ class Bcgs final : public KrylovMethod<T> {
         n_, KRAIT_LAMBDA(Local i) { r[i] = feed(i, r[i] - s->alpha * v[i]); });
   }
 
-  // x += alpha p + omega s;  r = s - omega t;  beta = (rho / rho before) (alpha / omega)
   void update_residual() const {
     Scalars<T>* s = scalars_.data();
     T *x = x_.data(), *r = system_.rhs, *t = system_.work, *shadow = shadow_.data();
@@ -157,7 +164,7 @@ class Bcgs final : public KrylovMethod<T> {
 
   void form_solution() override { exec_.copy(system_.work, x_.data(), x_.bytes()); }
 
-  // Applies a diagonal M from the right to a value on its way into a vector.
+  // Fused right preconditioning by a diagonal M: passes a value through, and stores M times it in `to`.
   struct Feed {
     DiagonalScaling<T> M;
     T* to;

@@ -1,4 +1,5 @@
-// Chebyshev's iteration, on an interval that is given or that follows from an estimate of the spectrum.
+// Chebyshev iteration, on an eigenvalue interval that the user gives or that is estimated. This file chooses the
+// interval; the iteration itself is in polynomial.hpp.
 #include "exec/scalar_list.hpp"
 #include "solvers/krylov/polynomial.hpp"
 

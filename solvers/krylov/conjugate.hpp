@@ -1,4 +1,4 @@
-// What the kinds of conjugate gradients share.
+// The breakdown and convergence tests that CG, flexible CG and pipelined CG share.
 #pragma once
 
 #include <limits>
@@ -12,12 +12,12 @@ namespace krait::detail {
 template <class R>
 constexpr R smallest_normal = std::numeric_limits<R>::min();
 
-// Watches r.z and p.Ap, in back-end memory. Each keeps its sign if A and M are definite.
+// Detects an indefinite A or M: if both are definite, r.z and p.Ap never change sign. It lives in back-end memory.
 template <class R>
 struct Definiteness {
   ConvergenceTest<R>* convergence;
   bool monitors_natural_norm;
-  R noise = epsilon<R> * epsilon<R>;  // Once the residual has shrunk by this, no sign means anything.
+  R noise = epsilon<R> * epsilon<R>;  // Below this relative residual, the signs are rounding noise.
   R rz = 0;
   R curvature = 0;  // p.Ap
   R first_square = 0;
@@ -30,7 +30,7 @@ struct Definiteness {
     return take_rz(new_rz);
   }
 
-  // Its two halves.
+  // The two halves of take_residual().
   KRAIT_INLINE void take_norm(R square, R monitored_square) {
     if (rz == 0) first_square = square;
     if (rz != 0) ++convergence->iterations;
@@ -59,7 +59,7 @@ struct Definiteness {
   }
 };
 
-// Of r.z, and of the square for take_residual().
+// One row's terms of the two sums that take_residual() needs.
 template <class T>
 KRAIT_INLINE Sums<Real<T>, 2> residual_terms(T r, T z, bool monitors_z) {
   return {real(conj(r) * z), abs2(monitors_z ? z : r)};

@@ -1,5 +1,10 @@
-// Flexible conjugate gradients (Notay, 2000), for an M that varies. Each direction is made conjugate to several earlier
-// ones, which are kept with their products.
+// Flexible conjugate gradients (Notay, 2000), for a preconditioner M that varies. From x = 0 and r = b, it repeats:
+//
+//   z = M r;  weight[c] = Ap[c].z / p[c].Ap[c]       precondition_and_test
+//   p = z - sum of weight[c] p[c]                    take_step
+//   alpha = p.r / p.Ap;  x += alpha p;  r -= alpha A p
+//
+// Here c runs over up to -ksp_fcg_mmax earlier directions p[c], which are stored with their products Ap[c].
 #include <algorithm>
 
 #include "basis_kernels.hpp"
@@ -18,20 +23,18 @@ constexpr OptionSpec options[] = {
      "When that many are kept, forget all but the latest, or only the oldest.", "notay|standard"},
 };
 
-// The scalar half of the method, in back-end memory.
 template <class T>
 struct Scalars {
   using R = Real<T>;
 
   Definiteness<R> watch;
-  R* curvatures;  // p.Ap, of each kept direction.
+  R* curvatures;  // p.Ap for each stored direction.
   int most;
   bool forgets_at_once;
-  int count = 0;  // Of kept directions.
-  int slot = 0;   // Where the new one goes.
+  int count = 0;  // Stored directions.
+  int slot = 0;   // The column that the next direction is stored in.
   T alpha = 0;
 
-  // alpha = p.r / p.Ap
   KRAIT_INLINE void keep_direction(T pr, R curvature) {
     if (!watch.take_curvature(curvature)) return;
     alpha = pr / curvature;
@@ -76,7 +79,7 @@ class FlexibleCg final : public KrylovMethod<T> {
     });
   }
 
-  // z = M r, and the weights Ap[c].z / p[c].Ap[c]. The norm rides in their message.
+  // The residual norm is summed in the same reduction as the weights.
   void precondition_and_test() const {
     using Terms = Sums<R, 2>;
     Scalars<T>* s = scalars_.data();
@@ -92,7 +95,6 @@ class FlexibleCg final : public KrylovMethod<T> {
         KRAIT_LAMBDA(int c, T dot) { weights[c] = dot / s->curvatures[c]; });
   }
 
-  // p = z - sum of weight[c] p[c];  x += alpha p;  r -= alpha A p
   void take_step() const {
     Scalars<T>* s = scalars_.data();
     T *x = x_.data(), *r = system_.rhs, *z = z_.data(), *p = p_.data(), *w = system_.work;

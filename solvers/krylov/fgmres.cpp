@@ -1,5 +1,5 @@
-// Flexible GMRES (Saad, 1993): GMRES from the right that builds x from M's own results, so that M may vary. Unless M is
-// diagonal, that doubles the basis.
+// Flexible GMRES (Saad, 1993): right-preconditioned GMRES that stores each z[j] = M v[j] and updates x += Z y, so that
+// M may vary. Unless M is diagonal, that doubles the memory of the basis. The loop is in gmres.cpp.
 #include "exec/scalar_list.hpp"
 #include "solvers/krylov/gmres.hpp"
 

@@ -1,8 +1,16 @@
-// Restarted GMRES (Saad and Schultz, 1986) on M A x = M b from the left, or on A M y = b, x = M y from the right.
+// Restarted GMRES (Saad and Schultz, 1986) on K = M A (left preconditioning) or K = A M (right preconditioning).
 //
-// With a diagonal M and classical Gram-Schmidt, a step is three kernels: the product, and two passes over the basis.
-// From the right, an M that rounds or varies cannot be applied to a sum. Its results are then kept (Saad, 1993).
-// The basis may be stored in single precision (Aliaga, Anzt, Grutzmacher, Quintana-Orti and Tomas, 2023).
+// From x = 0, the textbook repeats this cycle:
+//
+//   r = b - A x (times M on the left);  v[0] = r / |r|     begin_cycle
+//   for each j up to the restart length:                   step
+//     orthonormalise K v[j] against V to get v[j+1]        arnoldi.hpp, which also gives column j of H
+//     find the least residual | |r| e1 - H y |             hessenberg.hpp
+//   x += V y (M V y on the right)                          add_correction
+//
+// If a right preconditioner varies or rounds, M (V y) differs from (M V) y, so the vectors M v[j] are stored, as in
+// flexible GMRES (Saad, 1993). The basis may be stored in single precision (Aliaga, Anzt, Grutzmacher, Quintana-Orti
+// and Tomas, 2023). With a diagonal M and classical Gram-Schmidt, a step is three kernels: the SpMV and two over V.
 #include "solvers/krylov/gmres.hpp"
 
 #include <algorithm>
@@ -39,7 +47,7 @@ constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
                                 {Side::left, NormType::none},
                                 {Side::right, NormType::none, Rounding::tolerated}};
 
-// The scalar half of GMRES, in back-end memory.
+// The scalars of one restart cycle, in back-end memory.
 template <class T>
 struct Cycle {
   using R = Real<T>;
@@ -48,7 +56,7 @@ struct Cycle {
   const ArnoldiScalars<T>* arnoldi;
   Hessenberg<T> small;
   int length;
-  R rounding;  // Of the basis.
+  R rounding;  // The machine epsilon of the stored basis.
   T* log;      // H's square part in the first cycle, column by column, if the spectrum is wanted.
   int logged = 0;
   bool is_first = true;
@@ -56,10 +64,10 @@ struct Cycle {
   R first_norm = 0;
   bool met_singularity = false;
 
-  // From the recomputed norm of the residual.
+  // Starts a cycle from the norm of the recomputed residual.
   KRAIT_INLINE void begin(R norm) {
-    // Rounding has taken over if the last cycle's estimate was far off (PETSc's test), or if it ran into a singular
-    // direction and gained nothing.
+    // It is a breakdown if the last cycle's residual estimate was far off (PETSc's test), or if that cycle met a
+    // singular H and made no progress.
     const bool is_off = abs(norm - convergence->norm) > R(0.1) * first_norm;
     const bool is_stuck = met_singularity && norm > (1 - std::sqrt(rounding)) * first_norm;
     const bool broke_down = first_norm > 0 && (is_off || is_stuck);
@@ -80,7 +88,7 @@ struct Cycle {
     if (met_singularity) small.drop_harmful_columns(noise);
     ++convergence->iterations;
     convergence->test(small.residual());
-    // Past the root of its rounding, a basis is no longer orthogonal.
+    // A low-precision basis loses orthogonality once the residual has fallen by sqrt(rounding), so restart there.
     if (rounding > epsilon<R>) convergence->pause_to_confirm(std::sqrt(rounding) * first_norm);
     const bool space_is_exhausted = below <= noise;
     if (met_singularity || space_is_exhausted || small.columns() == length) convergence->pause();
@@ -93,7 +101,7 @@ struct Cycle {
     ++logged;
   }
 
-  // The weights of the basis's columns in the cycle's correction.
+  // Solves for y, and rescales it for the unnormalised columns of the basis.
   KRAIT_INLINE void solve(T* weights) {
     solved_columns = small.columns();
     small.solve(weights);
@@ -155,7 +163,6 @@ class Gmres final : public KrylovMethod<T> {
     return spectrum_of(H, n);
   }
 
-  // w = M A v or A M v, from which the basis gains a column.
   void step() {
     T *w = system_.work, *z = z_.data();
     const DiagonalScaling<T> left = fused(Side::left);
@@ -175,7 +182,6 @@ class Gmres final : public KrylovMethod<T> {
         w, KRAIT_LAMBDA(R below) { cycle->add_column(below); });
   }
 
-  // The first column is r, or M r from the left.
   void begin_cycle(const T* r) {
     if (applies(Side::left)) system_.M.apply(r, z_.data());
     const T* first = applies(Side::left) ? z_.data() : r;
@@ -215,7 +221,7 @@ class Gmres final : public KrylovMethod<T> {
   }
 
  private:
-  // M stands on one side. It is fused into another kernel if it is diagonal, and applied by itself if not.
+  // Whether M is applied on `side` as a separate operator. A diagonal M is fused into another kernel instead.
   bool applies(Side side) const { return system_.variant.side == side && !system_.M.diagonal_scaling(); }
 
   bool is_flexible() const {

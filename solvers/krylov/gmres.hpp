@@ -4,7 +4,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Whether GMRES from the right keeps M's results.
+// When right-preconditioned GMRES stores the vectors M v: only if M varies or rounds, or always, as in FGMRES.
 enum class Flexibility { if_needed, always };
 
 OptionTable gmres_options();

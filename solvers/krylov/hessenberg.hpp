@@ -6,8 +6,8 @@
 
 namespace krait::detail {
 
-// GMRES's small problem: minimise |beta e1 - H y|, for a Hessenberg matrix H that grows by a column at each step.
-// Givens rotations keep it triangular. It lives in back-end memory, where one thread works on it.
+// GMRES's least-squares problem: minimise |beta e1 - H y|, where the Hessenberg matrix H gains a column at each step.
+// Givens rotations reduce H to a triangle. It lives in back-end memory, where one thread works on it.
 template <class T>
 class Hessenberg {
  public:
@@ -30,8 +30,8 @@ class Hessenberg {
   KRAIT_INLINE int columns() const { return columns_; }
   KRAIT_INLINE R residual() const { return abs(rhs_[columns_]); }
 
-  // Adds the column h[0], ..., h[columns()], `below`. Refuses one that would make the triangle singular, to within
-  // `noise`, the rounding in H's entries; y would then be huge and meaningless.
+  // Appends the column h[0], ..., h[columns()], `below`. Returns false instead if that would make the triangle singular
+  // to within `noise`, the rounding error of H's entries: y would be huge and meaningless.
   KRAIT_INLINE bool append(const T* h, R below, R noise) {
     const int j = columns_;
     T* column = triangle_ + start_of(j);
@@ -46,8 +46,8 @@ class Hessenberg {
     }
     const R pivot = std::hypot(abs(carried), below);
 
-    // The probe solves triangle^H probe = e, for the signs e that make it grow most, so 1 / |probe[j]| estimates the
-    // triangle's smallest singular value (Cline, Moler, Stewart and Wilkinson, 1979).
+    // A condition estimate: `probe` solves triangle^H probe = e, with the signs in e chosen to maximise its growth, so
+    // 1 / |probe[j]| estimates the smallest singular value (Cline, Moler, Stewart and Wilkinson, 1979).
     const R growth = 1 + abs(overlap);
     if (pivot <= noise * growth) return false;
     probe_[j] = (overlap == T{} ? T{1} : -overlap / abs(overlap)) * (growth / pivot);
@@ -62,8 +62,8 @@ class Hessenberg {
     return true;
   }
 
-  // Drops the last columns as long as they add more rounding to the residual, through the size of y, than they take
-  // from it. On a singular matrix, that keeps y from running off along the null space.
+  // Drops trailing columns that enlarge y so much that the added rounding error outweighs their reduction of the
+  // residual. On a singular matrix, this keeps the solution from growing along the null space.
   KRAIT_INLINE void drop_harmful_columns(R noise) {
     int best = columns_;
     R best_residual = residual(), best_bound = residual();

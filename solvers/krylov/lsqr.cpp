@@ -1,6 +1,14 @@
-// LSQR (Paige and Saunders, 1982): minimises |b - A x| for any shape of A. M stands for the inverse of A^H A.
+// LSQR (Paige and Saunders, 1982) minimises |b - A x| for an A of any shape. M approximates the inverse of A^H A.
 //
-// The vectors u and v of Golub and Kahan's bidiagonalisation keep their sizes, beta and alpha.
+// From beta u = b, the textbook repeats a step of Golub-Kahan bidiagonalisation, and a Givens rotation:
+//
+//   alpha v = A^H u - beta v;  z = M v             alpha makes v.z = 1
+//   w = z - (theta / rho) w
+//   beta u = A z - alpha u                         beta makes |u| = 1
+//   rotate beta away, for rho, theta and phi       Scalars::set_alpha
+//   x += (phi / rho) w
+//
+// Here u, v and z are stored unnormalised, and x is updated one step late, in the kernel that reads w anyway.
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
@@ -10,19 +18,19 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// The scalar half of LSQR, in back-end memory: the QR factorisation of the bidiagonal matrix.
+// The QR factorisation of the bidiagonal matrix, in back-end memory.
 template <class R>
 struct Scalars {
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // What A is multiplied by.
+  R inverse_gain;  // A is scaled by this, against overflow and underflow.
   R alpha = 0, beta = 0;
   R rho_bar = 0, phi_bar = 0;
-  R matrix_norm = 0;  // Frobenius's, of the bidiagonal matrix.
+  R matrix_norm = 0;  // The Frobenius norm of the bidiagonal matrix, which estimates A's.
   bool is_first = true;
 
-  // The weights in the kernels, each named after what it multiplies.
+  // The kernels' coefficients: of_v multiplies v, and so on.
   R of_Az = 0, of_u = 1, of_Ahu = 0, of_v = 0, of_z = 0, of_w = 0;
-  R step = 0;  // Along w.
+  R step = 0;  // x += step w is still pending.
 
   KRAIT_INLINE void set_beta(R square) {
     beta = std::sqrt(square);
@@ -80,7 +88,7 @@ class Lsqr final : public KrylovMethod<T> {
     T *x = x_.data(), *u = system_.rhs, *v = v_.data(), *z = z_.data(), *w = w_.data(), *y = system_.work;
     note_bytes(exec_, passes<T>(3, m_) + passes<T>(10, n_));
 
-    // The direction of the step under way: w = z / alpha - (theta / rho) w
+    // x += step w;  w = z / alpha - (theta / rho) w
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) {
           x[i] += s->step * w[i];

@@ -1,7 +1,15 @@
 // MINRES (Paige and Saunders, 1975), for a Hermitian A that may be indefinite, and a positive definite M.
 //
-// With a diagonal M, an iteration is two kernels: the product, and 14 more passes over a vector. For that, Lanczos's
-// vectors r and the directions w keep their sizes, beta and gamma, and x takes each step late.
+// From beta r = b, the textbook repeats a Lanczos step, and a Givens rotation of the tridiagonal matrix:
+//
+//   y = A z - beta (r before), with z = M r;  alpha = z.y      multiply
+//   beta (next r) = y - alpha r                                advance; the new beta makes r.z = 1
+//   rotate, for delta, epsilon, gamma and phi                  Scalars::set_alpha and Scalars::rotate
+//   (next w) = (z - delta w - epsilon (w before)) / gamma      advance
+//   x += phi (next w)
+//
+// Here r, z and w are stored before their division by beta or gamma, and x is updated one step late. With a diagonal M,
+// an iteration is then two kernels: the SpMV, and 14 more passes over a vector.
 #include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/interface/methods.hpp"
@@ -10,23 +18,23 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// The scalar half of MINRES, in back-end memory: the QR factorisation of Lanczos's tridiagonal matrix.
+// The QR factorisation of the Lanczos tridiagonal matrix, in back-end memory.
 template <class R>
 struct Scalars {
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // What A is multiplied by.
+  R inverse_gain;  // A is scaled by this, against overflow and underflow.
   bool monitors_natural_norm;
   R alpha = 0;
   R beta = 0;
   R cosine = -1, sine = 0;
-  R delta_bar = 0, epsilon_next = 0;  // What the rotations so far have made of the next column.
+  R delta_bar = 0, epsilon_next = 0;  // The next column's entries after the rotations so far.
   R gamma = 1, gamma_before = 1;
   R phi_bar = 0, first_phi_bar = 0;
-  R largest = 0;  // Of the tridiagonal matrix's entries.
+  R largest = 0;  // The largest entry of the tridiagonal matrix.
 
-  // The weights in the kernels, each named after what it multiplies.
+  // The kernels' coefficients: of_z multiplies z, and so on.
   R of_z = 0, of_r = 0, of_r_before = 0, of_w = 0, of_w_before = 0;
-  R step = 0;  // Along w.
+  R step = 0;  // x += step w is still pending.
   R of_e = 1, of_next_r = 0;
 
   KRAIT_INLINE void set_alpha(R z_y) {
@@ -36,7 +44,7 @@ struct Scalars {
     of_w_before = epsilon_next / gamma_before;
   }
 
-  // From r.z and r.r, for the next of Lanczos's vectors; and from e.e and e.r, for e = b - A x before this step.
+  // `sums` holds r.z and r.r for the next Lanczos vector r, then e.e and e.r for the previous residual e = b - A x.
   KRAIT_INLINE void set_beta(const Sums<R, 4>& sums) {
     const R rz = sums[0], rr = sums[1];
     const bool is_first = beta == 0;
@@ -58,7 +66,7 @@ struct Scalars {
     if (beta == 0) convergence->end(Reason::converged_happy_breakdown);
   }
 
-  // Returns false if A maps the residual to nothing, as it does once a singular system has yielded all that it can.
+  // Returns false if the residual lies in A's null space: a singular system has reached its least-squares solution.
   KRAIT_INLINE bool rotate(R next_beta) {
     const R gamma_bar = sine * delta_bar - cosine * alpha;
     epsilon_next = sine * next_beta;
@@ -129,7 +137,7 @@ class Minres final : public KrylovMethod<T> {
 
   // x += step w;  w = z / beta - delta w / gamma - epsilon (w / gamma before);  r = y - alpha r / beta;  z = M r
   //
-  // e follows its own recurrence (Choi, 2006), also late, so that its norm needs no message of its own.
+  // The residual e has its own recurrence (Choi, 2006). It runs one step late, so its norm needs no extra reduction.
   void advance() const {
     using Terms = Sums<R, 4>;
     Scalars<R>* s = scalars_.data();
@@ -179,7 +187,7 @@ class Minres final : public KrylovMethod<T> {
   Buffer<Scalars<R>> scalars_;
 };
 
-// As in PETSc, its preconditioned norm is the root of r.Mr.
+// As in PETSc, the preconditioned norm of MINRES is sqrt(r.Mr).
 constexpr Variant variants[] = {{Side::left, NormType::preconditioned, Rounding::refused, NormType::natural},
                                 {Side::left, NormType::unpreconditioned, Rounding::tolerated},
                                 {Side::left, NormType::none}};

@@ -1,5 +1,12 @@
-// Pipelined conjugate gradients (Ghysels and Vanroose, 2014): one reduction an iteration, on which the product and the
-// preconditioner do not wait. It pays with four more recurrences, and reaches less accuracy than CG.
+// Pipelined conjugate gradients (Ghysels and Vanroose, 2014) overlap their one reduction per iteration with the
+// preconditioner and the SpMV. The price is four more recurrences than CG has, and a lower attainable accuracy.
+//
+// From r = b, u = M r and w = A u, it repeats:
+//
+//   r.u and u.w are reduced, while m = M w and n = A m are computed
+//   beta = r.u / (r.u before);  p.Ap = u.w - beta^2 (p.Ap before);  alpha = r.u / p.Ap
+//   p = u + beta p;  s = w + beta s;  q = m + beta q;  z = n + beta z
+//   x += alpha p;    r -= alpha s;    u -= alpha q;    w -= alpha z
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
@@ -10,15 +17,14 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// The scalar half of the method, in back-end memory.
 template <class R>
 struct Scalars {
   Definiteness<R> watch;
-  R inverse_gain;  // What A is multiplied by.
+  R inverse_gain;  // A is scaled by this, against overflow and underflow.
   R alpha = 0;
   R beta = 0;
 
-  // From r.u, the monitored square, and u.w
+  // `sums` holds r.u, the square of the monitored norm, and u.w.
   KRAIT_INLINE void advance(const Sums<R, 3>& sums) {
     const R before = watch.rz;
     if (!watch.take_residual(sums[0], sums[1])) return;
@@ -42,7 +48,7 @@ class PipelinedCg final : public KrylovMethod<T> {
 
   void solve() override {
     const R gain = inverse_gain<T>(system_.A, system_.M, {system_.rhs, n_}, system_.work);
-    // The recurrences carry the rounding of the first residual.
+    // The recurrences never shed the first residual's rounding error, hence a higher noise level than CG's.
     const Scalars<R> start{
         {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 100 * epsilon<R>}, gain};
     exec_.copy(scalars_.data(), &start, sizeof start);
@@ -55,7 +61,7 @@ class PipelinedCg final : public KrylovMethod<T> {
     system_.iteration.repeat([this] { step(); });
   }
 
-  // With u = M r, w = A u, m = M w and n = A m, the direction p has s = A p, q = M s and z = A q.
+  // The recurrences maintain u = M r, w = A u, s = A p, q = M s and z = A q.
   void step() const {
     Scalars<R>* c = scalars_.data();
     T *x = at(x_), *r = system_.rhs, *u = at(u_), *w = at(w_), *m = at(m_), *n = system_.work;
@@ -96,7 +102,7 @@ class PipelinedCg final : public KrylovMethod<T> {
   Buffer<Sums<R, 3>> message_;
 };
 
-// Its recurrence for M r needs a linear M.
+// No variant tolerates a preconditioner that rounds: the recurrence for u = M r needs an exactly linear M.
 constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
                                 {Side::left, NormType::unpreconditioned},
                                 {Side::left, NormType::natural},

@@ -1,4 +1,5 @@
-// x += scale M (b - A x). With -pc_type jacobi it is damped Jacobi, or l1-Jacobi.
+// Richardson iteration: x += scale M (b - A x). With -pc_type jacobi it is damped Jacobi, or l1-Jacobi. It runs as
+// Chebyshev iteration (polynomial.hpp) on an interval of one point, 1 / scale.
 #include "exec/scalar_list.hpp"
 #include "solvers/krylov/polynomial.hpp"
 
