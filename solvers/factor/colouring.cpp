@@ -15,7 +15,7 @@ KRAIT_INLINE bool has_entry(const BlockView& A, Local row, Local column) {
   return find(A.columns, A.offsets[row], A.offsets[row + 1], column) >= 0;
 }
 
-// Calls visit(row, column) for each entry whose mirror image is missing.
+// Calls visit(row, column) for each entry (row, column) for which the pattern lacks (column, row).
 template <class Visit>
 void for_each_lone_entry(Executor& exec, const BlockView& A, Visit visit) {
   const EntryWalk walk(A);
@@ -27,7 +27,7 @@ void for_each_lone_entry(Executor& exec, const BlockView& A, Visit visit) {
       });
 }
 
-// Those mirror images, in any order within a row.
+// The entries that A^T has and A lacks, unsorted within each row.
 BlockPattern missing_mirrors(Executor& exec, const BlockView& A) {
   BlockPattern mirrors{A.rows, A.cols, 0, Buffer<Offset>(exec, A.rows + 1, purpose), {}};
   mirrors.offsets.zero();
@@ -44,8 +44,8 @@ BlockPattern missing_mirrors(Executor& exec, const BlockView& A) {
   return mirrors;
 }
 
-// A row waits for its neighbours of higher priority, and then takes the least colour that none of them has (Jones and
-// Plassmann, 1993). Returns -1 while it waits.
+// Parallel graph colouring (Jones and Plassmann, 1993): once its neighbours of higher priority are coloured, a row
+// takes the lowest colour that none of them has. Returns -1 until then.
 KRAIT_INLINE Local colour_for(Local row, const BlockView& A, const BlockView& mirrors, const Local* colours) {
   const std::uint64_t priority = mix_bits(row + 1);
   for (Local first = 0;; first += 64) {
@@ -73,7 +73,7 @@ struct Round {
   KRAIT_INLINE void operator+=(const Round& other) { waiting += other.waiting, last_colour += other.last_colour; }
 };
 
-// The rows by colour; and where each colour starts.
+// Returns the rows sorted by colour, and sets `starts` to where each colour begins.
 Buffer<Local> order_by_colour(Executor& exec, const BlockView& A, std::vector<Local>& starts) {
   const BlockPattern lone = missing_mirrors(exec, A);
   const BlockView mirrors = lone.view();

@@ -1,4 +1,4 @@
-// The steps of FactorOps that take no scalar.
+// Multicolour ordering, and the other parts of FactorOps that depend on the sparsity pattern alone.
 #pragma once
 
 #include "executor.hpp"

@@ -1,3 +1,4 @@
+// Prepares a matrix for LU or ILUT: scales it, permutes large entries onto the diagonal, and reorders it.
 #pragma once
 
 #include <algorithm>
@@ -9,22 +10,21 @@
 
 namespace krait::detail {
 
-// B(i, j) = row_scales[i] A(rows[i], columns[j]) column_scales[j]. A list that is empty changes nothing.
+// B(i, j) = row_scales[i] A(rows[i], columns[j]) column_scales[j]. An empty list means the identity.
 struct Rearrangement {
   Order rows = {}, columns = {};
   std::vector<double> row_scales = {}, column_scales = {};
 };
 
-// A matrix made fit for elimination: scaled, with large entries on its diagonal, and ordered.
 template <class W>
 struct Conditioned {
   HostMatrix<W> B;
   Rearrangement how;
-  std::optional<Local> unmatched_row;  // Of A.
+  std::optional<Local> unmatched_row;  // Set if A is structurally singular; in A's numbering.
 };
 
-// Where the diagonal will do as it is, scales that make it 1. Matching would trade a symmetric pattern, and so much
-// fill, for pivots that are little larger.
+// If the diagonal is already strong enough, returns the symmetric scaling that makes it 1. Matching would find pivots
+// that are barely larger, and spoil a symmetric pattern, which costs fill.
 inline std::optional<Matching> kept_diagonal(const HostMatrix<double>& A) {
   constexpr double weakest_pivot = 0.05;
   std::vector<double> scales(A.rows(), infinity<double>);
@@ -41,7 +41,7 @@ inline std::optional<Matching> kept_diagonal(const HostMatrix<double>& A) {
   return Matching{natural_order(A.rows()), scales, scales, std::nullopt};
 }
 
-// Each diagonal entry grows by that share of its row's largest, which makes a singular matrix regular.
+// Moves each diagonal entry away from 0 by `share` times its row's largest entry, to regularise a singular matrix.
 template <class W>
 HostMatrix<W> shifted(const HostMatrix<W>& A, double share) {
   HostMatrix<W> B;

@@ -41,7 +41,7 @@ struct Rearranged final : DirectFactors<W> {
   Index entries() const override { return count; }
 };
 
-// Matching has put large entries on the diagonal, so pivoting seldom has to leave it, and the fill is as predicted.
+// Matching has put large entries on the diagonal, so off-diagonal pivots are rare and the predicted fill holds.
 template <class W>
 Direct<W> lu(const HostMatrix<W>& A, const DirectRequest& request) {
   using Fault = typename Direct<W>::Fault;
@@ -54,7 +54,7 @@ Direct<W> lu(const HostMatrix<W>& A, const DirectRequest& request) {
   solver.setPivotThreshold(1e-3);
   solver.compute(for_eigen(B));
   if (const std::string fault = solver.lastErrorMessage(); !fault.empty()) {
-    // Eigen names the column, from 1, in this text alone.
+    // Eigen reports the failing column, counted from 1, only in this message.
     const std::size_t number = fault.find_first_of("0123456789");
     if (number == std::string::npos) throw std::bad_alloc();
     return {nullptr, Fault::zero_pivot, how.rows.at(std::stoi(fault.substr(number)) - 1)};

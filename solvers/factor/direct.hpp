@@ -1,4 +1,4 @@
-// Complete factorisations on the host, by Eigen, for double or std::complex<double>.
+// Sparse LU and LDL^H factorisations on the host, by Eigen, for double or std::complex<double>.
 #pragma once
 
 #include <krait/types.hpp>
@@ -23,11 +23,11 @@ struct DirectRequest {
 
   Kind kind;
   Ordering ordering;
-  Index most_entries;  // Of the factors, as predicted.
-  double shift;        // Of the diagonal, as a share of its size.
+  Index most_entries;  // The limit on the factors' predicted number of entries.
+  double shift;        // A relative shift of the diagonal.
 };
 
-// Either factors, or why there are none.
+// The factors, or the reason why the factorisation failed.
 template <class W>
 struct Direct {
   enum class Fault { none, too_large, singular_pattern, zero_pivot };

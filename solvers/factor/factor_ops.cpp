@@ -1,3 +1,5 @@
+// Numeric ILU, DILU and SOR as a pair of triangular factors, and the solves with them (Saad, Iterative Methods for
+// Sparse Linear Systems, chapters 10 and 12). FactorView::eliminate is the elimination of one row.
 #include "solvers/factor/factor_ops.hpp"
 
 #include <optional>
@@ -13,7 +15,7 @@ namespace {
 
 constexpr const char* purpose = "incomplete factors";
 
-// Elimination and substitution with a kernel for each colour.
+// Factorisation and triangular solves in multicolour ordering, with one kernel per colour.
 template <class T>
 class ColouredSweeps {
  public:
@@ -30,7 +32,7 @@ class ColouredSweeps {
 
   void take(const FactorView<T>& F) { factors_.take(F); }
 
-  // In place. The first colour has nothing in L.
+  // Solves in place. The forward sweep skips the first colour, whose rows of L are empty.
   void solve(T* x) const {
     const SplitView<T> F = factors_.view();
     for (std::size_t colour = 1; colour < colours(); ++colour) {
@@ -49,7 +51,7 @@ class ColouredSweeps {
   std::size_t colours() const { return starts_.size() - 1; }
 
  private:
-  // The sizes by which a colour's teams are chosen.
+  // Estimates one colour's rows and entries, from which for_each_team chooses its team size.
   BlockView share_of(BlockView triangle, std::size_t colour) const {
     const Local rows = starts_[colour + 1] - starts_[colour];
     triangle.entries = static_cast<Offset>(std::int64_t{triangle.entries} * rows / triangle.rows);
@@ -103,7 +105,7 @@ class Triangles final : public Factors<T> {
     coloured_ ? coloured_->take(F) : ordered_.value().take(F);
   }
 
-  // Both permutations run in the matrix's order, where a GPU's neighbouring threads stay neighbours within a colour.
+  // Both permutations loop in the matrix's ordering, so a GPU's accesses stay contiguous within each colour.
   void solve(const T* b, T* x) const override {
     note_bytes(exec_, double(pattern_.entries) * (sizeof(T) + sizeof(Local)) + passes<T>(4, pattern_.rows));
     T* y = permuted_.data();
@@ -138,8 +140,8 @@ class Triangles final : public Factors<T> {
         });
   }
 
-  // SOR from zero is a solve with (I + omega L / D) and (D / omega + U) / (2 - omega); one sweep leaves out the other
-  // triangle, and the divisor.
+  // Symmetric SOR from a zero guess is a solve with the factors (I + omega L / D) and (D / omega + U) / (2 - omega). A
+  // forward sweep omits U, a backward one omits L, and both omit the divisor.
   void relax(const FactorView<T>& F, R omega, Sweep sweep) const {
     const R of_upper = sweep == Sweep::symmetric ? 1 / (2 - omega) : 1;
     for_each_team(

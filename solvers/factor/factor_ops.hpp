@@ -12,13 +12,13 @@
 
 namespace krait::detail {
 
-// Where factors have entries, and how they relate to their matrix. A list that is empty changes nothing.
+// The factors' sparsity pattern, and how it maps to the matrix. An empty list means the identity.
 struct Skeleton {
-  BlockPattern pattern;                   // With a whole diagonal.
-  Buffer<Offset> places = {};             // Of each entry in the matrix, or -1 for fill.
-  Buffer<Local> new_rows = {};            // Where each of the matrix's rows has gone,
-  Buffer<Local> new_columns = {};         // and each column, if that is elsewhere.
-  std::vector<Local> colour_starts = {};  // Of runs of rows that have no entry for one another, and then their end.
+  BlockPattern pattern;                   // Includes every diagonal entry.
+  Buffer<Offset> places = {};             // Each entry's position in the matrix's values, or -1 for fill.
+  Buffer<Local> new_rows = {};            // The new index of each row of the matrix.
+  Buffer<Local> new_columns = {};         // The same for columns, if they are permuted differently.
+  std::vector<Local> colour_starts = {};  // Each colour's first row, then the end. A colour's rows are uncoupled.
 };
 
 // The factors are those of diag(rows) A diag(columns).
@@ -37,10 +37,10 @@ struct PatternGaps {
   }
 };
 
-// Of a block, for choosing a shift.
+// Magnitudes from which the diagonal shift is chosen.
 struct BlockSizes {
   Largest<double> largest{0};
-  Largest<double> excess{0};  // Of a row's other entries over its diagonal, with the sign that was given.
+  Largest<double> excess{0};  // The worst row's sum of off-diagonal magnitudes, minus sign * diagonal.
 
   KRAIT_INLINE void operator+=(const BlockSizes& other) { largest += other.largest, excess += other.excess; }
 };
@@ -51,9 +51,9 @@ struct Elimination {
   enum class Rule { ilu, dilu, sor };
 
   Rule rule;
-  double shift = 0;       // Is added to the diagonal.
-  double zero_pivot = 0;  // A pivot is too small at this share of its diagonal entry;
-  int sign = 0;           // or if it must have a sign, of the rest of its row of U.
+  double shift = 0;       // Added to the diagonal.
+  double zero_pivot = 0;  // A pivot fails at or below this fraction of its diagonal entry.
+  int sign = 0;           // If not 0, the sign that pivots must have; zero_pivot is then relative to their row of U.
   double omega = 1;
   Sweep sweep = Sweep::symmetric;
 };
@@ -71,13 +71,13 @@ class Factors {
  public:
   virtual ~Factors() = default;
 
-  // From the values of the matrix's block, in back-end memory. Nothing is kept if a pivot is bad.
+  // Factors the block with these values, which are in back-end memory. A bad pivot discards the result.
   virtual Pivots factor(const T* values, const Elimination& how) = 0;
 
-  // From values that are factors already, as in FactorView.
+  // Adopts factors that were computed elsewhere, in FactorView's layout.
   virtual void take(T* values) = 0;
 
-  // Fit for a recorded loop.
+  // May be called inside a recorded loop.
   virtual void solve(const T* b, T* x) const = 0;
 
   virtual const Skeleton& skeleton() const = 0;
@@ -92,7 +92,7 @@ class FactorOps {
   virtual PatternGaps gaps(Device& device, const BlockView& A) const = 0;
   virtual BlockSizes sizes(Device& device, const CsrView<T>& A, int sign) const = 0;
 
-  // Reorders a skeleton that is in its matrix's order, colour by colour.
+  // Permutes a skeleton from its matrix's ordering into multicolour ordering.
   virtual Skeleton coloured(Device& device, Skeleton skeleton) const = 0;
 
   virtual std::unique_ptr<Factors<T>> make(Device& device, Skeleton skeleton, Scales<Real<T>> scales) const = 0;

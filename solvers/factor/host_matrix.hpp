@@ -1,4 +1,4 @@
-// Square sparse matrices on the host, for the steps of a factorisation that are serial by nature.
+// Square CSR matrices on the host, for the inherently serial steps of a factorisation.
 #pragma once
 
 #include <complex>
@@ -9,7 +9,7 @@
 
 namespace krait::detail {
 
-// Within a row, the columns rise.
+// The columns of each row are sorted.
 struct HostPattern {
   std::vector<Offset> offsets{0};
   std::vector<Local> columns = {};
@@ -17,7 +17,7 @@ struct HostPattern {
   Local rows() const { return static_cast<Local>(offsets.size() - 1); }
   std::span<const Local> row(Local i) const { return {columns.data() + offsets[i], columns.data() + offsets[i + 1]}; }
 
-  // After the row's columns have been appended. Throws if they no longer fit in an Offset.
+  // Call after appending a row's columns. Throws if the number of entries overflows an Offset.
   void end_row();
 };
 
@@ -26,11 +26,11 @@ struct HostMatrix : HostPattern {
   std::vector<W> values = {};
 };
 
-// What the host factors in, whatever the back end's scalar.
+// The host always factors in double precision.
 template <class T>
 using Double = std::conditional_t<is_complex<T>, std::complex<double>, double>;
 
-// converted(), for std::complex too.
+// Like converted(), but also takes std::complex.
 template <class To, class From>
 To on_host(From x) {
   if constexpr (is_complex<To>) {
@@ -53,7 +53,7 @@ using Order = std::vector<Local>;
 Order natural_order(Local n);
 Order inverse(const Order& order);
 
-// The rows and the columns in new orders. Its values are the places that the entries had.
+// Permutes the rows and the columns. The result's values are the entries' positions in A.
 HostMatrix<Offset> permuted(const HostPattern& A, const Order& rows, const Order& columns);
 
 // The pattern of A + A^T + I.

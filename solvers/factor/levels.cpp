@@ -7,7 +7,8 @@
 namespace krait::detail {
 namespace {
 
-// An entry of A has level 0. Eliminating (i, k) with (k, j) makes (i, j), of their levels' sum plus 1.
+// Level-of-fill ILU (Saad, Iterative Methods for Sparse Linear Systems, section 10.3). A's entries have level 0.
+// Eliminating (i, k) with (k, j) creates (i, j) at level(i, k) + level(k, j) + 1, which is kept up to level `most`.
 HostPattern filled(const HostPattern& A, int most) {
   HostPattern F;
   std::vector<int> levels, level_in_row(A.rows(), -1);

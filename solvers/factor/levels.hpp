@@ -4,8 +4,8 @@
 
 namespace krait::detail {
 
-// The pattern of ILU(levels), with a whole diagonal. A's values are places, which its entries keep; fill gets -1.
-// With `is_symmetric`, it starts from the pattern of A + A^T.
+// Symbolic ILU(levels): the pattern of the factors, with a full diagonal. A's values are positions in the matrix; its
+// entries keep them, and fill gets -1. With `is_symmetric`, it starts from the pattern of A + A^T.
 HostMatrix<Offset> with_fill(const HostMatrix<Offset>& A, int levels, bool is_symmetric);
 
 }  // namespace krait::detail

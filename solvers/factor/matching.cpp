@@ -7,7 +7,7 @@
 namespace krait::detail {
 namespace {
 
-// Brings the largest entry of each row and column near 1, and keeps a symmetric matrix so (Ruiz, 2001).
+// Ruiz equilibration (2001): brings the largest entry of each row and column near 1, and preserves symmetry.
 void equilibrate(HostMatrix<double>& A, std::vector<double>& row_scales, std::vector<double>& column_scales) {
   constexpr int sweeps = 8;
   const Local n = A.rows();
@@ -30,8 +30,8 @@ void equilibrate(HostMatrix<double>& A, std::vector<double>& row_scales, std::ve
   }
 }
 
-// The cheapest assignment of rows to columns, by shortest augmenting paths. The prices keep every reduced cost,
-// cost - row_price - column_price, at least 0, and that of an assigned entry at 0.
+// Minimum-cost assignment of rows to columns, by shortest augmenting paths. The prices are the dual variables: every
+// reduced cost, cost - row_price - column_price, stays non-negative, and is 0 for an assigned entry.
 class Assignment {
  public:
   explicit Assignment(const HostMatrix<double>& costs)
@@ -53,7 +53,7 @@ class Assignment {
   std::vector<double> row_price, column_price;
 
  private:
-  // Among equals, the diagonal.
+  // The greedy start: assigns a row its cheapest column if that is free. Ties go to a free column, the diagonal first.
   void take_cheapest(Local row) {
     Local best = -1;
     double least = infinity<double>;
@@ -98,7 +98,7 @@ class Assignment {
   void augment(Local start) {
     reached_.clear();
     const Local free = search(start);
-    if (free < 0) return;  // What it reached leads to no free column, and so stays settled.
+    if (free < 0) return;  // The columns reached lead to no free one, so later searches may skip them too.
     const double length = distance_[free];
     row_price[start] += length;
     for (const Local column : reached_) {
@@ -138,7 +138,7 @@ Matching match(HostMatrix<double> magnitudes) {
   }
   result.columns = std::move(best.column_of);
 
-  // Along a chain, prices can add up past any range. The equilibration must then do.
+  // Along a long chain, the prices can grow until the scalings overflow. Then only the equilibration is used.
   const auto is_moderate = [](double price) { return std::abs(price) < 30; };
   if (result.unmatched_row || !std::ranges::all_of(best.column_price, is_moderate) ||
       !std::ranges::all_of(best.row_price, is_moderate)) {

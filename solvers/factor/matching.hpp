@@ -6,13 +6,13 @@
 
 namespace krait::detail {
 
-// An order of the columns that makes the diagonal's product largest, and scales under which that diagonal is 1 and no
-// entry is larger (Olschowka and Neumaier, 1996; Duff and Koster, 2001).
+// Maximum-product matching, as in MC64 (Olschowka and Neumaier, 1996; Duff and Koster, 2001): the column permutation
+// that maximises the product of the diagonal's magnitudes, and scalings that make those 1 and no other entry larger.
 struct Matching {
   Order columns;
   std::vector<double> row_scales;
-  std::vector<double> column_scales;   // In the old order.
-  std::optional<Local> unmatched_row;  // If there is one, no values on this pattern make the matrix regular.
+  std::vector<double> column_scales;   // Indexed by the original columns.
+  std::optional<Local> unmatched_row;  // Set if the matrix is structurally singular.
 };
 
 // The magnitudes of the entries must be finite.

@@ -1,3 +1,5 @@
+// Orderings for factorisation: reverse Cuthill-McKee (Cuthill and McKee, 1969; George, 1971), and Eigen's approximate
+// minimum degree (Amestoy, Davis and Duff, 1996).
 #include "solvers/factor/ordering.hpp"
 
 #include <Eigen/OrderingMethods>
@@ -26,7 +28,7 @@ Order reverse_cuthill_mckee(const HostPattern& graph) {
   std::vector<bool> is_seen(graph.rows());
   for (Local node = 0; node < graph.rows(); ++node) {
     if (is_seen[node]) continue;
-    // A search ends far from where it began, which is a good place to begin the next.
+    // A first search finds a peripheral node, from which the real one starts.
     const std::size_t before = order.size();
     append_component(graph, node, is_seen, order);
     const Local far = order.back();
@@ -53,7 +55,7 @@ Order order_of(const HostPattern& A, Ordering ordering) {
   return ordering == Ordering::rcm ? reverse_cuthill_mckee(symmetrised(A)) : minimum_degree(symmetrised(A));
 }
 
-// Row i of L holds the paths from A's entries up to i in the elimination tree (Liu, 1990).
+// Row i of L has an entry for each node on the elimination tree's paths from A's entries in row i up to i (Liu, 1990).
 Index predicted_fill(const HostPattern& A, Index enough) {
   const HostPattern graph = symmetrised(A);
   std::vector<Local> parent(A.rows(), -1), last_row(A.rows(), -1);

@@ -6,10 +6,10 @@
 namespace krait::detail {
 namespace {
 
-// A pivot gives way only to an entry of its row that is this many times as large, since exchanges spoil the order.
+// Columns are swapped only if an entry of the row is this many times the pivot, since swaps spoil the ordering.
 constexpr double pivot_ratio = 1e4;
 
-// One attempt. Until the end, entries carry A's own column numbers, since pivoting moves the columns.
+// One attempt, at one drop tolerance. Pivoting permutes the columns, so entries keep A's column indices until result().
 template <class W>
 class Elimination {
  public:
@@ -37,7 +37,7 @@ class Elimination {
   }
 
  private:
-  // Of the row under way, which gains it if need be.
+  // An entry of the working row i, inserted as zero if it is missing.
   W& entry(Local i, Local column) {
     if (!is_in_row_[column]) {
       is_in_row_[column] = 1;
@@ -71,7 +71,7 @@ class Elimination {
       std::swap(columns_[i], columns_[place_[largest]]);
       std::swap(place_[largest], place_[columns_[place_[largest]]]);
     }
-    // What is left of a row that has cancelled is as small as what was dropped from it, or as rounding.
+    // If the row has cancelled to zero, its true pivot is about as small as the dropped entries, or as rounding error.
     const W pivot = size > 0 ? row_[columns_[i]] : W(std::clamp(drop_, 1e-8, 1.0));
     pivots_.push_back(static_cast<Offset>(F_.columns.size()));
     sizes_.push_back(size > 0 ? size : std::abs(pivot));
@@ -87,13 +87,13 @@ class Elimination {
   const HostMatrix<W>& A_;
   double drop_;
   HostMatrix<W> F_;
-  std::vector<Offset> pivots_;  // The place of each in F.
-  std::vector<double> sizes_;   // Of each row of U's largest entry.
-  Order columns_, place_;       // The inverse of one another.
+  std::vector<Offset> pivots_;  // Each pivot's position in F_.
+  std::vector<double> sizes_;   // The largest magnitude in each row of U.
+  Order columns_, place_;       // The column permutation and its inverse.
 
   std::vector<W> row_;
   std::vector<char> is_in_row_;
-  std::priority_queue<Local, std::vector<Local>, std::greater<>> left_;  // By place.
+  std::priority_queue<Local, std::vector<Local>, std::greater<>> left_;  // Positions left of the pivot.
   std::vector<Local> right_;
 };
 
