@@ -6,7 +6,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// With room for so many ghosts.
+// The diagonal, followed by uninitialised room for `ghosts` ghost values.
 template <class T>
 Buffer<T> diagonal_of(const GhostedCsr<T>& matrix, Local ghosts) {
   const CsrView<T> A = matrix.view();
@@ -17,8 +17,8 @@ Buffer<T> diagonal_of(const GhostedCsr<T>& matrix, Local ghosts) {
   return diagonals;
 }
 
-// Where one coarse unknown covers a whole body that floats, its row is nothing but rounding, and no smoother may divide
-// by that. It gets the diagonal that it would have had without the cancellation.
+// If one coarse unknown covers a whole floating body (one with no Dirichlet condition), its row of R A P cancels to
+// rounding error, which a smoother must not divide by. Its diagonal is replaced by that of R diag(A) R^H.
 template <class T>
 void mend_vanished_rows(const GhostedCsr<T>& restriction, const Exchange& halo, const Buffer<T>& diagonals,
                         const Entries<T>& coarse) {

@@ -6,11 +6,11 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// The coarse matrix R A P. The first call finds its pattern, and later ones take the numeric phase only.
+// The Galerkin coarse operator R A P. The first call finds its pattern; later ones run only the numeric SpGEMM phase.
 template <class T>
 class Galerkin {
  public:
-  // Collective. It lets go of each factor as soon as it can.
+  // Collective. Takes its operands by value, to free each one as early as possible.
   Entries<T> operator()(Entries<T> R, GhostedCsr<T> A, Entries<T> P);
 
  private:

@@ -7,7 +7,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// Each row's entries, merged by the node of their column.
+// Replaces the entries of a row that lie in one node's columns by the sum of their magnitudes.
 template <class T>
 GhostedCsr<T> merge_columns(const GhostedCsr<T>& matrix, const Layout& nodes, int block_size) {
   const CsrView<T> A = matrix.view();

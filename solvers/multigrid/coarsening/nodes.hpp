@@ -4,7 +4,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Collective. One entry for each block of a matrix that has any: the sum of their magnitudes.
+// Collective. Condenses a block matrix to one entry per nonzero block: the sum of the block's magnitudes.
 template <class T>
 GhostedCsr<T> node_matrix(const GhostedCsr<T>& A);
 

@@ -15,7 +15,7 @@ GhostedCsr<T> cut(const GhostedCsr<T>& matrix, int most_entries) {
   const Buffer<T> factors = make_buffer<T>(exec, P.rows);
   Index *global = global_indices.data(), *least_rank = least_ranks.data();
   T* factor = factors.data();
-  // Equal weights are ranked by chance, so that no direction is favoured.
+  // A hash breaks ties between equal weights, so that no grid direction is favoured.
   const Index first = matrix.rows.first();
   const auto rank = KRAIT_LAMBDA(Local i, Offset k) {
     const std::uint32_t chance = std::uint32_t(global[P.columns[k]] ^ (first + i)) * 0x9e3779b1U;
@@ -36,7 +36,7 @@ GhostedCsr<T> cut(const GhostedCsr<T>& matrix, int most_entries) {
           const auto sums = team.sum<Sums<T, 2>>(begin, end, [&](Offset k) {
             return Sums<T, 2>{P.values[k], rank(i, k) >= least ? P.values[k] : T{}};
           });
-          // Unless those that are kept cancel.
+          // Do not rescale if the kept entries nearly cancel.
           if (Real<T>(end - begin) * abs(sums[1]) > Real<T>(0.5) * abs(sums[0])) scale = sums[0] / sums[1];
         }
         if (!team.leads()) return;

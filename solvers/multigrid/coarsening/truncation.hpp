@@ -4,11 +4,11 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Collective. Keeps the largest entries of each row, and scales them to the sum that the row had.
+// Collective. Truncates a prolongation: keeps the largest entries of each row, rescaled to preserve the row sum.
 template <class T>
 GhostedCsr<T> cut(const GhostedCsr<T>& P, int most_entries);
 
-// The same, unless the limit is 0 or no row is past it.
+// Like cut(), but returns P itself if the limit is 0 or no row exceeds it.
 template <class T>
 GhostedCsr<T> truncated(GhostedCsr<T> P, int most_entries) {
   const Local longest = P.exec().comm().combine(Largest<Local>{P.block.longest_row}).value;
