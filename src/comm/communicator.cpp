@@ -27,8 +27,8 @@ bool mpi_is_running() {
   return started != 0 && !mpi_has_ended();
 }
 
-// MPI cannot start twice, so one that Krait started lives until the process ends. Communicators share in it: a rank
-// that calls exit() in the middle of its work then skips MPI_Finalize, where it would wait for the others for ever.
+// MPI cannot be initialised twice, so if Krait starts it, it runs until the process ends. Communicators share
+// ownership, so a rank that calls exit() in mid-work skips MPI_Finalize, where it would deadlock.
 struct OwnedMpi {
   OwnedMpi() {
     const NoTraps no_traps;
@@ -42,7 +42,7 @@ struct OwnedMpi {
   }
 };
 
-// An item of so many bytes, so that counts stay within MPI's int.
+// An MPI datatype for one item, so that counts are in items, not bytes, and fit MPI's int.
 class ItemType {
  public:
   explicit ItemType(std::size_t bytes) {
@@ -97,8 +97,8 @@ int Communicator::world_rank() {
 
 bool Communicator::can_send() { return mpi_is_running(); }
 
-// Open MPI and MPICH have the function, which a program built against another version can find too. Cray's MPICH and
-// MVAPICH are switched on by a variable.
+// Open MPI and MPICH have a query function, looked up at run time in case the MPI differs from the one built against.
+// Cray MPICH and MVAPICH use environment variables.
 bool Communicator::takes_device_memory() {
   const auto is_on = [](const char* name) {
     const char* value = std::getenv(name);
@@ -122,7 +122,7 @@ std::string Communicator::host_name() {
 }
 
 Communicator::Communicator(std::unique_ptr<Handles> handles) : handles_(std::move(handles)) {
-  // The ranks cannot agree on an error of MPI's own, so it ends the job, and no call here checks a status.
+  // An MPI error cannot be shared through MPI, so it aborts the job, and no call here checks a status.
   MPI_Comm_set_errhandler(handles_->comm, MPI_ERRORS_ARE_FATAL);
   MPI_Comm_rank(handles_->comm, &rank_);
   MPI_Comm_size(handles_->comm, &size_);
@@ -166,7 +166,7 @@ void Communicator::finish_sum(Reals values) const {
 }
 
 void Communicator::combine_bytes(void* value, std::size_t bytes, Adder add) const {
-  // MPI hands its callback no argument of ours.
+  // MPI passes no user data to a reduction's callback.
   thread_local Adder current = nullptr;
   current = add;
   MPI_Op op{};
@@ -188,11 +188,11 @@ void Communicator::allgather_bytes(const void* value, std::size_t bytes, void* a
   if (size_ > 1) count_reduction();
 }
 
-// The non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010): a rank enters a barrier once its own messages
-// have been taken, and receives until that barrier is complete.
+// The non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010): a rank enters a non-blocking barrier once its
+// own messages have been received, and keeps receiving until that barrier completes.
 void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t item_bytes,
                                  const std::function<void*(int, std::size_t)>& make_room) const {
-  // A fast rank may begin the next delivery while a slow one still listens for this one.
+  // Tags alternate, since a fast rank may begin the next delivery while a slow one is still receiving this one.
   const int tag = handles_->deliveries++ % 2 == 0 ? delivery_tag_even : delivery_tag_odd;
   const ItemType item(item_bytes);
   MPI_Comm comm = handles_->comm;

@@ -15,7 +15,7 @@
 
 namespace krait::detail {
 
-// Lists of items by the rank that they go to, or came from.
+// Lists of items, keyed by destination or source rank.
 template <class Item>
 using Mail = std::map<int, std::vector<Item>>;
 
@@ -51,12 +51,12 @@ struct Reals {
   bool are_doubles;
 };
 
-// What one rank has sent.
+// One rank's communication counters.
 struct Traffic {
-  std::int64_t exchanges = 0;  // Rounds of messages with its neighbours.
+  std::int64_t exchanges = 0;  // Halo exchanges.
   std::int64_t messages = 0;
   std::int64_t bytes = 0;
-  std::int64_t reductions = 0;  // And any other call in which all ranks take part.
+  std::int64_t reductions = 0;  // Includes all other collective calls.
 };
 
 // An Error that every rank has thrown.
@@ -64,11 +64,11 @@ struct SharedError : Error {
   using Error::Error;
 };
 
-// A group of ranks, on a private duplicate of an MPI communicator. Every function that sends is collective.
-// Values and items travel as their bytes.
+// A group of ranks, on a private duplicate of an MPI communicator. Every function that communicates is collective.
+// Values are sent as raw bytes.
 class Communicator {
  public:
-  // Starts MPI if nobody has.
+  // Initialises MPI if necessary.
   static std::unique_ptr<Communicator> world();
   static std::unique_ptr<Communicator> from_fortran_handle(long handle);
   static std::unique_ptr<Communicator> self();
@@ -82,14 +82,14 @@ class Communicator {
   int size() const { return size_; }
   const Traffic& traffic() const { return traffic_; }
 
-  // For what travels by other means.
+  // These count traffic that bypasses this class, such as NCCL's.
   void count(const Messages& messages) const;
   void count_reduction() const { ++traffic_.reductions; }
 
   // False once the program has ended MPI.
   static bool can_send();
 
-  // Whether MPI says that it takes pointers into a GPU's memory.
+  // Whether MPI claims to be CUDA-aware.
   static bool takes_device_memory();
 
   // Whether it has every rank of the job.
@@ -102,17 +102,17 @@ class Communicator {
 
   void barrier() const;
 
-  // Runs work that sends no messages. If it throws on any rank, throws the lowest such rank's error on all.
-  // Agreements within it cost nothing.
+  // Runs work that does not communicate. If it throws on any rank, all ranks throw the error of the lowest such rank.
+  // This costs one reduction; nested calls cost nothing.
   void share_errors(const std::function<void()>& local_work) const;
 
-  // The same for work that may wait for other ranks, such as the user's. If it throws here, and the others have not all
-  // come out of it after `patience_seconds`, the job ends with the message.
+  // Like share_errors(), for work that may communicate, such as a user's callback. If it throws on this rank and the
+  // others have not all returned within `patience_seconds`, prints the error and aborts the job.
   void share_errors_or_abort(const std::function<void()>& work) const;
   static constexpr double patience_seconds = 10;
 
-  // Runs work that sends messages between its agreements. A failure of the machine there would leave the other ranks
-  // waiting for ever, so it ends the job with its message. Bad input is found by all ranks alike, and is thrown.
+  // Runs work that communicates. A system or out-of-memory error outside share_errors() would deadlock the other ranks,
+  // so it is printed and aborts the job. Other errors, such as bad input, occur on all ranks alike and are rethrown.
   template <class Work>
   decltype(auto) abort_on_lone_error(const Work& work) const {
     try {
@@ -123,18 +123,18 @@ class Communicator {
     }
   }
 
-  // Runs work in which a failure is so unlikely, and agreements so many, that on a large job they are left out. Any
-  // failure there ends the job with its message.
+  // Runs work that rarely fails but calls share_errors() often. On a large job those calls skip their reductions, and
+  // any error is printed and aborts the job.
   void abort_on_any_error(const std::function<void()>& work) const;
   static constexpr int ranks_of_a_large_job = 16;
 
   void sum(Reals values) const;
 
-  // The values are in use until finish_sum(). Other calls may come between.
+  // A non-blocking sum: leave the values alone until finish_sum(). Other calls may come in between.
   void start_sum(Reals values) const;
   void finish_sum(Reals values) const;
 
-  // Adds the ranks' values in rank order, with whatever += the type has.
+  // An all-reduce with the type's own +=, applied in rank order.
   template <class Value>
   Value combine(Value value) const {
     static_assert(std::is_trivially_copyable_v<Value>);
@@ -164,7 +164,7 @@ class Communicator {
     return all;
   }
 
-  // Delivers mail whose receivers do not know their senders, at a cost that follows the messages, not the ranks.
+  // A sparse all-to-all: receivers need not know their senders. The cost grows with the messages, not with the ranks.
   template <class Item>
   Mail<Item> deliver(const Mail<Item>& outgoing) const {
     static_assert(std::is_trivially_copyable_v<Item>);
@@ -180,7 +180,7 @@ class Communicator {
     return incoming;
   }
 
-  // Starts messages between ranks that know each other's routes. The buffers are in use until finish_exchange().
+  // Starts an exchange whose routes both sides know. The buffers are in use until finish_exchange().
   void start_exchange(const Messages& messages) const;
   void finish_exchange() const;
 

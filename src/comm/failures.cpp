@@ -1,4 +1,4 @@
-// How an error on one rank becomes one on all, or else ends the job.
+// Error handling across ranks: an error on one rank is either rethrown on all, or aborts the job.
 #include <fmt/core.h>
 
 #include <chrono>
@@ -14,7 +14,7 @@
 namespace krait::detail {
 namespace {
 
-// In a handler.
+// Converts the active exception to an Error. Call it only inside a catch block.
 Error current_error() {
   try {
     throw;
@@ -31,7 +31,7 @@ Error current_error() {
   }
 }
 
-// Runs the work with `depth` at another value.
+// Runs `work` with `depth` temporarily set to `meanwhile`, and returns its error, if any.
 std::optional<Error> error_of(const std::function<void()>& work, int& depth, int meanwhile) {
   const int before = std::exchange(depth, meanwhile);
   std::optional<Error> error;
@@ -86,7 +86,7 @@ void Communicator::abort_on_any_error(const std::function<void()>& work) const {
   if (const std::optional<Error> error = error_of(work, open_agreements_, 1)) end_job(*error);
 }
 
-// What all ranks have met is no one rank's fault.
+// Throws the culprit's error on all ranks. The message names that rank, unless every rank had the same error.
 void Communicator::spread(const std::optional<Error>& own, int culprit) const {
   const Error mine = own.value_or(Error(""));
   std::string message = broadcast(std::string(mine.what()), culprit);
@@ -106,7 +106,7 @@ void Communicator::end_job_if_alone() const {
   }
 }
 
-// Several ranks may fail at once. Each tells those above it, which then leave the printing to it.
+// Several ranks may fail at once. Each notifies the higher ranks, which hold back, so only the lowest prints its error.
 void Communicator::end_job(const Error& error) const {
   std::vector<MPI_Request> notes(size_);
   for (int above = rank_ + 1; above < size_; ++above) {

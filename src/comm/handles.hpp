@@ -1,4 +1,4 @@
-// What a Communicator holds of MPI's.
+// A Communicator's MPI handles.
 #pragma once
 
 #include <mpi.h>
@@ -11,13 +11,13 @@
 
 namespace krait::detail {
 
-// Starts MPI if nobody has. One that Krait started ends after the last holder has gone, when the process does.
+// Initialises MPI if necessary. If Krait did so, it finalises MPI at process exit, provided that no holder remains.
 std::shared_ptr<void> hold_mpi();
 
 struct Communicator::Handles {
   std::shared_ptr<void> mpi = hold_mpi();
   MPI_Comm comm = MPI_COMM_NULL;
-  MPI_Comm alarm = MPI_COMM_NULL;  // For failures, at which ranks may stand at different calls on `comm`.
+  MPI_Comm alarm = MPI_COMM_NULL;  // For errors, when ranks may be blocked in different calls on `comm`.
   std::vector<MPI_Request> exchange;
   std::map<void*, MPI_Request> sums;
   unsigned deliveries = 0;

@@ -11,10 +11,11 @@ struct ncclComm;
 
 namespace krait::detail {
 
-// A Communicator's ranks in NCCL. Their GPUs must be current in every call; all work is queued on the given stream.
+// An NCCL communicator over a Communicator's ranks. The rank's GPU must be current in every call, and all work is
+// queued on the given stream.
 class Nccl {
  public:
-  // Not collective. Empty if the library can be loaded.
+  // Not collective. Why NCCL cannot be loaded, or empty if it can.
   static std::string why_absent();
 
   // Collective.

@@ -26,7 +26,7 @@ int share_of_cores(const Communicator& node) {
   return std::clamp(omp_get_num_procs() / std::max(1, static_cast<int>(rivals)), 1, omp_get_max_threads());
 }
 
-// Under mpirun within a Slurm job, Slurm's number is that of mpirun's daemon, so it comes last.
+// SLURM_LOCALID comes last: under mpirun within a Slurm job, it numbers mpirun's daemon rather than this rank.
 std::optional<Index> launchers_local_rank() {
   for (const char* name :
        {"OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID", "MV2_COMM_WORLD_LOCAL_RANK", "SLURM_LOCALID"}) {
@@ -35,7 +35,8 @@ std::optional<Index> launchers_local_rank() {
   return std::nullopt;
 }
 
-// A Context on a part of the job cannot see the other ranks of its machine, but the launcher has counted them.
+// This rank's round-robin position among those that see the same GPUs. A Context on a sub-communicator cannot see all
+// ranks of its machine, so it uses the launcher's local rank.
 Index turn_of(const Communicator& comm, const Communicator& node, const std::vector<GpuIdentity>& visible) {
   std::string names;
   for (const GpuIdentity& gpu : visible) names.append(gpu.begin(), gpu.end());

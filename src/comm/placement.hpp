@@ -9,21 +9,21 @@
 
 namespace krait::detail {
 
-// Names a GPU on any rank, whatever its number there.
+// Identifies a GPU across ranks, whatever device number each rank gives it.
 using GpuIdentity = std::array<char, 16>;
 
-// A rank's place on its machine.
+// The threads and the GPU that a rank uses.
 struct Placement {
   int threads = 1;
   std::optional<int> gpu = {};
   bool shares_gpu = false;
 };
 
-// Collective. Unless OMP_NUM_THREADS says otherwise, ranks that may run on the same cores share them out. Those that
-// see the same GPUs take them in turn, unless one is wanted.
+// Collective. Ranks with overlapping CPU affinity split the cores, unless OMP_NUM_THREADS is set. Ranks that see the
+// same GPUs are assigned them round-robin, unless `wanted` names one.
 Placement find_placement(const Communicator& comm, const std::vector<GpuIdentity>& visible, std::optional<int> wanted);
 
-// Collective. A table of the ranks, their hosts and their hardware; empty but on rank 0.
+// Collective. Returns a table of the ranks, hosts and hardware on rank 0, and an empty string elsewhere.
 std::string placement_view(const Communicator& comm, const std::string& hardware, const Placement& placement);
 
 }  // namespace krait::detail

@@ -1,4 +1,4 @@
-// Ranks that act on different options send different messages, and then wait for each other for ever.
+// Ranks with different options would send different messages and deadlock, so options are compared first.
 #pragma once
 
 #include <map>
@@ -9,16 +9,16 @@
 
 namespace krait::detail {
 
-// The options of one call that all ranks must have alike.
+// Collects the options of one call that must be equal on all ranks.
 class SameOptions {
  public:
-  // `where` tells it from another of the same name, as in "in the defaults".
+  // `where` distinguishes options of the same name, such as "in the defaults".
   void add(const Option& option, std::string_view where = {});
 
-  // What is no option but must agree too, such as "a solver's prefix".
+  // Adds a setting that is not an option, such as "a solver's prefix".
   void add(const std::string& subject, const std::string& value);
 
-  // Collective. Throws on all ranks, and names one that differs. If none does, it costs one reduction.
+  // Collective. If any differs, throws on all ranks and names it. Otherwise it costs one reduction.
   void require(const Communicator& comm) const;
 
  private:
