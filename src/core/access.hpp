@@ -4,7 +4,7 @@
 
 namespace krait::detail {
 
-// The library's way into the public handles, which all keep their state in `impl_`.
+// Gives the library access to the private state of the public handles, which all keep it in `impl_`.
 struct Access {
   template <class Handle>
   static auto& impl(Handle& handle) {

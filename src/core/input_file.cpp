@@ -28,7 +28,7 @@ std::size_t InputFile::read(std::span<char> bytes) {
 }
 
 bool InputFile::seek(std::int64_t position) {
-  peek();  // Until it has looked, zlib would get there by reading.
+  peek();  // Until zlib has seen that the file is uncompressed, it would seek by reading.
   return gzseek(file_.get(), position, SEEK_SET) >= 0;
 }
 

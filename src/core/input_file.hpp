@@ -20,10 +20,10 @@ class InputFile {
   // The next byte, which stays unread, or -1.
   int peek();
 
-  // Returns how many bytes there were, which is fewer only at the end.
+  // Returns the number of bytes read, which falls short only at the end of the file.
   std::size_t read(std::span<char> bytes);
 
-  // False for a pipe, and beyond the size that a file can have.
+  // Fails on a pipe, and beyond the largest possible file size.
   [[nodiscard]] bool seek(std::int64_t position);
 
  private:

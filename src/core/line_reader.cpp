@@ -31,7 +31,7 @@ void LineReader::confine(std::int64_t first, std::int64_t end, std::int64_t line
   has_all_ = false;
   limit_ = end;
   number_ = lines_before;
-  if (first > 0) next();  // The rest of the line that holds the byte before.
+  if (first > 0) next();  // Skip the line that holds byte first - 1: it belongs to the previous range.
   number_ = lines_before;
 }
 
@@ -70,7 +70,7 @@ void LineReader::refill() {
   has_all_ = end_ < capacity;
   if (has_all_ && end_ > 0 && text[end_ - 1] != '\n') text[end_++] = '\n';
   if (position() == 0 && unread().starts_with("\xEF\xBB\xBF")) std::fill_n(text, 3, ' ');
-  // A CR in the last place waits until it is known what follows.
+  // A CR at the end of the buffer is left for the next refill, which shows whether an LF follows.
   for (std::size_t at = 0; (at = unread().find('\r', at)) != nowhere && at + 1 < end_;) {
     text[at] = text[at + 1] == '\n' ? ' ' : '\n';
   }

@@ -9,32 +9,32 @@
 
 namespace krait::detail {
 
-// The lines of a text file, in bounded pieces. In the file they end with LF, CRLF or CR; here with LF, where the CR of
-// a CRLF has become a space. A byte-order mark has become spaces too.
+// Reads a text file by lines, in bounded memory. LF, CRLF and CR endings all become LF, the CR of a CRLF becoming a
+// space. A byte-order mark is replaced by spaces too.
 class LineReader {
  public:
   static constexpr std::size_t longest_line = std::size_t{1} << 20;
 
   explicit LineReader(InputFile file);
 
-  // Without its LF, and valid until the next call. The second leaves it unread.
+  // The next line without its LF, valid until the next call. peek() does not consume it.
   std::optional<std::string_view> next();
   std::optional<std::string_view> peek();
 
-  // Whole lines, about so many bytes of them, or none at the end. The caller tells how many they were.
+  // About `bytes` bytes of whole lines, or nothing at the end. The caller reports their number to count_lines().
   std::string_view next_lines(std::int64_t bytes);
   void count_lines(std::int64_t lines) { number_ += lines; }
 
   const InputFile& file() const { return file_; }
 
-  // Of the next byte, and of the line last read.
+  // The offset of the next byte, and the number of the last line read.
   std::int64_t position() const { return position_of_buffer_ + static_cast<std::int64_t>(begin_); }
   std::int64_t number() const { return number_; }
 
-  // Of the line last read, such as "A.mtx:12".
+  // The last line read, such as "A.mtx:12".
   std::string place() const;
 
-  // From now on, reads the lines that start from byte `first` and before `end`.
+  // Restricts reading to the lines that start in the byte range [first, end).
   void confine(std::int64_t first, std::int64_t end, std::int64_t lines_before);
 
  private:

@@ -1,13 +1,13 @@
-// Programs may trap on floating-point exceptions, as OpenFOAM and gfortran's -ffpe-trap do. Krait and the libraries
-// under it rely on IEEE's quiet results instead: a sum of squares overflows and is taken again in other units, and a
-// method that diverges ends at a NaN. So no trap is set while Krait runs.
+// Programs may trap on floating-point exceptions, as OpenFOAM and gfortran's -ffpe-trap do. Krait and its libraries
+// rely on IEEE infinities and NaNs instead: an overflowed sum of squares is rescaled and recomputed, and a diverging
+// method stops at a NaN. So traps are masked while Krait runs.
 #pragma once
 
 #include <cfenv>
 
 namespace krait::detail {
 
-// Each public call holds one through its Turn, and so does each thread of a parallel loop that computes.
+// Each public call holds one through its Turn, and so does each thread of a parallel floating-point loop.
 class NoTraps {
  public:
   NoTraps() {
@@ -23,7 +23,7 @@ class NoTraps {
     unmask();
   }
 
-  // While a Pause lives, the program's own code runs, under its own traps.
+  // Restores the program's traps while its own code runs, as in a callback.
   class Pause {
    public:
     Pause() : paused_(outermost_) {
@@ -47,7 +47,7 @@ class NoTraps {
     traps_ = fedisableexcept(FE_ALL_EXCEPT);
   }
 
-  // An exception that is still flagged would trap as soon as it may.
+  // Clear the flags first: a pending exception would trap as soon as it is unmasked.
   void unmask() const {
     if (traps_ > 0) std::feclearexcept(traps_);
     fesetmode(&programs_mode_);

@@ -16,27 +16,27 @@ namespace krait::detail {
 // In lower case, without the dash.
 std::string canonical_name(std::string_view name);
 
-// One option as it was given. Its conversions throw with its name and place.
+// One option as it was given. A failed conversion throws an error that names the option and its source.
 struct Option {
   std::string name;  // In lower case, without the dash.
   std::optional<std::string> value;
   std::string place;  // Such as "solver.opts:3"; empty for the command line and for code.
   int order = 0;      // Later options have larger numbers.
 
-  // As opposed to a table's default.
+  // False for a default from an option table.
   bool was_given() const { return order > 0; }
 
   const std::string& text() const;
   Index integer() const;
   double real() const;
-  std::vector<double> reals() const;  // Finite, and joined by commas.
+  std::vector<double> reals() const;  // A comma-separated list of finite numbers.
   bool flag() const;
 
   // Such as "option -ksp_rtol (solver.opts:3)".
   std::string title() const;
 };
 
-// The names that were asked for. Reading an option adds to them, and threads may read at once.
+// The names of the options that were queried. It has a lock because several threads may read options at once.
 class AskedNames {
  public:
   AskedNames() = default;
@@ -51,7 +51,7 @@ class AskedNames {
   std::set<std::string> names_;
 };
 
-// What an Options holds. It remembers which names were asked for, to tell a user about those that were not.
+// The implementation of Options. It records which names were queried, so that unused options can be reported.
 class OptionStore {
  public:
   void set(std::string_view name, std::optional<std::string> value, std::string place = {});

@@ -5,7 +5,7 @@
 
 namespace krait::detail {
 
-// A line on standard error that long work keeps rewriting, and wipes when it ends. Short work never shows it.
+// A progress line on standard error, rewritten in place and erased at the end. It appears only after half a second.
 class StatusLine {
  public:
   enum class Mode { hidden, shown };

@@ -56,7 +56,7 @@ std::optional<std::int64_t> parse_integer(std::string_view word) {
 std::optional<double> parse_real(std::string_view word) {
   if (const auto value = parse_whole<double>(without_plus(word))) return value;
 
-  // from_chars knows no D exponent and gives no value outside the range.
+  // from_chars rejects D exponents and out-of-range values.
   std::string plain = lowercase(word);
   std::replace(plain.begin(), plain.end(), 'd', 'e');
   if (plain.empty() || plain.find_first_not_of("0123456789+-.e") != std::string::npos) return std::nullopt;
