@@ -21,7 +21,7 @@ struct Term {
   T value;
 };
 
-// Sorts a row and adds its repeats. The places that this frees, at its end, get the column -1.
+// Sorts a row and sums its duplicates. Marks the freed slots at its end with column -1, and returns their number.
 template <class T>
 Index tidy_row(std::span<Index> columns, T* values, Term<T>* terms) {
   const Index count = std::ssize(columns);
@@ -69,7 +69,7 @@ void tidy(Device& device, HostCsr<T>& csr) {
     longest = std::max(longest, is_untidy(columns_of(row)) ? columns_of(row).size() : 0);
   if (longest == 0) return;
 
-  // No more threads than there are rows of that length.
+  // Limit the threads, so that their scratch arrays together hold no more terms than the matrix has entries.
   const int sorters = static_cast<int>(std::min<std::size_t>(threads, csr.values.size() / longest));
   const Buffer<Term<T>> terms(device, padded_stride(longest) * sorters, purpose, Memory::host);
   Index repeats = 0;
@@ -81,7 +81,7 @@ void tidy(Device& device, HostCsr<T>& csr) {
   if (repeats > 0) close_gaps(device, csr, csr.values.size() - repeats);
 }
 
-// The system clears a page for the thread that first touches it, and short rounds would have the others wait for that.
+// Touches the pages in parallel. Otherwise one thread would take the page faults later, while the others wait for it.
 template <class Item>
 Buffer<Item> touched_array(Device& device, std::size_t size) {
   constexpr std::size_t in_a_page = 4096 / sizeof(Item);
@@ -117,7 +117,7 @@ typename EntryList<T>::Room EntryList<T>::append(int reader, std::size_t count) 
   return room;
 }
 
-// By then, `rows` holds each entry's place.
+// Permutes one of the chunks' arrays into CSR order. `rows` must already hold each entry's destination.
 template <class T>
 template <class Item>
 Buffer<Item> EntryList<T>::scatter(Buffer<Item> Chunk::*array, std::size_t count) {
@@ -138,7 +138,7 @@ HostCsr<T> EntryList<T>::to_csr() && {
   std::ranges::stable_sort(runs_, {}, &Run::reader);
   const auto rows_of = [&](const Run& run) { return std::span(chunks_[run.chunk].rows.data() + run.first, run.size); };
 
-  // Each row's start stands one place late, and becomes its end as the entries take their places.
+  // A counting sort: offsets[row + 1] begins as the row's start, and advances to its end as entries are placed.
   HostCsr<T> csr{host_array<Index>(rows_ + 1, "a matrix's rows"), {}, {}};
   for (const Run& run : runs_) {
     for (const Local row : rows_of(run)) ++csr.offsets[row + 1];

@@ -6,14 +6,14 @@
 
 namespace krait::detail {
 
-// The entries of one rank's rows, as they come from the ranks that read a file. Rows, columns and values are kept
-// apart and sorted one after the other, so that the peak stays low. Nothing here is collective.
+// Collects one rank's entries from the ranks that read a file. Rows, columns and values are separate arrays, permuted
+// one at a time to keep the peak memory low. Nothing here is collective.
 template <class T>
 class EntryList {
  public:
   explicit EntryList(const Layout& rows);
 
-  // Room for some entries, which any thread may fill.
+  // Space reserved for some entries, which any thread may fill.
   class Room {
    public:
     void add(const Entry<T>& entry) {
@@ -30,7 +30,7 @@ class EntryList {
 
   Room append(int reader, std::size_t count);
 
-  // Each row's columns rise. Repeats are added by rising reader, which is the file's order.
+  // Sorts each row's columns. Duplicates are summed in the order of the reading ranks, which is the file's order.
   HostCsr<T> to_csr() &&;
 
  private:

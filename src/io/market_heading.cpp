@@ -14,7 +14,7 @@ namespace {
 using Symmetry = MarketHeading::Symmetry;
 using WordList = std::vector<std::string>;
 
-// So that every count that follows from the sizes fits an Index.
+// Keeps every count derived from the sizes within an Index.
 constexpr Index largest_size = Index{1} << 60;
 constexpr int largest_block = 1000;
 

@@ -7,7 +7,7 @@
 
 namespace krait::detail {
 
-// What a Matrix Market file says before its entries.
+// A Matrix Market file's header.
 struct MarketHeading {
   enum class Symmetry { general, symmetric, hermitian, skew };
 
@@ -21,8 +21,7 @@ struct MarketHeading {
   Index columns = 0;
   Index entries = 0;
 
-  // What AmgX's comment line announces. After the entries come a line for each diagonal block, the right-hand side and
-  // a solution.
+  // From AmgX's comment line. After the entries may come one line per diagonal block, a right-hand side and a solution.
   int base = 1;
   int block_size = 1;
   bool has_diagonal = false;

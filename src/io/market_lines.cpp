@@ -127,7 +127,7 @@ class Parser {
     if (words_.has_word()) refuse({});
   }
 
-  // A wrong number of words explains whatever else is wrong.
+  // A wrong number of words is the likely root cause, so it is reported in place of `cause`.
   [[noreturn]] void refuse(std::string cause) const {
     int count = 0;
     bool has_separator = false;

@@ -1,4 +1,4 @@
-// The lines after a Matrix Market file's heading. Threads work on different stretches at once.
+// Parses the lines after a Matrix Market header. Threads parse different chunks at once.
 #pragma once
 
 #include <string_view>
@@ -8,7 +8,7 @@
 
 namespace krait::detail {
 
-// Its entries are the lines that have words.
+// Counts the lines, and the entries: the lines that are neither blank nor only a comment.
 Extent extent_of(std::string_view lines);
 
 struct MarketBody {
@@ -20,7 +20,7 @@ struct MarketBody {
   Index vector_lines() const { return heading.rows + (has_length_lines ? 1 : 0); }
   Index entry_lines() const { return heading.entries + heading.diagonal_lines() + heading.vectors() * vector_lines(); }
 
-  // Appends the entries of whole lines, given what stands before them in the file.
+  // Parses whole lines and appends their entries. `before` counts the lines and entries that precede them in the file.
   Findings parse(std::string_view lines, Extent before, std::vector<FileEntry>& entries) const;
 };
 

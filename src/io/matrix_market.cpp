@@ -9,7 +9,7 @@
 namespace krait::detail {
 namespace {
 
-// With its entries, it stays in a core's cache.
+// One thread's chunk of text, small enough to stay in a core's cache along with its parsed entries.
 constexpr Index stretch_bytes = 1 << 18;
 constexpr std::size_t least_for_a_thread = 256;
 
@@ -117,12 +117,12 @@ class MatrixMarketReader final : public Reader {
         extent = {extent.lines + more.lines, extent.entries + more.entries};
       }
     } catch (const Error&) {
-      return extent;  // Reading meets the fault again, and then knows its line.
+      return extent;  // The second pass hits the same error, and can report its line number.
     }
     return extent;
   }
 
-  // Only the number of lines tells whether AmgX's vectors start with their lengths.
+  // Whether AmgX's vectors start with a length line can only be told from the total number of lines.
   void count_whole_file() {
     if (!std::filesystem::is_regular_file(body_.path))
       fail("{}: a file with AmgX's vectors cannot be a pipe", body_.path);
@@ -130,7 +130,7 @@ class MatrixMarketReader final : public Reader {
     start_part({&all, 1}, 0);
   }
 
-  // Returns how many threads have lines.
+  // Splits the text among the threads, and returns how many got any.
   int share_out(std::string_view text) {
     const std::size_t share = std::max<std::size_t>(text.size() / stretches_.size(), least_for_a_thread);
     int count = 0;
@@ -142,7 +142,7 @@ class MatrixMarketReader final : public Reader {
 
   void parse(Stretch& stretch, std::vector<FileEntry>& batch) const noexcept {
     try {
-      std::vector<FileEntry> entries = std::move(batch);  // Off the cache line that the threads' batches share.
+      std::vector<FileEntry> entries = std::move(batch);  // A local vector avoids false sharing between threads.
       entries.clear();
       stretch.findings = body_.parse(stretch.text, stretch.before, entries);
       batch = std::move(entries);
@@ -155,9 +155,9 @@ class MatrixMarketReader final : public Reader {
   MarketBody body_;
   Index heading_lines_;
   Index first_byte_, end_byte_ = top<Index>;
-  Index read_ = 0;                     // With the entries of earlier parts.
-  std::optional<Index> expected_;      // By the end of this part, if it was counted.
-  std::optional<Index> lines_before_;  // Until it has gone to its part.
+  Index read_ = 0;                     // Entries read, including earlier parts'.
+  std::optional<Index> expected_;      // read_ at the end of this part, if it was counted.
+  std::optional<Index> lines_before_;  // Set until read() has moved to the start of this part.
   Findings findings_;
   std::vector<Stretch> stretches_;
   std::vector<std::vector<FileEntry>> batches_;

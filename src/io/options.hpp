@@ -15,8 +15,8 @@ struct BinaryScalar {
 };
 
 struct FileOptions {
-  std::optional<BinaryScalar> scalar;  // Of a file that is read.
-  bool wide_indices = false;           // Of a file that is written.
+  std::optional<BinaryScalar> scalar;  // For reading.
+  bool wide_indices = false;           // For writing: 64-bit indices.
 };
 
 OptionTable file_option_table();

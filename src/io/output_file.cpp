@@ -24,7 +24,7 @@ namespace fs = std::filesystem;
 bool is_standard_output(const std::string& path) { return path == "/dev/stdout"; }
 
 bool is_stream(const std::string& path) {
-  std::error_code ignored;  // Opening the file tells what is wrong with the path.
+  std::error_code ignored;  // Opening the file will report a bad path.
   return is_standard_output(path) || fs::is_other(path, ignored);
 }
 
@@ -57,7 +57,7 @@ void OutputFile::open_draft() {
   require(replaces || (errno == ENOENT && !path_.empty()));
   if (replaces && S_ISDIR(earlier.st_mode)) fail("cannot write {}: it is a folder", path_);
   require(!replaces || access(path_.c_str(), W_OK) == 0);
-  target_ = fs::weakly_canonical(fs::absolute(path_));  // A link stays a link.
+  target_ = fs::weakly_canonical(fs::absolute(path_));  // Replace a symlink's target, not the link.
   draft_.name = target_.parent_path() / fmt::format("krait.{:08x}.part", std::random_device()());
   constexpr mode_t usual = 0666;
   draft_.descriptor = open(target_.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, usual);
@@ -76,7 +76,7 @@ void OutputFile::write(std::string_view bytes) {
 void OutputFile::commit() {
   require(gzclose(file_.release()) == Z_OK);
   if (draft_.descriptor < 0) return;
-  require(fsync(draft_.descriptor) == 0);  // Some file systems tell only now that they are full.
+  require(fsync(draft_.descriptor) == 0);  // Some file systems report a full disk only here.
   if (!draft_.has_name) {
     const std::string handle = fmt::format("/proc/self/fd/{}", draft_.descriptor);
     draft_.has_name = linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft_.name.c_str(), AT_SYMLINK_FOLLOW) == 0;

@@ -9,14 +9,14 @@ struct gzFile_s;
 
 namespace krait::detail {
 
-// A file that takes its place only when it is whole, compressed if its name ends in ".gz". Until then it has no name,
-// so that no kill can leave it behind; or on a file system that cannot do that, such as NFS, one that ends in ".part".
-// A device or a pipe is written to as it is.
+// Writes a file atomically, compressed if its name ends in ".gz". Until commit() the data goes to an unnamed temporary
+// file, which a killed process cannot leave behind; where that is unsupported, as on NFS, to one ending in ".part". A
+// device or a pipe is written directly.
 class OutputFile {
  public:
   explicit OutputFile(std::string path);
 
-  // Throws if the constructor would, but does not open a pipe, whose reader would see its end.
+  // Throws if the constructor would. It does not open a pipe, since closing that again would signal end-of-file.
   static void check(const std::string& path);
 
   void write(std::string_view bytes);

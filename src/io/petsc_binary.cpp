@@ -1,4 +1,4 @@
-// Reads the entries of a PETSc binary file. Row lengths, columns and values stand apart, and each has its own stream.
+// Reads the entries of a PETSc binary file. Row lengths, columns and values are separate arrays, each with its stream.
 #include <cmath>
 #include <filesystem>
 
@@ -124,7 +124,7 @@ class PetscReader final : public Reader {
   BinaryStream lengths_, columns_, values_;
   Stage stage_ = Stage::before;
   Index first_row_ = 0, end_row_, row_ = 0;
-  Index read_before_ = 0, read_ = 0;  // Entries: in earlier parts, and up to the end of this row.
+  Index read_before_ = 0, read_ = 0;  // Entries in earlier parts; and up to the end of the current row.
   Index left_in_row_ = 0;
   std::vector<FileEntry> batch_;
 };

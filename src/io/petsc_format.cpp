@@ -11,12 +11,12 @@
 namespace krait::detail {
 namespace {
 
-// So that every position fits an Index.
+// Keeps every file offset within an Index.
 constexpr Index largest_size = Index{1} << 55;
 
 bool is_class(Index number) { return number >= 1211210 && number <= 1211240; }
 
-// Reads the heading after the class.
+// Reads an object's header, which follows its class id.
 PetscObject read_object(const std::string& path, BinaryStream& stream, Index position, Index kind, int index_bytes) {
   PetscObject object{kind == petsc_vector_class};
   object.rows = stream.integer(index_bytes);
@@ -30,7 +30,7 @@ PetscObject read_object(const std::string& path, BinaryStream& stream, Index pos
          object.columns, object.entries);
   }
   if (object.is_dense) object.entries = object.rows * object.columns;
-  if (!object.is_dense && object.entries == INT32_MAX) {  // What PETSc writes for more than fit.
+  if (!object.is_dense && object.entries == INT32_MAX) {  // PETSc writes this if the count overflows.
     object.entries = 0;
     for (Index row = 0; row < object.rows; ++row) {
       object.entries =
@@ -55,7 +55,8 @@ std::optional<PetscObject> rhs_among(const std::vector<PetscObject>& objects) {
   return found == objects.end() ? std::nullopt : std::optional(*found);
 }
 
-// The objects up to a whole system, if values of this width make each end where the file does or another starts.
+// Lists the objects until a matrix and its right-hand side are found. Returns none unless, with this width of values,
+// each object ends where the next one starts or the file ends.
 std::vector<PetscObject> walk(const std::string& path, int index_bytes, int value_bytes) {
   BinaryStream stream(path);
   std::vector<PetscObject> objects;
@@ -74,7 +75,7 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
   return objects;
 }
 
-// The first numbers of each object that are not zero.
+// Samples the first nonzero values of each object.
 std::set<Halves> sample_of(const std::string& path, const std::vector<PetscObject>& objects, int value_bytes) {
   constexpr Index most_numbers = 10000, most_zeros = 1000000;
   BinaryStream stream(path);
@@ -124,7 +125,7 @@ PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar
     fail("{}: this is no Matrix Market file, and no PETSc binary file that starts with a matrix or a vector", path);
   }
   const PetscObject first = read_object(path, stream, 0, kind, index_bytes);
-  // The narrowest first, since a width that is too large can swallow whole objects.
+  // Try the narrowest width first, since one that is too wide can skip whole objects and still seem to fit.
   for (const BinaryScalar scalar :
        named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{4}, {8}, {8, true}, {16, true}}) {
     const std::vector<PetscObject> objects = walk(path, index_bytes, scalar.bytes());

@@ -24,7 +24,7 @@ inline void append_big_endian(std::string& bytes, std::uint64_t bits, int count)
   while (count-- > 0) bytes.push_back(static_cast<char>(bits >> 8 * count));
 }
 
-// Numbers from some place of a file on.
+// Reads big-endian numbers from any position of a file.
 class BinaryStream {
  public:
   explicit BinaryStream(const std::string& path) : file_(path) {}
@@ -57,7 +57,7 @@ class BinaryStream {
   bool is_past_end_ = false;
 };
 
-// A vector is a dense matrix of one column. The last three are positions in the file.
+// A vector counts as a dense matrix of one column. The *_at members are byte offsets in the file.
 struct PetscObject {
   bool is_vector = false;
   bool is_dense = true;
@@ -70,7 +70,7 @@ struct PetscContents {
   BinaryScalar scalar;
   int block_size = 1;              // From the ".info" file beside it.
   PetscObject main;                // The first matrix, or with none, the first vector.
-  std::optional<PetscObject> rhs;  // Beside a matrix, the first vector that has as many rows.
+  std::optional<PetscObject> rhs;  // If there is a matrix, the first vector with as many rows.
   std::string warning = {};
 };
 

@@ -17,7 +17,7 @@ using Shape = SharedFile::Shape;
 template <class T>
 constexpr double largest = std::numeric_limits<Real<T>>::max();
 
-// With the file's name in any complaint about its size.
+// Splits the rows evenly, and adds the file's name to any error about its size.
 Layout even_split(const Context& context, const std::string& path, const FileContents& file, Index size) {
   try {
     return {context, size, context.options().has("mat_block_size") ? requested_block_size(context) : file.block_size};
@@ -44,7 +44,7 @@ std::vector<Vector<T>> columns_of(const Layout& layout, EntryList<Value<T>> entr
   return columns;
 }
 
-// This split keeps the rows' order, so the matrix itself can have it.
+// Balancing the nonzeros preserves the order of the rows, so it can be applied to the user's matrix itself.
 template <class T>
 void even_out_nonzeros(Entries<Value<T>>& A, std::optional<Vector<T>>& b) {
   std::optional<std::vector<Index>> own = partition(*A.pattern, "nonzeros");

@@ -1,4 +1,4 @@
-// One rank's reading of one file, as a stream of entries. A reader trusts no count of the file's with memory.
+// Reads one file on one rank, as a stream of entries. A reader never sizes an allocation by a count from the file.
 #pragma once
 
 #include <krait/io.hpp>
@@ -15,15 +15,15 @@
 
 namespace krait::detail {
 
-// Counted from 0.
+// Its indices are 0-based.
 using FileEntry = Entry<Complex<double>>;
 
-// The column in which the entries of a file's own right-hand side come.
+// The column index that marks an entry of the file's right-hand side.
 constexpr Index rhs_column = -1;
 
 struct ReadRequest {
   FileOptions options = {};
-  double largest = std::numeric_limits<double>::max();  // The size of a number.
+  double largest = std::numeric_limits<double>::max();  // The largest magnitude allowed.
   std::optional<Index> plain_length = {};               // If given, the file may be a plain column of so many numbers.
   int threads = 1;
 };
@@ -34,7 +34,7 @@ struct Extent {
   Index entries = 0;
 };
 
-// What can be judged only for all parts together. The last four are line numbers.
+// Facts that can be checked only once all parts are combined. The last four are line numbers.
 struct Findings {
   Index entries = 0;
   Largest<Index> last{0};
@@ -56,33 +56,33 @@ class Reader {
   virtual FileContents contents() const = 0;
   virtual bool is_compressed() const = 0;
 
-  // To read one of several parts of a plain file: the first counts what this part holds, and the second, given that of
-  // every part, goes to its start.
+  // For reading an uncompressed file in parallel. choose_part() counts what this part holds; start_part() takes the
+  // counts of all parts, and moves to the start of this one.
   virtual Extent choose_part(int part, int parts) = 0;
   virtual void start_part(std::span<const Extent> parts, int part) = 0;
 
-  // The next entries, with their mirror images, in a batch from each thread. No batch at the end.
+  // The next entries, in one batch per thread, with symmetric storage expanded. Returns no batch at the end.
   using Batches = std::span<const std::vector<FileEntry>>;
   virtual Batches read() = 0;
   virtual double fraction_read() const = 0;
 
-  // After the end. The second throws if the findings of all parts show a fault.
+  // Call these after the last read(). judge() throws if the combined findings of all parts show an error.
   virtual Findings findings() const { return {}; }
   virtual void judge(const Findings& /*all*/) const {}
   virtual std::string warning() const { return {}; }
 };
 
-// Each reads the heading. The first knows the format by the content.
+// Each reads the file's header. open_reader() detects the format from the content.
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request);
 std::unique_ptr<Reader> open_matrix_market(InputFile file, const ReadRequest& request);
 std::unique_ptr<Reader> open_petsc_binary(InputFile file, const ReadRequest& request);
 
-// Where part `at` of so many starts.
+// The start of part `at`, when `length` is split evenly into `parts`.
 inline Index start_of_part(Index length, int at, int parts) {
   return length / parts * at + std::min<Index>(at, length % parts);
 }
 
-// Why a number that is not within ReadRequest::largest is refused, and where it stands, with indices from `base`.
+// The error message for a number that is NaN or exceeds ReadRequest::largest, with indices counted from `base`.
 std::string complaint_about(double number, const FileEntry& entry, int base);
 
 }  // namespace krait::detail

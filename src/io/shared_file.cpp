@@ -11,10 +11,10 @@
 namespace krait::detail {
 namespace {
 
-// One thread reads for all, and more than these would wait for it.
+// One thread reads the text for all, and cannot keep more parsers than this busy.
 constexpr int most_threads = 16;
 
-// Tells a file from another machine's file of the same name. Zero for what is no regular file.
+// Distinguishes a file from one of the same name on another machine. Zero if it is not a regular file.
 std::uint64_t fingerprint_of(const std::string& path) {
   std::error_code fault;
   const std::uint64_t size = std::filesystem::file_size(path, fault);
@@ -38,7 +38,7 @@ void keep(Dealt<T>& dealt, int reader, const std::vector<Entry<T>>& entries) {
     entry.column == rhs_column ? rhs.add({entry.row, 0, entry.value}) : main.add(entry);
 }
 
-// Most files have their rows in order, so that most batches are all this rank's own. Threads copy those, if all are.
+// The fast path for files sorted by row: if every entry belongs to this rank, threads copy the batches directly.
 template <class T>
 bool keep_if_own(EntryList<T>& list, const Layout& layout, Reader::Batches batches) {
   const auto is_own = [first = layout.first(), end = layout.first() + layout.local_size()](const FileEntry& entry) {
@@ -98,7 +98,7 @@ void SharedFile::Narrowing::operator+=(const Narrowing& other) {
   lost += other.lost;
 }
 
-// Noise beside larger numbers may go, but a system of zeros would pass for solved.
+// Flushing tiny entries beside larger ones is harmless, but a system flushed entirely to zero would appear solved.
 void SharedFile::judge_narrowing() const {
   const Narrowing all = comm_.combine(narrowing_);
   for (const auto [size] : all.largest) {
@@ -156,7 +156,7 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
     Mail<Entry<T>> outgoing;
     if (reads_on && line.due()) line.show(fmt::format("Reading {}: {:.0f}%", path_, 100 * reader_->fraction_read()));
     attempt([&] { reads_on = reads_on && read_batches(layout, shape, dealt, outgoing); });
-    // The lowest rank's fault is the file's first, so ranks past a fault have no reason to go on.
+    // The file's first error is on the lowest failing rank, so ranks above a failed one can stop reading.
     const int first_faulty = comm_.combine(Smallest<int>{fault ? comm_.rank() : comm_.size()}).value;
     reads_on = reads_on && comm_.rank() < first_faulty;
     if (comm_.combine(reads_on ? 1 : 0) == 0) break;

@@ -15,8 +15,9 @@ struct Dealt {
   EntryList<T> main, rhs;
 };
 
-// A file, read in batches that are dealt out at once: no rank holds more than its own entries and a batch. If it is not
-// compressed and all ranks see it, each reads a part; else rank 0 reads all. All is collective.
+// Reads a file in batches and sends each entry to its owner at once, so no rank holds more than its own entries and one
+// batch. If the file is uncompressed and all ranks see it, each reads a part; otherwise rank 0 reads it all. All
+// functions are collective.
 class SharedFile {
  public:
   SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length = {});
@@ -33,7 +34,7 @@ class SharedFile {
   Dealt<T> deal(const Layout& layout, Shape shape = Shape::as_stored);
 
  private:
-  // What single precision does to the numbers of the matrix, and to those of its right-hand side.
+  // Tracks underflow in the conversion to single precision. `largest` is for the matrix, then the right-hand side.
   struct Narrowing {
     Largest<double> largest[2] = {{0}, {0}};
     Index lost = 0;

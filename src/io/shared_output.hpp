@@ -9,12 +9,12 @@
 
 namespace krait::detail {
 
-// A file that rank 0 writes, from the other ranks' rows a batch at a time. All is collective.
+// A file that rank 0 writes, gathering the other ranks' rows one batch at a time. All functions are collective.
 class SharedOutput {
  public:
   SharedOutput(const Context& context, std::string path);
 
-  // Rank 0's bytes count.
+  // Only rank 0's bytes are written.
   void write(std::string_view bytes);
 
   // bytes_of(first, count) is called for some of this rank's rows at a time.

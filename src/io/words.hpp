@@ -33,14 +33,14 @@ class Words {
     return {first, at_};
   }
 
-  // The word stays unread unless it is such a number, spelt in the usual way.
+  // These consume the next word only if it is a plainly written number of that type.
   bool take(double& number) {
     has_word();
     const auto [stop, error] = std::from_chars(at_, end_, number);
     return error == std::errc{} && ends_at(stop);
   }
 
-  // Indices are most of a file, and from_chars watches for overflow at each digit.
+  // Parsed by hand: indices are most of a file, and from_chars checks for overflow at every digit.
   bool take(std::int64_t& number) {
     constexpr int most_digits = 18;
     has_word();

@@ -17,7 +17,7 @@ namespace {
 
 using namespace detail;
 
-// What is written as a matrix.
+// A matrix, or a set of column vectors, as a source of rows to write.
 template <class T>
 struct Rows {
   Layout layout;
