@@ -16,7 +16,7 @@ namespace {
 
 using namespace detail;
 
-// Its cube, times three unknowns, fits an Index.
+// 3 n^3 must fit in an Index.
 constexpr Index largest_n = 1000000;
 
 struct Request {
@@ -46,7 +46,7 @@ Request parse(const std::string& text) {
   return {*found, n};
 }
 
-// Calls use(row, entries) for each of this rank's rows, a stretch at a time, with `status` shown in between.
+// Calls use(row, entries) for each local row, in chunks, and shows `status` as a progress line between them.
 template <class Use>
 void generate(const Layout& layout, const RowGenerator& generator, const std::string& status, const Use& use) {
   constexpr Index stretch = 1 << 19;

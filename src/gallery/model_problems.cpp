@@ -28,7 +28,7 @@ struct Cube {
 Point operator+(const Point& a, const Point& b) { return {a[0] + b[0], a[1] + b[1], a[2] + b[2]}; }
 Point operator-(const Point& a, const Point& b) { return {a[0] - b[0], a[1] - b[1], a[2] - b[2]}; }
 
-// The 27 moves to a point and its neighbours, in the order of the points that they reach.
+// The offsets of the 27-point stencil, in the order of the points' numbers.
 constexpr int move_count = 27;
 Point move(int which) { return Cube{3}.locate(which) - Point{1, 1, 1}; }
 
@@ -54,7 +54,7 @@ void seven_point_row(const Cube& cube, Int cell, const Coupling& coupling, Model
   }
 }
 
-// A face conducts by the harmonic mean of its two cells, times `z_factor` if it faces along z.
+// A face's conductivity is the harmonic mean of its two cells', times `z_factor` if its normal is along z.
 template <class Conductivity>
 RowGenerator diffusion(const Cube& cube, Int first, Int end, double z_factor, const Conductivity& conductivity) {
   const Int plane = cube.n * cube.n;
@@ -152,8 +152,8 @@ std::array<double, 3> shape_gradient(int which, int gauss_point) {
   return {slope[0] * value[1] * value[2], value[0] * slope[1] * value[2], value[0] * value[1] * slope[2]};
 }
 
-// Of the unit cube with Young's modulus 1 and Poisson's ratio 0.3: the force along i at corner a, for a unit
-// displacement along j at corner b.
+// The stiffness matrix of the unit cube, with Young's modulus 1 and Poisson's ratio 0.3: the force along i at corner a,
+// for a unit displacement along j at corner b.
 double unit_stiffness(int a, int i, int b, int j) {
   constexpr double lambda = 0.3 / (1.3 * 0.4);
   constexpr double mu = 1 / 2.6;

@@ -1,5 +1,5 @@
-// The gallery's problems, row by row. They link with nothing else of Krait's, so that a benchmark can hand the same
-// matrices to another library.
+// Row generators for the gallery's problems. They link against nothing else in Krait, so that a benchmark can give the
+// same matrices to another library.
 #pragma once
 
 #include <array>
@@ -10,7 +10,7 @@
 
 namespace krait::detail {
 
-// A row's entries, by rising column.
+// A row's entries, sorted by column.
 class ModelRow {
  public:
   struct Entry {
@@ -33,18 +33,18 @@ struct ModelProblem {
   int unknowns_per_point;
   int n_divisor;  // n must be a multiple of it.
 
-  // A generator, safe for threads, of the rows from `first` up to `end` on a grid of n x n x n points.
+  // Makes a thread-safe generator for the rows [first, end) on a grid of n x n x n points.
   RowGenerator (*generator)(std::int64_t n, std::int64_t first, std::int64_t end);
 };
 
 std::span<const ModelProblem> model_problems();
 
-// The elasticity problem element by element: those that go with the rows from `first` up to `end`. A clamped unknown is
-// -1, and the stiffness is row-major.
+// Visits the elasticity problem's elements that belong to the rows [first, end). A clamped unknown has the index -1,
+// and the stiffness matrix is row-major.
 using ElementVisitor = std::function<void(std::span<const int> unknowns, std::span<const double> stiffness)>;
 void for_elastic_elements(std::int64_t n, std::int64_t first, std::int64_t end, const ElementVisitor& visit);
 
-// A number in [0, 1) that depends on its arguments alone. Stream 0 is every problem's right-hand side.
+// A pseudo-random number in [0, 1) that depends only on its arguments. Stream 0 is every problem's right-hand side.
 double uniform(std::uint64_t stream, std::uint64_t index);
 
 }  // namespace krait::detail
