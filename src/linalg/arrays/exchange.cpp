@@ -22,7 +22,7 @@ void Exchange::reserve(std::size_t item_bytes) const {
   if (empty() || item_bytes <= reserved_item_bytes_) return;
   device_->transport()->reserve((sent_.size() + received_count()) * item_bytes);
   outgoing_ = Buffer<std::byte>(*device_, sent_.size() * item_bytes, "a halo");
-  outgoing_.zero();  // It is sent even when a closed gate has kept it from being filled.
+  outgoing_.zero();  // It is sent even after convergence has stopped the kernel that fills it.
   incoming_ = Buffer<std::byte>(*device_, received_count() * item_bytes, "a halo");
   reserved_item_bytes_ = item_bytes;
 }

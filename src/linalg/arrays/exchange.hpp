@@ -1,4 +1,4 @@
-// Plans, made once, for moving entries between ranks and within one.
+// Reusable communication plans: halo exchanges (like PETSc's VecScatter), and the maps that assemble values.
 #pragma once
 
 #include <krait/error.hpp>
@@ -23,30 +23,30 @@ std::vector<Route> routes_of(const Mail<Item>& mail) {
   return routes;
 }
 
-// Which entries of an array each rank sends to which others. What a rank receives lies in the order of its senders.
+// Lists the entries of an array that each rank sends to each neighbour. Received entries are ordered by sender.
 class Exchange {
  public:
   Exchange() = default;
 
-  // Not collective. `sent` has the places in this rank's array.
+  // Not collective. `sent` holds positions in this rank's array.
   Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> receives);
 
-  // The same routes, with messages of its own. This one must outlive it.
+  // An exchange with the same routes but its own buffers. This one must outlive it.
   Exchange twin() const;
 
   bool empty() const { return sends_.empty() && receives_.empty(); }
 
-  // Not collective. Makes room for the messages; it comes before start().
+  // Not collective. Allocates the message buffers, which start() needs.
   void reserve(std::size_t item_bytes) const;
 
-  // Collective. The same, and throws on all ranks if one has no room.
+  // Collective. Like reserve(), but throws on all ranks if any runs out of memory.
   void reserve_on_all(const Communicator& comm, std::size_t item_bytes) const;
 
-  // All ranks call it alike. Gives that room back; the first leaves what has arrived.
+  // All ranks must call these alike. They free the send buffer, or both buffers.
   void free_outgoing() const;
   void free_messages() const;
 
-  // Both are collective. The arrays are in back-end memory, and what has arrived lasts until the next exchange.
+  // Both are collective, on arrays in back-end memory. The received entries stay valid until the next exchange.
   template <class T>
   void start(const T* from) const {
     if (empty()) return;
@@ -66,7 +66,7 @@ class Exchange {
     return finish<T>();
   }
 
-  // Collective. The way back, on the host: adds a value for each received entry to its sender's, in a fixed order.
+  // Collective. The reverse exchange, on the host: adds each ghost's value to its owner's entry, in a fixed order.
   template <class Item>
   void add_to_owners(const std::vector<Item>& of_received, std::vector<Item>& owned) const {
     if (empty()) return;
@@ -100,14 +100,13 @@ class Exchange {
   mutable Buffer<std::byte> outgoing_, incoming_;
 };
 
-// Collective. The exchange by which each rank gets its ghosts: the entries of other ranks that it reads. They are
-// global indices, rising.
+// Collective. Plans the halo exchange that brings each rank its ghosts, which are given as sorted global indices.
 Exchange halo_for(const Layout& layout, const std::vector<Index>& ghosts);
 
-// How each of a result's entries is summed from an array on this rank, and from those on others; see GatherView.
+// Maps input values, from this rank and from others, to the entries that they are summed into; see GatherView.
 struct AssemblyMap {
   Offset given = 0;  // The length of this rank's array.
-  Offset size = 0;   // Of the result.
+  Offset size = 0;   // The length of the result.
   Buffer<Offset> places = {};
   Buffer<Offset> starts = {};
   Buffer<Offset> order = {};

@@ -1,4 +1,4 @@
-// A rank's rows on the host, with global columns, on their way into a matrix.
+// A rank's rows on the host, with global column indices, as input to a matrix.
 #pragma once
 
 #include <krait/layout.hpp>
@@ -23,7 +23,7 @@ struct HostCsr {
   Buffer<Index> columns;
   Buffer<T> values;
 
-  // Turns `offsets`, which holds each row's length one place late, into offsets, and makes room for the entries.
+  // Given row i's length in offsets[i + 1], computes the offsets and allocates the entries.
   void allocate(Device& device);
 };
 

@@ -7,11 +7,11 @@
 
 namespace krait::detail {
 
-// What an IndexMap refers to.
+// The implementation of an IndexMap.
 struct Numbering {
   Layout layout;
   std::vector<Index> global = {};
-  AssemblyMap plan = {};  // From a vector's entries to the map's.
+  AssemblyMap plan = {};  // Gathers a vector's entries into the map's order.
 };
 
 const Numbering& numbering_of(const IndexMap& map);

@@ -1,4 +1,4 @@
-// Between a user's scalars and the library's, which differ for complex numbers only, and then not in their bytes.
+// Casts between the public scalar types and the internal ones. Only complex types differ, and their layout is the same.
 #pragma once
 
 #include <bit>

@@ -1,4 +1,4 @@
-// Arrays and indices that a user hands in. Nothing here is collective.
+// Checks on the arrays and indices that a user passes in. Nothing here is collective.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,7 @@
 
 namespace krait::detail {
 
-// For an array that is not empty.
+// The array must not be empty.
 inline void check_users_array(const Device& device, std::string_view what, MemorySpace space, const void* pointer) {
   if (!pointer) fail("{}: the pointer is null", what);
   if (const std::string fault = device.why_not_in(space, pointer); !fault.empty()) fail("{}: {}", what, fault);
@@ -33,8 +33,8 @@ bool is_aligned_for_libraries(const T* array) {
   return reinterpret_cast<std::uintptr_t>(array) % sizeof(T) == 0;
 }
 
-// The array where kernels can read it: in its place, or in `copy`, which grows as needed. The user's memory is not in
-// use on return unless kernels read it in its place.
+// Returns a pointer that kernels can read: the array itself if possible, else `copy`, which grows as needed. A copy is
+// complete on return, so the user may then reuse the array.
 inline const void* on_backend(Device& device, MemorySpace space, const void* array, std::size_t bytes,
                               Buffer<std::byte>& copy) {
   if (kernels_can_reach(device, space)) return array;
@@ -44,7 +44,7 @@ inline const void* on_backend(Device& device, MemorySpace space, const void* arr
   return copy.data();
 }
 
-// An IndexMap turns a local index that it lacks into this plus that index, which is past the end of any Layout.
+// An IndexMap maps an out-of-range local index i to unmapped + i, past the end of any Layout, to be reported later.
 constexpr Index unmapped = Index{1} << 62;
 
 [[noreturn]] inline void fail_out_of_range(std::string_view call, std::string_view what, Index index, Index size,

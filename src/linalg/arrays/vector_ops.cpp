@@ -10,7 +10,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// Vectors that share one pass over another. Places past the count repeat the first.
+// Up to four vectors that one kernel handles together. Unused slots repeat the first vector.
 template <class T>
 struct Group {
   static constexpr int size = 4;

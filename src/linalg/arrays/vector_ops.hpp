@@ -25,9 +25,9 @@ Array<T> array_of(const Buffer<T>& buffer) {
 
 enum class Insertion { set, add };
 
-// Entry k of a result is the sum of sources order[j], for j from starts[u] up to starts[u + 1], where u = places[k].
-// A list that is null holds 0, 1, 2, ...; a negative place or source stands for zero. Sources count the `given` items
-// of this rank, and then those that it has received.
+// Entry k of the result is the sum of the sources order[j] for starts[u] <= j < starts[u + 1], where u = places[k]. A
+// null list means the identity, and a negative place or source means zero. Sources below `given` are this rank's own
+// values; the rest are received ones.
 struct GatherView {
   const Offset* places = nullptr;
   const Offset* starts = nullptr;
@@ -35,7 +35,7 @@ struct GatherView {
   Offset given = most_local_items;
 };
 
-// A back end's kernels on one rank's part of a vector. Every pointer is to an array as long as v, but for gather's.
+// A back end's kernels on one rank's part of a vector. Except in gather(), every array has the length of v.
 template <class T>
 class VectorOps {
  public:
@@ -44,7 +44,7 @@ class VectorOps {
   virtual ~VectorOps() = default;
 
   virtual void fill(Device& device, Array<T> v, T value) const = 0;
-  virtual void assign(Device& device, Array<T> v, const T* x) const = 0;  // Unlike a copy, it obeys the gate.
+  virtual void assign(Device& device, Array<T> v, const T* x) const = 0;  // Unlike a copy, skipped by a closed gate.
   virtual void scale(Device& device, Array<T> v, T alpha) const = 0;
   virtual void axpy(Device& device, Array<T> v, T alpha, const T* x) const = 0;
   virtual void waxpy(Device& device, Array<T> v, T alpha, const T* x, const T* y) const = 0;
@@ -56,10 +56,10 @@ class VectorOps {
   virtual void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
                       const T* received) const = 0;
 
-  // Collective, and fit for a recorded loop. v -= (q.v) q, through a scalar in back-end memory.
+  // Collective, and allowed in a recorded loop. v -= (q.v) q, with `coefficient` as scratch in back-end memory.
   virtual void remove_component(Device& device, Array<T> v, const T* q, T* coefficient) const = 0;
 
-  // Negates a random half of the entries, chosen by their global rows, which start at `first`.
+  // Negates a pseudo-random half of the entries, chosen by hashing the global row; v starts at row `first`.
   virtual void scramble_signs(Device& device, Array<T> v, Index first) const = 0;
 
   virtual T dot(Device& device, Array<T> v, const T* y) const = 0;
