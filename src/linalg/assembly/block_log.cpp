@@ -90,7 +90,7 @@ void BlockLog<T>::put_in_place(Insertion how, IndexSpan rows, IndexSpan columns,
   }
 }
 
-// Each run of one row becomes a block.
+// Each run of entries in the same row becomes a block.
 template <class T>
 void BlockLog<T>::keep_received(const std::vector<Entry<T>>& entries) {
   for (auto entry = entries.begin(); entry != entries.end();) {

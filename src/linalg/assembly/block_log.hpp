@@ -11,26 +11,26 @@
 
 namespace krait::detail {
 
-// What was set or added between two assemblies, merged, for the rows of this rank.
+// The merged result of all set() or add() calls between two assemblies, for this rank's rows.
 template <class T>
 struct Patch {
   MergedRows<T> rows;
   std::optional<Insertion> how;  // None if no rank gave anything.
   Buffer<T>
-      standing;  // If not empty: new values of the local block, on the host. `rows` holds only what is not in them.
+      standing;  // If not empty, the local block's updated values, on the host; `rows` then has only the other entries.
 };
 
-// The blocks that one rank has set or added since the last assembly, of a matrix, or of a vector as its one column.
+// Records a rank's set() and add() calls until assembly, like PETSc's stash. A vector counts as a one-column matrix.
 template <class T>
 class BlockLog {
  public:
   // `owner` names the class in messages.
   BlockLog(const char* owner, const Layout& rows, Range columns);
 
-  // For a matrix that has a pattern. Its local block must stay as it is until finish().
+  // Reassembly: values go straight into a host copy of this block, which must not change until finish().
   void build_on(const CsrView<T>& local_block) { local_block_ = local_block; }
 
-  // A throw here would be on one rank only, so the first fault is kept for finish().
+  // Not collective, so throwing would affect only this rank. The first error is saved, and finish() throws it on all.
   void note(Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> values) noexcept;
 
   // Collective.
@@ -49,7 +49,7 @@ class BlockLog {
   std::exception_ptr fault_;
   Blocks<T> own_;
   Mail<Entry<T>> foreign_;
-  std::vector<std::size_t> own_rows_, kept_columns_;  // Places within the block at hand.
+  std::vector<std::size_t> own_rows_, kept_columns_;  // Positions within the current block.
   std::optional<CsrView<T>> local_block_;
 
   std::optional<StandingEntries<T>> standing_;

@@ -22,10 +22,10 @@ struct Piece {
   std::span<const Index> columns() const { return {block->indices + block->rows, std::size_t(block->columns)}; }
 };
 
-// The distinct columns of a row, found by hashing, and the one that each contribution goes to.
+// A row's distinct columns, found by hashing, and the slot among them that each contribution goes to.
 class RowShape {
  public:
-  // All room is made here, since nothing may throw on an OpenMP thread.
+  // Allocates everything up front, since an OpenMP thread must not throw.
   explicit RowShape(std::size_t most_contributions) {
     table_.reserve(std::bit_ceil(2 * most_contributions));
     columns_.reserve(most_contributions);
@@ -87,7 +87,7 @@ class RowShape {
   Local own_ = 0;
 };
 
-// The blocks' pieces by row, each row's in the order of the blocks.
+// The blocks' rows, grouped by matrix row and in block order within each group.
 template <class Block>
 class PiecesByRow {
  public:
@@ -113,7 +113,7 @@ class PiecesByRow {
     return {pieces_.data() + (row == 0 ? 0 : ends_[row - 1]), pieces_.data() + ends_[row]};
   }
 
-  // Calls use(row, shape) for each row. The rows of one node come from the same blocks, and share a shape.
+  // Calls use(row, shape) for each row. The rows of one node come from the same blocks, so they reuse one shape.
   template <class Finish, class Use>
   void for_each_shape(const Finish& finish, const Use& use) {
     const auto rows = static_cast<Local>(ends_.size());

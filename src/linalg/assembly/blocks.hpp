@@ -13,14 +13,14 @@ namespace krait::detail {
 template <class T>
 struct MergedRows {
   Local longest_row = 0;
-  std::vector<Offset> offsets;  // Of the local block.
+  std::vector<Offset> offsets;  // The local block's row offsets.
   Buffer<Local> columns;
   std::vector<PlacedEntry> foreign;
-  Buffer<T> values;  // Of the local block, and then of the foreign entries.
+  Buffer<T> values;  // The local block's values, then those of `foreign`.
 };
 
-// Dense blocks of one rank's rows, kept on the host as they come, to be merged into sparse rows in one go.
-// Keeping a block is a copy, whatever is there already, so no order of assembly is slow. Nothing here is collective.
+// Stores dense element blocks on the host as they arrive, and merges them into sparse rows at the end. Storing is a
+// plain append, so no order of insertion is slow. Nothing here is collective.
 template <class T>
 class Blocks {
  public:
@@ -33,17 +33,17 @@ class Blocks {
 
   explicit Blocks(Device& device) : device_(&device) {}
 
-  // Room for a block, for the caller to fill.
+  // Allocates a block for the caller to fill.
   Block append(Local rows, Local columns);
 
-  // Each row's columns rise. Repeats are added in the order of the blocks, or the last one counts.
+  // Sorts each row's columns. Duplicates are summed in block order, or for Insertion::set, the last one wins.
   MergedRows<T> merge(Local rows, Range own_columns, Insertion how) const;
 
  private:
   Device* device_;
   std::vector<Block> blocks_;
   std::vector<Buffer<std::byte>> pages_;
-  std::span<std::byte> free_;  // Of the last page.
+  std::span<std::byte> free_;  // The unused part of the last page.
 };
 
 }  // namespace krait::detail

@@ -43,7 +43,7 @@ Buffer<std::uint64_t> keys_of(Device& device, const Layout& rows, const Coordina
 
 }  // namespace
 
-// The sort is stable, so repeats are summed in the order given: the owner's first, then each other rank's in turn.
+// The sort is stable, so duplicates are summed in input order: the owner's first, then the other ranks' in rank order.
 Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entries) {
   Device& device = device_of(rows.context());
   const PatternOps& ops = pattern_ops(device);

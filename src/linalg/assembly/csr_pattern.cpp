@@ -19,7 +19,7 @@ struct Sizes {
   }
 };
 
-// The indices as a pattern holds them: 32-bit, and counted from 0.
+// Converts indices to a pattern's form: 32-bit and 0-based.
 Buffer<Local> narrowed(Device& device, Indices indices, Offset count, Ownership ownership) {
   if (ownership == Ownership::borrow && !indices.is_wide && indices.base == 0) {
     return Buffer<Local>::borrow(device, static_cast<const Local*>(indices.data), count);
@@ -27,7 +27,7 @@ Buffer<Local> narrowed(Device& device, Indices indices, Offset count, Ownership 
   return pattern_ops(device).narrow(device, indices, count);
 }
 
-// Messages count rows as the user counts columns.
+// Error messages number rows from the user's index base.
 Buffer<Offset> checked_offsets(const Layout& rows, const CsrIndices& arrays, Ownership ownership) {
   Device& device = device_of(rows.context());
   const auto count = static_cast<Local>(rows.local_size());
@@ -54,7 +54,7 @@ Buffer<Offset> checked_offsets(const Layout& rows, const CsrIndices& arrays, Own
   return narrowed(device, offsets, count + 1, ownership);
 }
 
-// On the host, because such entries are few in a well-ordered matrix, and the halo is planned there.
+// Runs on the host: off-rank columns are few in a well-ordered matrix, and the halo exchange is planned there.
 void set_remote_block(Device& device, const std::vector<PlacedEntry>& entries, Pattern& pattern) {
   auto& [boundary_rows, offsets, ghosts] = pattern.on_host;
   for (const PlacedEntry& entry : entries) ghosts.push_back(entry.column);
@@ -128,7 +128,7 @@ Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offse
       values.places = std::move(split.places);
       foreign_entries = split.foreign.download();
     }
-    device.wait();  // The user's indices are free again.
+    device.wait();  // After this, the user may reuse the index arrays.
   });
   return {pattern_of(rows, columns, std::move(local), foreign_entries), std::move(values)};
 }

@@ -10,18 +10,18 @@ template <class T>
 struct Dirichlet {
   Ghosted<T> marks;  // Nonzero for those unknowns.
   T diagonal;
-  bool zeroes_columns;  // Only then are ghosts read.
+  bool zeroes_columns;  // Ghost values are read only if this is set.
   Ghosted<T> x = {};
   T* b = nullptr;  // If it is null, x is not read.
 };
 
-// A back end's kernels that change a matrix's values. None is collective. The pattern has all the entries they need.
+// A back end's kernels that change a matrix's values. None is collective, and the pattern must have the entries needed.
 template <class T>
 class EditOps {
  public:
   virtual ~EditOps() = default;
 
-  // Adds alpha B to A, or puts it in place of those entries.
+  // A += alpha B, or for Insertion::set, overwrites those entries of A with alpha B.
   virtual void merge(Device& device, const MatrixView<T>& A, T alpha, const MatrixView<T>& B, Insertion how) const = 0;
 
   virtual void shift(Device& device, const MatrixView<T>& A, T alpha) const = 0;

@@ -1,5 +1,6 @@
-// Where a matrix has entries. A rank's rows are a local block, and a remote block whose columns count the ghosts.
-// An entry's place is its position in the matrix's one array of values: those of the local block, then the remote's.
+// The sparsity pattern of a distributed matrix. As in PETSc's MPIAIJ, a rank holds a local (diagonal) block, and a
+// remote (off-diagonal) block whose column indices number the ghosts. An entry's "place" is its position in the
+// matrix's single array of values, which holds the local block's and then the remote block's.
 #pragma once
 
 #include <krait/layout.hpp>
@@ -10,14 +11,14 @@
 
 namespace krait::detail {
 
-// The search for a row's remote entries starts from an index of such groups.
+// Pattern::boundary_before has one entry per this many rows, to shorten the search for a row's remote entries.
 constexpr Local rows_of_a_group = 16;
 
-// A rank's whole rows, as kernels see them. A column c >= 0 is the rank's own, and any other is ghost ~c.
+// Both blocks, as kernels see them. A column c >= 0 is local, and a negative one stands for ghost ~c.
 struct PatternView {
   Local rows;
   Offset entries;
-  Local longest_row;  // Or a little more.
+  Local longest_row;  // An upper bound.
   BlockView local;
   BlockView remote;
   const Local* boundary_rows;
@@ -26,7 +27,7 @@ struct PatternView {
   Index first_row;
   Index first_column;
 
-  // How many rows before this one have remote entries; and its own row of `remote`, or -1.
+  // The number of earlier rows that have remote entries. remote_row() gives this row's index in `remote`, or -1.
   KRAIT_INLINE Local remote_rows_before(Local row) const {
     if (remote.rows == 0) return 0;
     const Local* group = boundary_before + row / rows_of_a_group;
@@ -45,7 +46,7 @@ struct PatternView {
     return local.length(row) + (at < 0 ? 0 : remote.length(at));
   }
 
-  // Calls visit(place, column) for a row's entries, or for one in every `turns` of them.
+  // Calls visit(place, column) for a row's entries. Thread `turn` of `turns` that share the row gets every turns-th.
   template <class Visit>
   KRAIT_KERNEL_INLINE void each(Local row, Visit visit, Local turn = 0, Local turns = 1) const {
     for (Offset k = local.offsets[row] + turn; k < local.offsets[row + 1]; k += turns) visit(k, local.columns[k]);
@@ -56,7 +57,7 @@ struct PatternView {
     }
   }
 
-  // Of the entry in a global column, or -1. A right guess spares the search.
+  // The place of the entry in a global column, or -1. A correct `guess` saves the search.
   KRAIT_INLINE Offset place(Local row, Index column, Offset guess = -1) const {
     if (const Index own = column - first_column; own >= 0 && own < local.cols) {
       const Offset begin = local.offsets[row], end = local.offsets[row + 1];
@@ -81,7 +82,7 @@ struct MatrixView : PatternView {
   }
 };
 
-// A vector's entry for a column of a PatternView.
+// A vector with its ghost values, indexed by the columns of a PatternView.
 template <class T>
 struct Ghosted {
   const T* own = nullptr;
@@ -102,17 +103,17 @@ struct BlockPattern {
   }
 };
 
-// It never changes, so matrices can share it.
+// Immutable, so matrices can share it.
 struct Pattern {
   Layout rows;
   Layout columns;
   BlockPattern local = {};
-  BlockPattern remote = {};            // Only the rows that have such entries.
+  BlockPattern remote = {};            // Only the rows that have off-rank columns.
   Buffer<Local> boundary_rows = {};    // The local row of each row of `remote`.
-  Buffer<Local> boundary_before = {};  // How many of those come before each group, and two more.
+  Buffer<Local> boundary_before = {};  // Boundary rows before each group of rows; two extra entries end it.
   Buffer<Index> ghosts = {};
   Exchange halo = {};
-  Index nonzeros = 0;  // On all ranks.
+  Index nonzeros = 0;  // Summed over all ranks.
 
   struct {
     std::vector<Local> boundary_rows;
@@ -120,7 +121,7 @@ struct Pattern {
     std::vector<Index> ghosts;
   } on_host = {};
 
-  Index most_entries = 0, most_ghosts = 0;  // Of any rank.
+  Index most_entries = 0, most_ghosts = 0;  // Maxima over all ranks.
 
   Offset entries() const { return static_cast<Offset>(local.columns.size() + remote.columns.size()); }
 

@@ -61,7 +61,7 @@ class Ops final : public PatternOps {
     return result;
   }
 
-  // A row's own columns stand together, between the foreign ones below and above.
+  // A sorted row's local columns are contiguous, with foreign ones before and after them.
   Split split(Device& device, const GlobalRows& A, Range columns) const override {
     Executor& exec = executor(device);
     Split result;

@@ -8,7 +8,7 @@
 
 namespace krait::detail {
 
-// 32-bit or 64-bit integers in back-end memory, read less their base.
+// An array of 32-bit or 64-bit indices in back-end memory. Reading one subtracts the base.
 struct Indices {
   const void* data;
   bool is_wide;
@@ -64,12 +64,12 @@ KRAIT_INLINE std::uint64_t key_of(Index local_row, Index column, int column_bits
   return std::uint64_t(local_row) << column_bits | std::uint64_t(column);
 }
 
-// What one pass over entries finds.
+// The counts from one validation pass over the entries.
 struct EntryCensus {
   Smallest<Offset> first_out_of_range;
   Offset foreign = 0;   // In other ranks' columns for CSR, and in their rows for COO.
   Offset ignored = 0;   // COO only.
-  Offset unsorted = 0;  // CSR only: not beyond the entry before.
+  Offset unsorted = 0;  // CSR only: the column does not exceed the previous one.
 
   KRAIT_INLINE void operator+=(const EntryCensus& other) {
     first_out_of_range += other.first_out_of_range;
@@ -79,19 +79,19 @@ struct EntryCensus {
   }
 };
 
-// Entries of a rank's rows, sorted, with each run of repeats as one.
+// A rank's sorted entries, with each run of duplicates merged into one.
 struct Distinct {
   Buffer<Offset> offsets;
   Buffer<Index> columns;
-  Buffer<Offset> starts;  // Of each run, and then their end.
+  Buffer<Offset> starts;  // Where each run starts, then where the last ends.
 };
 
-// Sorted rows, split by who owns the column.
+// Sorted rows, split into the local block and the entries in other ranks' columns.
 struct Split {
   Buffer<Offset> offsets;       // Of the local block.
   Buffer<Local> columns;        // Of the local block.
   Buffer<PlacedEntry> foreign;  // In the order of the rows.
-  Buffer<Offset> places;        // Where each of the local and then of the foreign entries stood.
+  Buffer<Offset> places;        // The input position of each local entry, then of each foreign one.
 };
 
 // A back end's kernels on patterns. None is collective.
@@ -108,7 +108,7 @@ class PatternOps {
   virtual Buffer<Local> row_of_each_entry(Device& device, const GlobalRows& A) const = 0;
   virtual Split split(Device& device, const GlobalRows& A, Range columns) const = 0;
 
-  // Coordinates. Entries that are ignored or foreign get the key of the row past the last.
+  // COO arrays. Ignored and foreign entries get a key past the last row, so they sort to the end.
   virtual EntryCensus census(Device& device, const Coordinates& A, Range rows, Range columns) const = 0;
   virtual Buffer<PlacedEntry> foreign_entries(Device& device, const Coordinates& A, Range rows, Offset count) const = 0;
   virtual void make_keys(Device& device, const Coordinates& A, Range rows, int column_bits,
@@ -116,7 +116,7 @@ class PatternOps {
   virtual Distinct distinct(Device& device, const std::uint64_t* sorted_keys, Offset count, Local rows,
                             int column_bits) const = 0;
 
-  // Pattern::boundary_before, from the boundary rows among so many.
+  // Computes Pattern::boundary_before for a block of `rows` rows.
   virtual Buffer<Local> index_groups(Device& device, const Buffer<Local>& boundary_rows, Local rows) const = 0;
 
   // Finished patterns.
@@ -124,11 +124,11 @@ class PatternOps {
   virtual BlockPattern transpose(Device& device, const BlockView& A, Offset* sources) const = 0;
   virtual bool covers(Device& device, const PatternView& A, const PatternView& B) const = 0;
 
-  // In the listed rows, or with no list, in all.
+  // Checks the listed rows, or all if the list is null.
   virtual bool has_diagonal(Device& device, const PatternView& A, Array<const Local> rows) const = 0;
 
-  // For each entry of A, which covers B: the item of the list that stands at its place in B, or -1. With no list, that
-  // place itself.
+  // A's pattern must contain B's. For each entry of A, returns list[its place in B], or -1 if B lacks it. A null list
+  // means the identity.
   virtual Buffer<Offset> relocate(Device& device, const PatternView& A, const PatternView& B,
                                   const Offset* list) const = 0;
 };

@@ -1,4 +1,4 @@
-// From indices to a Pattern, and to the plan by which values in their order reach its entries.
+// Turns CSR or COO indices into a Pattern, and an AssemblyMap from the user's order of values to its entries.
 #pragma once
 
 #include <krait/csr_matrix.hpp>
@@ -31,19 +31,19 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entr
 
 // The steps that CSR and COO share.
 
-// Not collective. Checks the pointer and the base; `copy` keeps a host array's copy on a GPU.
+// Not collective. Checks the pointer and the base, and makes the indices readable by kernels, in `copy` if necessary.
 Indices reach(Device& device, std::string_view what, IndexSpan indices, MemorySpace space, int base,
               Buffer<std::byte>& copy);
 
-// One of them as the user wrote it, for a message.
+// Reads one index without subtracting the base, for an error message.
 Index read_given(Device& device, Indices indices, Offset at);
 
-// Collective. From the local block, and the entries in other ranks' columns by rising local row and column.
+// Collective. `foreign` holds the entries in other ranks' columns, sorted by local row and then by column.
 std::shared_ptr<const Pattern> pattern_of(const Layout& rows, const Layout& columns, BlockPattern local,
                                           const std::vector<PlacedEntry>& foreign);
 
-// Collective. For rows whose columns rise. The pattern keeps `offsets` if no column is foreign, and so it does with
-// the columns if it may borrow them and they need no change.
+// Collective, for rows with sorted columns. If no column is foreign, the pattern adopts `offsets`; it also borrows the
+// columns if `ownership` allows it and they need no conversion.
 Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offsets, const GlobalRows& A, Offset foreign,
                  Ownership ownership);
 

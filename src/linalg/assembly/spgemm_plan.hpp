@@ -6,13 +6,13 @@
 
 namespace krait::detail {
 
-// What the symbolic phase of a product A B finds. It serves any values on the same two patterns.
+// The result of SpGEMM's symbolic phase for A B. It can be reused for any values on the same two patterns.
 struct SpgemmPlan {
-  BlockPattern result;  // Without its columns, which the numeric phase finds on its way.
+  BlockPattern result;  // Offsets only: the numeric phase writes the columns.
   Offset entries = 0;
   std::vector<Index> ghosts;
 
-  // On several ranks: the exchange that brings B's rows for A's ghosts, and where each ends if they follow B's own.
+  // On several ranks: the exchange that fetches B's rows for A's ghosts, and their end offsets once appended to B.
   Exchange fetch;
   std::vector<Offset> ends;
 

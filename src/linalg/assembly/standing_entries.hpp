@@ -9,8 +9,8 @@
 
 namespace krait::detail {
 
-// A host copy of the values in a matrix's local block. Assembling again puts values straight into it, which takes less
-// time and memory than keeping their blocks.
+// A host copy of the values of a matrix's local block. Reassembly writes straight into it, which takes less time and
+// memory than storing the element blocks.
 template <class T>
 class StandingEntries {
  public:
@@ -19,7 +19,7 @@ class StandingEntries {
         columns_(readable(device, block.columns, block.entries)),
         values_(host_copy(device, block.values, block.entries)) {}
 
-  // Puts values[j] into the row at columns[j], which counts from the block's first. Lists each j that has no entry.
+  // Sets or adds values[j] at the local column columns[j] of a row. Appends j to `missing` if there is no such entry.
   void put(Insertion how, Local row, std::span<const Local> columns, const T* values, std::vector<Local>& missing) {
     const Local* stored = columns_.data() + offsets_.data()[row];
     T* entries = values_.data() + offsets_.data()[row];
@@ -28,7 +28,7 @@ class StandingEntries {
     const auto holds = [&](Offset k, Local column) { return k >= 0 && k < length && stored[k] == column; };
     Offset k = -1;
     for (Local j = 0; j < std::ssize(columns); ++j) {
-      // The row before is often of the same node, and the column before often the neighbour.
+      // Before searching, try the previous row's position (often the same node), then the next position.
       if (holds(guesses_[j], columns[j])) {
         k = guesses_[j];
       } else {
