@@ -18,7 +18,7 @@ std::vector<W> regular_inverse(const std::vector<W>& matrix, int n, double cutof
   std::vector<W> result(matrix.size(), std::numeric_limits<double>::quiet_NaN());
   if (n == 0 || !A.allFinite()) return result;
 
-  // A row with next to nothing on the diagonal is scaled by its largest entry.
+  // A row with a negligible diagonal is scaled by its largest entry instead.
   Eigen::VectorXd scale(n);
   for (int i = 0; i < n; ++i) {
     const double largest = A.row(i).cwiseAbs().maxCoeff(), diagonal = std::abs(A(i, i));
