@@ -8,7 +8,7 @@
 namespace krait::detail {
 namespace {
 
-// Disjoint sets of a rank's rows. Each has a label, and a union takes the lesser.
+// Union-find over a rank's rows. Each set has a label, and a union keeps the smaller one.
 class Parts {
  public:
   Parts(Local rows, Index first) : parents_(rows), labels_(rows) {
@@ -61,7 +61,7 @@ std::vector<Index> floating_parts(const Matrix<T>& A) {
   std::vector<Entry<T>> links;
   comm.share_errors([&] { parts = own_parts(A), links = A.remote_entries(); });
 
-  // Lesser labels spread from rank to rank.
+  // Label propagation: each component's smallest label spreads across ranks until nothing changes.
   struct Offer {
     Index row, label;
   };

@@ -1,5 +1,5 @@
-// The connected parts of a Hermitian matrix's graph in which every row sums to zero. A constant on any one of them is a
-// null vector, as for a region that no boundary condition reaches.
+// Finds floating subdomains: connected components of a Hermitian matrix's graph in which every row sums to zero, as in
+// a region with no Dirichlet condition. A constant on any one of them is a null vector.
 #pragma once
 
 #include <vector>
@@ -10,7 +10,7 @@ namespace krait::detail {
 
 constexpr Index anchored = -1;
 
-// Collective, and on the host. For each of this rank's rows, the first row of its part; or `anchored`.
+// Collective; runs on the host. Labels each local row with its component's first row, or `anchored` if not floating.
 template <class T>
 std::vector<Index> floating_parts(const Matrix<T>& A);
 

@@ -10,13 +10,13 @@ namespace {
 
 constexpr const char* purpose = "a matrix's analysis";
 
-// An entry below this part of the largest coupling, in both its rows, may be mostly rounding.
+// An entry below this fraction of the largest off-diagonal entry, in both its rows, may be mostly rounding error.
 constexpr double least_strength = 1e-3;
 
-// Most matrices that have no such factors show it within so many rows, which spares copying the rest to the host.
+// This many rows are tried first: most unsuitable matrices fail there, which saves copying the rest to the host.
 constexpr Local sample_rows = 20000;
 
-// Beyond this spread of the rows' sizes, the factors only undo a wind.
+// If the scaled rows' sizes spread wider than this, the factors are merely symmetrising a convection term.
 constexpr double widest_spread = 1e12;
 
 template <class T>
@@ -31,7 +31,7 @@ class Symmetriser {
     A.ops().row_scales(A, given_scales_.data());
   }
 
-  // Among the first so many rows. Returns false if two paths disagree.
+  // Searches the first `count` local rows. Returns false if two paths give different factors.
   bool search_own_rows(Local count) {
     const std::vector<Offset> offsets = A_.pattern().local.offsets.download(0, count + 1);
     const std::vector<Local> columns = A_.pattern().local.columns.download(0, offsets.back());
@@ -65,7 +65,7 @@ class Symmetriser {
     return true;
   }
 
-  // Collective. Returns whether any component has taken a lower root.
+  // Collective. One round of exchange with the neighbours. Returns whether any component has adopted a lower root.
   bool pass_on() {
     const Index first = A_.rows().first();
     Mail<Offer> offers;
@@ -92,7 +92,7 @@ class Symmetriser {
     return A_.device().comm().combine(changes) > 0;
   }
 
-  // Also the sizes that the ordinary rows then have. One whose diagonal has the wrong sign counts as zero.
+  // Also adds the scaled sizes of the ordinary rows to `range`; a row whose diagonal gets the wrong sign counts as 0.
   std::vector<double> factors(Diagonal wanted, SizeRange& range) const {
     std::vector<double> all(factors_.size());
     for (Local i = 0; i < A_.local_rows(); ++i) {
@@ -105,7 +105,7 @@ class Symmetriser {
   }
 
  private:
-  // Rows that are connected within this rank.
+  // A connected component of the local block.
   struct Component {
     Index root;  // The lowest row that it is known to be connected with.
     double factor;
@@ -121,7 +121,7 @@ class Symmetriser {
   bool takes_part(Local i) const { return facts_[i].kind != RowKind::identity && sizes_[i] > 0; }
   double factor_of(Local i) const { return components_[component_of_[i]].factor * factors_[i]; }
 
-  // f[j] / f[i], or 0 if the pair of entries does not tell.
+  // f[j] / f[i], or 0 if this pair of entries does not determine it.
   double ratio(T entry, double row_scale, Local j, T mirror) const {
     const bool is_strong = abs(entry) >= least_strength * row_scale || abs(mirror) >= least_strength * scales_[j];
     if (!takes_part(j) || !is_strong || entry == T{} || mirror == T{}) return 0;

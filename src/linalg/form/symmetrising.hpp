@@ -1,7 +1,8 @@
-// Finds the factors f that make diag(f) A Hermitian, where rows of a Hermitian matrix were multiplied by real numbers.
+// Undoes a real row scaling of a Hermitian matrix: finds the factors f that make diag(f) A Hermitian.
 //
-// f[j] = f[i] a[i][j] / conj(a[j][i]) along any path of the matrix's graph. Each rank follows that through its own
-// rows, on the host, and neighbours then pass the factors on until all that is connected has them from one root.
+// Each edge of the matrix's graph requires f[j] = f[i] a[i][j] / conj(a[j][i]). Each rank propagates this through its
+// rows by breadth-first search on the host. Neighbouring ranks then exchange factors until each connected component
+// derives them from a single root row.
 #pragma once
 
 #include <optional>
@@ -13,8 +14,8 @@ namespace krait::detail {
 
 enum class Diagonal { any, positive };
 
-// Collective. A root's row gets the size 1 and a positive diagonal. There are no factors if two paths disagree; but
-// weak entries are not looked at, so the result has still to be tested.
+// Collective. Scales each root row to size 1 with a positive diagonal. Returns nothing if two paths give different
+// factors. Weak entries are ignored, so the caller must still test the result for symmetry.
 template <class T>
 std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buffer<RowFacts>& facts,
                                                    const Buffer<double>& sizes, Diagonal wanted);
