@@ -15,7 +15,7 @@ inline void require_same_context(std::string_view call, std::string_view name, c
   }
 }
 
-// Every rank knows both layouts whole, so this throws on all ranks or none, with no message between them.
+// Every rank stores both layouts in full, so this throws on all ranks or on none without communicating.
 inline void require_same_layout(std::string_view call, std::string_view name, const Layout& layout,
                                 std::string_view other_name, const Layout& other) {
   if (layout == other) return;
