@@ -30,7 +30,7 @@ Real<T> largest_column_sum(const Matrix<T>& A) {
   return A.device().comm().combine(largest).value;
 }
 
-// Each remote entry goes to the owner of its mirror image.
+// Sends each off-rank entry a[i][j] to the owner of row j, which compares it with a[j][i].
 template <class T>
 bool has_remote_asymmetry(const Matrix<T>& A, Symmetry kind, const Buffer<Real<T>>& row_scales) {
   struct Query {
@@ -63,7 +63,7 @@ template <class T>
 bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
   if (A.rows() != A.columns()) return false;
   const Communicator& comm = A.device().comm();
-  // Most symmetric matrices are so bit for bit, which needs no scales.
+  // Most symmetric matrices are symmetric bit for bit, and that test needs no row scales.
   bool block_is_exact = false;
   comm.share_errors([&] { block_is_exact = kind == Symmetry::hermitian && A.has_exactly_hermitian_block(); });
   const auto holds_on_all = [&](bool holds) { return comm.combine(holds ? 0 : 1) == 0; };

@@ -1,4 +1,4 @@
-// Questions about a whole matrix. All are collective.
+// Norms, symmetry and other global properties of a matrix. All functions are collective.
 #pragma once
 
 #include <optional>
@@ -18,7 +18,8 @@ MatrixProperties properties_of(const Matrix<T>& A);
 template <class T>
 std::optional<Index> first_row_not_finite(const Matrix<T>& A);
 
-// Entries that were summed in different orders differ by some roundings of the largest entries beside them.
+// Whether a[i][j] and a[j][i] agree up to the rounding error of summing in different orders. That error is relative to
+// the largest entries of their rows.
 template <class T>
 KRAIT_INLINE bool mirror_within_rounding(Symmetry kind, T entry, T mirror, Real<T> row_scale, Real<T> column_scale) {
   if (kind == Symmetry::hermitian) mirror = conj(mirror);

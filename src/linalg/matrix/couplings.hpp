@@ -7,14 +7,14 @@
 
 namespace krait::detail {
 
-// What one pass over a matrix's values tells about the methods that suit it. A coupling is an entry off the diagonal,
-// measured against its row's diagonal entry.
+// Statistics from one pass over a matrix's values, for choosing a solver. A coupling is the magnitude of an
+// off-diagonal entry relative to its row's diagonal entry.
 struct Couplings {
-  Smallest<double> least_diagonal;  // Of those that are not zero.
+  Smallest<double> least_diagonal;  // Ignoring zeros.
   Largest<double> largest_entry{0};
   double total = 0;
-  double positive = 0;       // Those with the diagonal's sign.
-  double one_sidedness = 0;  // |a_ij - a_ji| - 1.5 |a_ij|, where a rank has both.
+  double positive = 0;       // The sum of the couplings that have the diagonal's sign.
+  double one_sidedness = 0;  // The sum of |a_ij - a_ji| - 1.5 |a_ij|, over pairs within one rank.
 
   KRAIT_INLINE void operator+=(const Couplings& other) {
     least_diagonal += other.least_diagonal;
@@ -24,12 +24,12 @@ struct Couplings {
     one_sidedness += other.one_sidedness;
   }
 
-  // They oppose the diagonal, and are not much larger together.
+  // Whether it is nearly an M-matrix: the couplings mostly oppose the diagonal, and on average barely outweigh it.
   bool are_like_diffusion(Index rows) const { return positive <= 0.1 * total && total <= 1.3 * double(rows); }
 
   double middle() const { return power_of_two_near(std::sqrt(least_diagonal.value) * std::sqrt(largest_entry.value)); }
 
-  // The rest of the range is for the spread of a residual, and for what the inverse makes of it.
+  // This leaves the rest of float's exponent range for the spread of a residual, and its growth under the inverse.
   bool fit_single_precision(double unit) const {
     return least_diagonal.value > 0x1p-30 * unit && largest_entry.value < 0x1p30 * unit;
   }

@@ -12,8 +12,8 @@ namespace {
 
 constexpr const char* purpose = "a matrix's new entries";
 
-// Adds `count` entries of this rank's rows to the pattern, as zeros. list(rows, columns) writes their global indices.
-// A COO pattern or CSR arrays keep their order of values.
+// Adds `count` zero entries to this rank's rows; list(rows, columns) writes their global indices. set_values() still
+// takes values in the order of the original COO or CSR input.
 template <class T, class List>
 void grow(Matrix<T>& A, Index count, const List& list) {
   Device& device = A.device();
@@ -49,7 +49,7 @@ void grow(Matrix<T>& A, Index count, const List& list) {
   A.replace(std::move(grown), std::exchange(source, std::nullopt));
 }
 
-// In the listed rows, or with no list, in all.
+// Adds the missing diagonal entries of the listed rows, or of all rows if the list is null.
 template <class T>
 void require_diagonal(Matrix<T>& A, const std::vector<Local>* on_host, Array<const Local> rows) {
   Device& device = A.device();
@@ -61,7 +61,7 @@ void require_diagonal(Matrix<T>& A, const std::vector<Local>* on_host, Array<con
   });
 }
 
-// Collective. Of the rows that any rank names, those of this one: local, each once.
+// Collective. Returns this rank's share of the rows that any rank lists, as sorted, unique local indices.
 std::vector<Local> own_rows(const Layout& layout, std::string_view call, IndexSpan rows) {
   const Communicator& comm = device_of(layout.context()).comm();
   Mail<Index> named;

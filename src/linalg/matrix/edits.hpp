@@ -1,5 +1,4 @@
-// Changes to a matrix that may need entries which its pattern lacks. All are collective, for a matrix that is assembled
-// and writable.
+// Edits that may have to add entries to a matrix's pattern. All are collective, and need an assembled, writable matrix.
 #pragma once
 
 #include <krait/indices.hpp>
@@ -8,11 +7,11 @@
 
 namespace krait::detail {
 
-// Adds alpha B to A, or puts it in place of those entries. The layouts are equal.
+// A += alpha B, or for Insertion::set, overwrites those entries of A with alpha B. The layouts must be equal.
 template <class T>
 void merge(Matrix<T>& A, T alpha, const Entries<T>& B, Insertion how);
 
-// The row and column layouts are equal.
+// A += alpha I. The row and column layouts must be equal.
 template <class T>
 void shift(Matrix<T>& A, T alpha);
 
@@ -26,7 +25,7 @@ struct RowsToZero {
   T* b = nullptr;
 };
 
-// The row and column layouts are equal, unless nothing but the rows is touched.
+// The row and column layouts must be equal, unless the request does nothing but zero the rows.
 template <class T>
 void zero_rows(Matrix<T>& A, std::string_view call, const RowsToZero<T>& request);
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr const char* purpose = "a matrix";
 
-// Collective, for values that have passed their checks.
+// Collective. Moves validated values into the matrix's array, through the source's AssemblyMap.
 template <class T>
 void pour(Device& device, ValueSource<T>& source, std::span<const T> values, MemorySpace space, const Buffer<T>& into,
           Insertion how) {

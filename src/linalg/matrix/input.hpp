@@ -1,4 +1,4 @@
-// The ways by which values enter a matrix. All are collective, and leave it as it was if they refuse their input.
+// The ways to fill a matrix. All are collective, and leave the matrix unchanged if they reject their input.
 #pragma once
 
 #include "linalg/assembly/plan.hpp"
@@ -6,11 +6,11 @@
 
 namespace krait::detail {
 
-// Takes over the values' array where it can.
+// Reuses the array of values where it can.
 template <class T>
 Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr);
 
-// A's pattern, or a copy if that may be a user's arrays.
+// A's pattern, or a copy of it if it may point into a user's borrowed arrays.
 template <class T>
 std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A);
 template <class T>
@@ -22,14 +22,14 @@ void assemble_blocks(Matrix<T>& A);
 template <class T>
 void set_csr(Matrix<T>& A, const CsrIndices& indices, std::span<const T> values, Ownership ownership);
 
-// A gets the plan's pattern, with zeros, and takes values in the plan's order from then on.
+// Gives A the plan's pattern, filled with zeros. Later values arrive in the plan's order.
 template <class T>
 void set_plan(Matrix<T>& A, Plan plan);
 
 template <class T>
 void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Insertion how);
 
-// False if it borrows none.
+// False if the matrix is not borrowed.
 template <class T>
 bool borrowed_values_have_changed(Matrix<T>& A);
 

@@ -8,7 +8,7 @@
 
 namespace krait::detail {
 
-// Not collective. Downloads no more than the rows hold. T is the user's scalar.
+// Not collective. Downloads only the requested rows. T is the public scalar type.
 template <class T>
 HostRows<T> read_rows(const Matrix<Value<T>>& A, Index first, Index count) {
   const Index begin = first - A.rows().first();
@@ -31,7 +31,7 @@ HostRows<T> read_rows(const Matrix<Value<T>>& A, Index first, Index count) {
       pattern.remote.columns.download(first_remote, remote_offsets[boundary_at(begin + count)] - first_remote);
   const auto remote_values = A.values().download(A.local().entries + first_remote, remote_columns.size());
 
-  // A row's own columns stand between the remote ones below and above.
+  // Merge the two blocks: in global order, a row's local columns lie between its lower and higher remote ones.
   HostRows<T> rows{{0}};
   const Index first_column = A.columns().first();
   const auto put = [&](Index column, Value<T> value) {

@@ -8,7 +8,7 @@
 namespace krait::detail {
 namespace {
 
-// The local block is transposed where it is. The remote entries go to the owners of their columns.
+// The local block is transposed on its own rank. The remote entries go to the owners of their columns.
 Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
   Device& device = device_of(A.rows.context());
   const BlockView own = A.local.view();
@@ -39,7 +39,7 @@ Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
         foreign.push_back({values.given + Offset(foreign.size()), entry.row - A.columns.first(), entry.column});
       }
     }
-    std::ranges::stable_sort(foreign, {}, &PlacedEntry::row);  // They have come by rising column.
+    std::ranges::stable_sort(foreign, {}, &PlacedEntry::row);  // They arrived sorted by column.
     std::vector<Offset> sources(foreign.size());
     std::ranges::transform(foreign, sources.begin(), &PlacedEntry::place);
 

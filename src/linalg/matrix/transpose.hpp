@@ -10,8 +10,8 @@ namespace krait::detail {
 template <class T>
 Entries<T> transposed(const Entries<T>& A);
 
-// The one that A keeps, brought up to A's values. Going through a stored transpose, a product needs no atomic
-// additions, and so repeats bit for bit.
+// A's cached transpose, updated to A's current values. With an explicit transpose, A^T x needs no atomic additions, and
+// so is reproducible bit for bit.
 template <class T>
 Matrix<T>& kept_transpose(Matrix<T>& A);
 
