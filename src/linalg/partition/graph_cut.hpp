@@ -1,4 +1,4 @@
-// Cuts a graph with METIS, on one rank.
+// Graph partitioning on one rank, by METIS's multilevel k-way method (Karypis and Kumar, 1998).
 #pragma once
 
 #include <krait/types.hpp>
@@ -13,12 +13,12 @@ struct Edge {
   auto operator<=>(const Edge&) const = default;  // NOLINT(modernize-use-nullptr)
 };
 
-// Each edge is stored twice, under 32-bit indices.
+// METIS stores each edge twice, with 32-bit indices.
 constexpr Index most_entries_for_a_cut = 1000000000;
 
 bool can_cut_graphs();
 
-// The part of each node, with few edges between parts and about the same weight in each. Edges may repeat.
+// Returns each node's part, for a small edge cut and balanced weights. Edges may repeat.
 std::vector<int> cut_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts);
 
 }  // namespace krait::detail

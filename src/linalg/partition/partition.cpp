@@ -10,10 +10,10 @@
 namespace krait::detail {
 namespace {
 
-// METIS leaves parts empty, and complains, when there are few nodes for each.
+// With fewer nodes per part, METIS leaves parts empty and prints warnings.
 constexpr Index least_nodes_for_a_cut = 8;
 
-// Of each of this rank's nodes.
+// The number of entries in each local node's rows.
 std::vector<Index> entry_counts(const Pattern& A) {
   const int block_size = A.rows.block_size();
   const std::vector<Offset> offsets = A.local.offsets.download();
@@ -25,7 +25,7 @@ std::vector<Index> entry_counts(const Pattern& A) {
   return counts;
 }
 
-// A node goes to the rank into whose share of all entries its middle one falls.
+// Splits all entries into equal contiguous shares, and gives each node to the share that holds its middle entry.
 std::vector<int> by_nonzeros(const Communicator& comm, const Pattern& A) {
   const std::vector<Index> of_ranks = comm.allgather(Index{A.entries()});
   Index before = std::reduce(of_ranks.begin(), of_ranks.begin() + comm.rank());
@@ -40,7 +40,7 @@ std::vector<int> by_nonzeros(const Communicator& comm, const Pattern& A) {
   return owners;
 }
 
-// Each once.
+// The edges between nodes, without duplicates.
 std::vector<Edge> edges_of(const Pattern& A) {
   const int block_size = A.rows.block_size();
   std::vector<Edge> edges;
