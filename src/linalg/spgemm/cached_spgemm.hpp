@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// A product of two matrices that keeps its plan, and its result's pattern, for as long as their patterns stay.
+// An SpGEMM that reuses its symbolic phase and its result's pattern until an operand's pattern changes.
 template <class T>
 class CachedSpgemm {
  public:

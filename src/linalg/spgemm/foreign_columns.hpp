@@ -7,7 +7,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Those of column(0), ..., column(count - 1) that are other ranks': rising, each once. Only they come to the host.
+// The off-rank indices among column(0), ..., column(count - 1), sorted and unique. Only these are copied to the host.
 template <class Column>
 std::vector<Index> foreign_columns(Executor& exec, Offset count, Range own, Column column) {
   if (exec.comm().size() == 1) return {};

@@ -22,7 +22,8 @@ Buffer<Item> borrowed(Device& device, const Buffer<Item>& buffer) {
   return Buffer<Item>::borrow(device, buffer.data(), buffer.size());
 }
 
-// Calls visit(joined place, place, joined column) for every entry; and writes the joined offsets, if they are wanted.
+// Calls visit(place in the GhostedCsr, place in A, column in the GhostedCsr) for every entry. Also writes the
+// GhostedCsr's row offsets, unless `offsets` is null.
 template <class Visit>
 void for_each_place(Executor& exec, const PatternView& A, Offset* offsets, Visit visit) {
   exec.for_each(
@@ -63,7 +64,7 @@ GhostedCsr<T> joined_on_rank(Executor& exec, const Entries<T>& entries) {
   return result;
 }
 
-// The local block, and the other entries.
+// Splits a pattern into its local block and a list of the entries in ghost columns.
 std::pair<BlockPattern, std::vector<PlacedEntry>> blocks_of(const GhostedPattern& joined) {
   Executor& exec = joined.exec();
   const BlockView A = joined.block.view();

@@ -1,7 +1,7 @@
-// The form in which set-up code reads and builds matrices: a rank's two blocks joined into plain CSR, whose columns
-// count the rank's own and then its ghosts. A vector that goes with it has its ghosts after its own entries.
+// The matrix format of set-up code: a rank's local and remote blocks merged into one CSR matrix, whose column indices
+// number the rank's own columns first and then its ghosts. Vectors likewise store their ghosts last.
 //
-// For portable sources. All is collective.
+// For portable sources only. All functions are collective.
 #pragma once
 
 #include <memory>
@@ -14,7 +14,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// What make() returns, which sends no messages. However much it allocates, the ranks agree on that once.
+// Returns make(), which must not communicate. One reduction shares its errors, however many allocations it makes.
 template <class Make>
 auto locally(const Device& device, const Make& make) {
   std::optional<decltype(make())> result;
@@ -22,7 +22,7 @@ auto locally(const Device& device, const Make& make) {
   return std::move(result).value();
 }
 
-// Throws on every rank if any has no room.
+// Throws on all ranks if any runs out of memory.
 template <class Item>
 Buffer<Item> make_buffer(Device& device, std::size_t size, const char* purpose = "setting up") {
   return locally(device, [&] { return Buffer<Item>(device, size, purpose); });
@@ -39,7 +39,7 @@ struct GhostedPattern {
   Layout rows;
   Layout columns;
   BlockPattern block;
-  std::vector<Index> ghosts;  // Rising. Some may be unused.
+  std::vector<Index> ghosts;  // Sorted global indices. Some may be unused.
 
   Executor& exec() const { return executor(device_of(rows.context())); }
   Local own_columns() const { return static_cast<Local>(columns.local_size()); }
@@ -52,12 +52,12 @@ struct GhostedCsr : GhostedPattern {
   CsrView<T> view() const { return {block.view(), values.data()}; }
 };
 
-// On one rank it borrows the entries' arrays, so their pattern must outlive it. Its ghosts are the pattern's, whose
-// halo therefore serves it.
+// On one rank the result borrows A's arrays, so A must outlive it. It has the same ghosts as A's pattern, and so can
+// use that pattern's halo exchange.
 template <class T>
 GhostedCsr<T> ghosted(const Entries<T>& A);
 
-// The same, but it takes the values over.
+// This overload takes ownership of the values, so only the pattern must outlive the result.
 template <class T>
 GhostedCsr<T> ghosted(Entries<T>&& A) {
   GhostedCsr<T> result = ghosted(std::as_const(A));
@@ -66,7 +66,7 @@ GhostedCsr<T> ghosted(Entries<T>&& A) {
   return result;
 }
 
-// Stands for a matrix that is still needed, in a call that would take it over.
+// A non-owning alias, for passing a matrix that is still needed to a function that consumes its argument.
 template <class T>
 GhostedCsr<T> borrowed(const GhostedCsr<T>& A) {
   const auto borrow = [&]<class Item>(const Buffer<Item>& buffer) {
@@ -79,25 +79,25 @@ GhostedCsr<T> borrowed(const GhostedCsr<T>& A) {
           borrow(A.values)};
 }
 
-// The way back, for rows whose columns rise; and for new values on a pattern that came that way.
+// The inverse of ghosted(), for rows with sorted columns. The second overload reuses the pattern that the first made.
 template <class T>
 Entries<T> split(GhostedCsr<T> A);
 template <class T>
 Entries<T> split(GhostedCsr<T> A, std::shared_ptr<const Pattern> pattern);
 
-// Turns `lengths`, which has one place to spare, into offsets. The columns are not allocated.
+// Turns row lengths into offsets in place, so `lengths` needs one extra entry. The columns are not allocated.
 BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Offset& entries);
 
-// The same, with room for the columns.
+// Like offsets_from(), but also allocates the columns.
 BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols);
 
 // The global index of each column.
 Buffer<Index> global_columns(const GhostedPattern& A);
 
-// Column c becomes global[c] of another layout.
+// Moves A to a new column layout, in which its column c has the global index global[c].
 void renumber(GhostedPattern& A, const Layout& columns, const Index* global);
 
-// Sends item(place) for each place that the exchange lists. Returns what has arrived, in back-end memory.
+// Sends item(place) for each place that the exchange lists. Returns the received items, in back-end memory.
 template <class Item, class Make>
 const Item* exchange_items(Executor& exec, const Exchange& exchange, Make item) {
   if (exec.comm().size() == 1) return nullptr;
@@ -112,7 +112,7 @@ const Item* exchange_items(Executor& exec, const Exchange& exchange, Make item) 
   return exchange.finish<Item>();
 }
 
-// Fills in the ghosts at the end of a vector.
+// A halo exchange into the ghost entries at the end of a vector.
 template <class Item>
 void fill_ghosts(Executor& exec, const Exchange& halo, const Buffer<Item>& vector) {
   Item* v = vector.data();
@@ -149,7 +149,7 @@ GhostedCsr<T> select_on_rank(const GhostedPattern& from, Keep keep, Value value)
   return kept;
 }
 
-// The entries k for which keep(row, k) holds, each with the value value(row, k).
+// Filters a matrix: keeps entry k if keep(row, k), and gives it the value value(row, k).
 template <class T, class Keep, class Value>
 GhostedCsr<T> select(const GhostedPattern& from, Keep keep, Value value) {
   return locally(from.exec(), [&] { return select_on_rank<T>(from, keep, value); });

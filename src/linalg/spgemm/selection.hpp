@@ -1,4 +1,4 @@
-// Parts of vectors and matrices, as products: R x holds some of x's entries, and R A R^T is a submatrix.
+// Restriction as a matrix R of zeros and ones: R x is a subvector, and R A R^T is a submatrix.
 #pragma once
 
 #include <memory>
@@ -8,9 +8,9 @@
 
 namespace krait::detail {
 
-// Both are collective, and their results are prepared.
+// Both are collective, and return matrices that are ready for SpMV.
 
-// The R whose local row i picks the global entry rows[i], or none if that is negative.
+// Local row i of R selects the global entry rows[i], or is empty if that is negative.
 template <class T>
 std::shared_ptr<Matrix<T>> selection(const Layout& to, const Layout& from, const std::vector<Index>& rows);
 

@@ -20,7 +20,7 @@ struct Stretch {
   Offset end;
 };
 
-// Of the rows that other ranks have asked for.
+// The range of entries of each row of B that other ranks have requested.
 std::vector<Stretch> stretches_of(const GhostedPattern& B, const Exchange& halo) {
   const Buffer<Stretch> asked_for = make_buffer<Stretch>(B.exec(), halo.sent_count());
   Stretch* stretch = asked_for.data();
@@ -73,7 +73,7 @@ std::vector<Index> all_ghosts(const GhostedPattern& B, const Index* fetched, std
   return ghosts;
 }
 
-// B's columns count these ghosts from here on, among which are all its own.
+// Renumbers B's ghost columns as positions in `ghosts`, a superset of B's own.
 void widen_ghosts(GhostedPattern& B, const std::vector<Index>& ghosts) {
   if (B.ghosts == ghosts) return;
   const Local own = B.own_columns();
@@ -145,8 +145,8 @@ void fetch_values(GhostedCsr<T>& B, const Exchange& fetch) {
   fetch.free_messages();
 }
 
-// B gains the rows that A's ghosts stand for. Columns and values travel apart, because these messages set the peak of
-// memory on a rank that takes over other ranks' coarse rows.
+// Appends to B the off-rank rows that match A's ghost columns. Columns and values are sent separately, because these
+// buffers set the peak memory on a rank onto which coarse rows are agglomerated.
 template <class T>
 void extend(GhostedCsr<T>& B, const GhostedPattern& A, SpgemmPlan& plan) {
   const Event event(B.exec(), "MatProductFetch");
@@ -155,7 +155,7 @@ void extend(GhostedCsr<T>& B, const GhostedPattern& A, SpgemmPlan& plan) {
   fetch_values(B, plan.fetch);
 }
 
-// Two rows get the same number if they have the same columns, in any order, and else with a chance of 2^-64.
+// Hashes each row's set of columns, regardless of order. Different sets collide with probability 2^-64.
 Buffer<std::uint64_t> fingerprints(Executor& exec, const BlockView& A) {
   Buffer<std::uint64_t> result = make_buffer<std::uint64_t>(exec, A.rows);
   std::uint64_t* fingerprint = result.data();
@@ -168,7 +168,7 @@ Buffer<std::uint64_t> fingerprints(Executor& exec, const BlockView& A) {
   return result;
 }
 
-// The rows of one node mostly have the same columns, in A and in B. Counting needs only one of each.
+// The rows of one node usually share their columns, in A and in B, so the symbolic phase visits only one of them.
 void count_by_nodes(const GhostedPattern& left, const BlockView& B, Offset* lengths) {
   Executor& exec = left.exec();
   const BlockView A = left.block.view();
@@ -191,8 +191,8 @@ void count_by_nodes(const GhostedPattern& left, const BlockView& B, Offset* leng
       });
 }
 
-// Whether the rows have the same columns, in the same order, in groups of `tile`; and if asked, whether the columns
-// come in such groups too.
+// is_tiled() tests for block structure: each group of `tile` rows has identical column lists, and for rows_and_columns,
+// the columns also come in aligned runs of `tile`.
 enum class Tiling { rows, rows_and_columns };
 
 bool is_tiled(Executor& exec, const BlockView& A, int tile, Tiling tiling) {
@@ -238,7 +238,7 @@ GhostedCsr<T> fill_rows(const SpgemmPlan& plan, const GhostedCsr<T>& A, const Gh
   C.values = Buffer<T>(exec, plan.entries, purpose);
   const ProductTarget<T> target{plan.entries,           C.block.longest_row, C.block.offsets.data(),
                                 C.block.columns.data(), C.values.data(),     order};
-  constexpr int tile = 3;  // The unknowns of a node in space, and half its rigid-body modes.
+  constexpr int tile = 3;  // A 3D node has three unknowns, and six rigid-body modes on coarse levels.
   const bool has_tiles = A.rows.block_size() % tile == 0 && A.columns.block_size() % tile == 0 &&
                          is_tiled(exec, A.view(), tile, Tiling::rows_and_columns) &&
                          is_tiled(exec, B.view(), tile, Tiling::rows);
@@ -250,7 +250,7 @@ GhostedCsr<T> fill_rows(const SpgemmPlan& plan, const GhostedCsr<T>& A, const Gh
 
 template <class T>
 GhostedCsr<T> spgemm(SpgemmPlan& plan, const GhostedCsr<T>& A, GhostedCsr<T> given, ColumnOrder order) {
-  GhostedCsr<T> B = std::move(given);  // A parameter might live until the caller's statement ends.
+  GhostedCsr<T> B = std::move(given);  // Frees B on return; a parameter may live to the end of the caller's statement.
   const bool is_new = !plan.exists();
   try {
     if (A.exec().comm().size() > 1) extend(B, A, plan);
@@ -259,7 +259,7 @@ GhostedCsr<T> spgemm(SpgemmPlan& plan, const GhostedCsr<T>& A, GhostedCsr<T> giv
       return fill_rows(plan, A, B, order);
     });
   } catch (...) {
-    if (is_new) plan = {};  // Only some ranks may have it.
+    if (is_new) plan = {};  // It may have been built on some ranks only.
     throw;
   }
 }

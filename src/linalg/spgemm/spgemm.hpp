@@ -1,4 +1,6 @@
-// The product of two distributed matrices, for portable sources. All is collective.
+// SpGEMM, the product of two distributed sparse matrices, row by row (Gustavson, 1978). It fetches the rows of B that
+// match A's ghost columns, counts each result row's entries (symbolic phase), and then fills them (numeric phase). For
+// portable sources only. All functions are collective.
 #pragma once
 
 #include "kernels/spgemm.hpp"
@@ -7,7 +9,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// It makes the plan, unless that exists. On several ranks B grows by the rows of others, so it is taken over.
+// Builds `plan` on the first call, and reuses it afterwards. It consumes B, to which the fetched rows are appended.
 template <class T>
 GhostedCsr<T> spgemm(SpgemmPlan& plan, const GhostedCsr<T>& A, GhostedCsr<T> B,
                      ColumnOrder order = ColumnOrder::rising);
