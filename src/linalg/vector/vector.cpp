@@ -1,4 +1,4 @@
-// Vector's algebra. The members that concern where its entries live are in vector_memory.cpp.
+// Vector's algebra. Its storage is in vector_memory.cpp.
 #include <algorithm>
 #include <krait/vector.hpp>
 
@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;
 
-// The vector on which a call is made, with what the call needs.
+// What every Vector operation starts with: takes the thread lock, and checks the operands' layouts.
 template <class T>
 struct Call {
   Call(const Vector<T>& vector, const char* name)
@@ -106,7 +106,7 @@ void Vector<T>::multi_axpy(const std::vector<T>& alphas, const List& xs) {
   if (alphas.size() != xs.size()) fail("{}: {} factors were given for {} vectors", call.name, alphas.size(), xs.size());
   std::vector<Value<T>*> pointers = call.operands(xs);
 
-  // The kernel makes several passes, so this vector's own term must be in the first.
+  // The kernel overwrites this vector in several passes, so terms in which it is its own operand are applied first.
   std::vector<T> weights = alphas;
   T own_weight{};
   bool is_own_operand = false;

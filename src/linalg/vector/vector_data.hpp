@@ -17,9 +17,9 @@ namespace krait::detail {
 template <class T>
 struct VectorData {
   Layout layout;
-  T* entries = nullptr;  // In back-end memory: `owned`, or someone else's.
+  T* entries = nullptr;  // In back-end memory: `owned`, or a borrowed array.
   Buffer<T> owned = {};
-  T* users_array = nullptr;  // If it is borrowed.
+  T* users_array = nullptr;  // Set if the Vector is borrowed.
   bool is_open_for_writing = false;
   std::unique_ptr<BlockLog<T>> noted = nullptr;  // From the first set or add until assemble().
 
@@ -56,14 +56,14 @@ void changed(Vector<T>& vector) {
   data.device().wait();
 }
 
-// One of the library's own arrays as a Vector, for the length of a callback. Not collective.
+// Not collective. Wraps an internal array as a Vector for the duration of a callback.
 template <class T>
 Vector<T> lend(const Layout& layout, const Value<T>* entries) {
   using Data = VectorData<Value<T>>;
   return Access::wrap<Vector<T>>(std::make_shared<Data>(Data{layout, const_cast<Value<T>*>(entries)}));
 }
 
-// After the callback, which may have assigned another vector to the one that it was lent.
+// Call after the callback. If that assigned another vector to the lent one, copies its entries back.
 template <class T>
 void take_back(const Vector<T>& lent, const Layout& layout, Value<T>* entries) {
   if (!(lent.layout() == layout)) fail("a callback replaced its output with a vector of another layout");
@@ -72,7 +72,7 @@ void take_back(const Vector<T>& lent, const Layout& layout, Value<T>* entries) {
   if (now != entries) device_of(layout.context()).copy(entries, now, size * sizeof(T));
 }
 
-// These two can throw on some ranks only, and so belong inside agree().
+// These two may throw on some ranks only, so call them inside share_errors().
 
 template <class T>
 const VectorData<Value<T>>& require_assembled(std::string_view call, const Vector<T>& vector) {

@@ -1,4 +1,4 @@
-// The members of Vector that concern where its entries live. Its algebra is in vector.cpp.
+// Vector's storage and host views. Its algebra is in vector.cpp.
 #include <complex>
 #include <krait/vector.hpp>
 
@@ -12,7 +12,7 @@ namespace {
 
 using namespace detail;
 
-// What a host view holds: the entries where the host can reach them, which on a GPU is a copy.
+// Backs a host view with entries that the host can read: on a GPU, a copy.
 template <class T>
 class HostAccess {
  public:
@@ -33,12 +33,12 @@ class HostAccess {
   ~HostAccess() {
     if (mode_ == read) return;
     Device& device = data_->device();
-    // If the copy has to wait, so does the release of both arrays, which comes after it.
+    // If another thread holds the lock, the copy is deferred, and so is the later release of both arrays.
     device.turns().do_or_leave([&device, to = data_->entries, from = copy_.data(), bytes = copy_.bytes()] {
       try {
         device.copy(to, from, bytes);
       } catch (const Error&) {
-        return;  // A copy fails only on a GPU that has failed for good, which the next call reports.
+        return;  // A copy fails only after a fatal GPU error, which the next call reports.
       }
     });
     data_->is_open_for_writing = false;
@@ -141,7 +141,7 @@ void Vector<T>::set_local_values(std::span<const T> local_values) {
   });
   const auto& data = data_of(*this);
   data.device().copy(data.entries, local_values.data(), data.bytes());
-  data.device().wait();  // The caller's array may be pinned, and then the copy is still reading it.
+  data.device().wait();  // A copy from pinned memory is asynchronous, and the caller may reuse its array.
   changed(*this);
 }
 
