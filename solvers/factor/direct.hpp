@@ -27,7 +27,6 @@ struct DirectRequest {
   double shift;        // A relative shift of the diagonal.
 };
 
-// The factors, or the reason why the factorisation failed.
 template <class W>
 struct Direct {
   enum class Fault { none, too_large, singular_pattern, zero_pivot };

@@ -65,7 +65,6 @@ struct Pivots {
   KRAIT_INLINE void operator+=(const Pivots& other) { first_bad += other.first_bad, positive += other.positive; }
 };
 
-// L and U, ready for solves.
 template <class T>
 class Factors {
  public:

@@ -20,7 +20,6 @@ namespace krait::detail::KRAIT_BACKEND {
 
 enum class Orthogonalization { classical, classical_twice_if_needed, classical_twice, lagged, modified };
 
-// The scalars of the process, in back-end memory.
 template <class T>
 struct ArnoldiScalars {
   using R = Real<T>;

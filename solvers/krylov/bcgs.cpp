@@ -101,7 +101,6 @@ class Bcgs final : public KrylovMethod<T> {
         KRAIT_LAMBDA(R square) { s->set_beta(square, square); });
   }
 
-  // p = r + beta (p - omega v)
   void update_direction() const {
     const Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *p = p_.data(), *v = v_.data();
@@ -135,7 +134,6 @@ class Bcgs final : public KrylovMethod<T> {
     sum_product<Sums<T, 2>>(system_.M, Mp_.data(), out, store, finish);
   }
 
-  // s = r - alpha v, which overwrites r.
   void take_half_step() const {
     const Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *v = v_.data();

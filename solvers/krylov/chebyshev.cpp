@@ -1,5 +1,4 @@
-// Chebyshev iteration, on an eigenvalue interval that the user gives or that is estimated. This file chooses the
-// interval; the iteration itself is in polynomial.hpp.
+// Chooses the eigenvalue interval, given or estimated, for Chebyshev iteration, which is in polynomial.hpp.
 #include "exec/scalar_list.hpp"
 #include "solvers/krylov/polynomial.hpp"
 

@@ -30,7 +30,6 @@ struct Definiteness {
     return take_rz(new_rz);
   }
 
-  // The two halves of take_residual().
   KRAIT_INLINE void take_norm(R square, R monitored_square) {
     if (rz == 0) first_square = square;
     if (rz != 0) ++convergence->iterations;
@@ -59,7 +58,6 @@ struct Definiteness {
   }
 };
 
-// One row's terms of the two sums that take_residual() needs.
 template <class T>
 KRAIT_INLINE Sums<Real<T>, 2> residual_terms(T r, T z, bool monitors_z) {
   return {real(conj(r) * z), abs2(monitors_z ? z : r)};

@@ -47,7 +47,6 @@ constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
                                 {Side::left, NormType::none},
                                 {Side::right, NormType::none, Rounding::tolerated}};
 
-// The scalars of one restart cycle, in back-end memory.
 template <class T>
 struct Cycle {
   using R = Real<T>;
@@ -191,7 +190,6 @@ class Gmres final : public KrylovMethod<T> {
         KRAIT_LAMBDA(Local i) { return left(i, first[i]); }, KRAIT_LAMBDA(R norm) { cycle->begin(norm); });
   }
 
-  // b - A x
   const T* residual() const {
     subtract_product<T>(system_.A, x_.data(), system_.rhs, system_.work);
     return system_.work;

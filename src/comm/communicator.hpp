@@ -26,7 +26,6 @@ struct Route {
   int count;
 };
 
-// One rank's part in an exchange.
 struct Messages {
   std::span<const Route> sends;
   const void* outgoing;
@@ -41,7 +40,6 @@ struct Messages {
   }
 };
 
-// Numbers to be summed over the ranks, in place.
 struct Reals {
   Reals(std::span<float> values) : data(values.data()), count(values.size()), are_doubles(false) {}
   Reals(std::span<double> values) : data(values.data()), count(values.size()), are_doubles(true) {}
@@ -51,7 +49,6 @@ struct Reals {
   bool are_doubles;
 };
 
-// One rank's communication counters.
 struct Traffic {
   std::int64_t exchanges = 0;  // Halo exchanges.
   std::int64_t messages = 0;
@@ -64,8 +61,7 @@ struct SharedError : Error {
   using Error::Error;
 };
 
-// A group of ranks, on a private duplicate of an MPI communicator. Every function that communicates is collective.
-// Values are sent as raw bytes.
+// Ranks on a private duplicate of an MPI communicator. All communication is collective, and sends values as raw bytes.
 class Communicator {
  public:
   // Initialises MPI if necessary.
@@ -92,7 +88,6 @@ class Communicator {
   // Whether MPI claims to be CUDA-aware.
   static bool takes_device_memory();
 
-  // Whether it has every rank of the job.
   bool is_whole_job() const;
 
   static std::string host_name();

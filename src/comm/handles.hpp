@@ -1,4 +1,3 @@
-// A Communicator's MPI handles.
 #pragma once
 
 #include <mpi.h>

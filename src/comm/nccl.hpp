@@ -11,8 +11,7 @@ struct ncclComm;
 
 namespace krait::detail {
 
-// An NCCL communicator over a Communicator's ranks. The rank's GPU must be current in every call, and all work is
-// queued on the given stream.
+// An NCCL communicator. The rank's GPU must be current in every call, and all work is queued on the given stream.
 class Nccl {
  public:
   // Not collective. Why NCCL cannot be loaded, or empty if it can.

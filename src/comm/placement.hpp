@@ -12,7 +12,6 @@ namespace krait::detail {
 // Identifies a GPU across ranks, whatever device number each rank gives it.
 using GpuIdentity = std::array<char, 16>;
 
-// The threads and the GPU that a rank uses.
 struct Placement {
   int threads = 1;
   std::optional<int> gpu = {};

@@ -9,7 +9,6 @@ struct gzFile_s;
 
 namespace krait::detail {
 
-// The bytes of a file, plain or gzip.
 class InputFile {
  public:
   explicit InputFile(std::string path);

@@ -59,7 +59,6 @@ std::string_view LineReader::next_lines(std::int64_t bytes) {
   return lines;
 }
 
-// Keeps the unread bytes and adds more.
 void LineReader::refill() {
   if (has_all_) return;
   char* text = buffer_.get();

@@ -19,7 +19,6 @@ std::optional<double> parse_real(std::string_view word);
 // An integer, however it is spelt, such as 1e4 or 2.0.
 std::optional<std::int64_t> parse_whole_number(std::string_view word);
 
-// The candidate with the least edit distance from `word`.
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
 
 // Quotes user input for a one-line message, truncating it and replacing control characters.

@@ -1,5 +1,4 @@
-// Row generators for the gallery's problems. They link against nothing else in Krait, so that a benchmark can give the
-// same matrices to another library.
+// The gallery's row generators. They link with nothing else in Krait, so benchmarks can feed other libraries too.
 #pragma once
 
 #include <array>
@@ -10,7 +9,6 @@
 
 namespace krait::detail {
 
-// A row's entries, sorted by column.
 class ModelRow {
  public:
   struct Entry {

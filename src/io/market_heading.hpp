@@ -7,7 +7,6 @@
 
 namespace krait::detail {
 
-// A Matrix Market file's header.
 struct MarketHeading {
   enum class Symmetry { general, symmetric, hermitian, skew };
 

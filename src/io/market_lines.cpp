@@ -59,7 +59,6 @@ class Parser {
     }
   }
 
-  // AmgX's lines after the entries.
   void read_appendix(Index line) {
     if (at_.entries >= body_.entry_lines()) return findings_.first_surplus += {at_.lines};
     if (line < file_.diagonal_lines()) return read_diagonal_block(line * file_.block_size);

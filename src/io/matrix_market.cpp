@@ -100,7 +100,6 @@ class MatrixMarketReader final : public Reader {
   }
 
  private:
-  // One thread's lines.
   struct Stretch {
     std::string_view text;
     Extent extent, before;
@@ -130,7 +129,6 @@ class MatrixMarketReader final : public Reader {
     start_part({&all, 1}, 0);
   }
 
-  // Splits the text among the threads, and returns how many got any.
   int share_out(std::string_view text) {
     const std::size_t share = std::max<std::size_t>(text.size() / stretches_.size(), least_for_a_thread);
     int count = 0;

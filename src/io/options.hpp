@@ -6,7 +6,6 @@
 
 namespace krait::detail {
 
-// How a PETSc file stores a number.
 struct BinaryScalar {
   int part_bytes = 8;
   bool is_complex = false;

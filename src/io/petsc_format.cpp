@@ -75,7 +75,6 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
   return objects;
 }
 
-// Samples the first nonzero values of each object.
 std::set<Halves> sample_of(const std::string& path, const std::vector<PetscObject>& objects, int value_bytes) {
   constexpr Index most_numbers = 10000, most_zeros = 1000000;
   BinaryStream stream(path);

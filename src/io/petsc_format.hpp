@@ -24,7 +24,6 @@ inline void append_big_endian(std::string& bytes, std::uint64_t bits, int count)
   while (count-- > 0) bytes.push_back(static_cast<char>(bits >> 8 * count));
 }
 
-// Reads big-endian numbers from any position of a file.
 class BinaryStream {
  public:
   explicit BinaryStream(const std::string& path) : file_(path) {}

@@ -28,7 +28,6 @@ struct ReadRequest {
   int threads = 1;
 };
 
-// What one part of a file holds.
 struct Extent {
   Index lines = 0;
   Index entries = 0;

@@ -9,7 +9,6 @@
 
 namespace krait::detail {
 
-// One rank's entries of a file.
 template <class T>
 struct Dealt {
   EntryList<T> main, rhs;

@@ -25,7 +25,6 @@ class Words {
     return !ends_words(*at_);
   }
 
-  // Empty if there is none.
   std::string_view word() {
     has_word();
     const char* first = at_;

@@ -28,7 +28,6 @@ GhostedCsr<T> merge_columns(const GhostedCsr<T>& matrix, const Layout& nodes, in
   return merged;
 }
 
-// The matrix that adds up the rows of each node.
 template <class T>
 GhostedCsr<T> row_adder(Executor& exec, const Layout& nodes, const Layout& rows) {
   const auto count = static_cast<Local>(nodes.local_size()), n = static_cast<Local>(rows.local_size());

@@ -7,7 +7,6 @@
 
 namespace krait::detail {
 
-// The implementation of an IndexMap.
 struct Numbering {
   Layout layout;
   std::vector<Index> global = {};

@@ -13,7 +13,6 @@ namespace {
 
 constexpr const char* purpose = "the values that wait for assembly";
 
-// One row of one block.
 template <class Block>
 struct Piece {
   const Block* block;

@@ -9,7 +9,6 @@
 
 namespace krait::detail {
 
-// A rank's rows on the host, as a matrix stores them.
 template <class T>
 struct MergedRows {
   Local longest_row = 0;
@@ -33,7 +32,6 @@ class Blocks {
 
   explicit Blocks(Device& device) : device_(&device) {}
 
-  // Allocates a block for the caller to fill.
   Block append(Local rows, Local columns);
 
   // Sorts each row's columns. Duplicates are summed in block order, or for Insertion::set, the last one wins.

@@ -24,7 +24,6 @@ Indices indices_of(const Buffer<Integer>& buffer, Index base = 0) {
   return {buffer.data(), sizeof(Integer) == sizeof(std::int64_t), base};
 }
 
-// A rank's part of a Layout.
 struct Range {
   Index first;
   Local count;
@@ -37,7 +36,6 @@ struct Range {
   KRAIT_INLINE bool owns(Index index) const { return index >= first && index < first + count; }
 };
 
-// A rank's rows with global columns.
 struct GlobalRows {
   Local rows;
   Offset entries;
@@ -46,7 +44,6 @@ struct GlobalRows {
   Indices columns;
 };
 
-// Entries by global row and column.
 struct Coordinates {
   Offset count;
   Indices rows;
@@ -64,7 +61,6 @@ KRAIT_INLINE std::uint64_t key_of(Index local_row, Index column, int column_bits
   return std::uint64_t(local_row) << column_bits | std::uint64_t(column);
 }
 
-// The counts from one validation pass over the entries.
 struct EntryCensus {
   Smallest<Offset> first_out_of_range;
   Offset foreign = 0;   // In other ranks' columns for CSR, and in their rows for COO.
@@ -116,7 +112,6 @@ class PatternOps {
   virtual Distinct distinct(Device& device, const std::uint64_t* sorted_keys, Offset count, Local rows,
                             int column_bits) const = 0;
 
-  // Computes Pattern::boundary_before for a block of `rows` rows.
   virtual Buffer<Local> index_groups(Device& device, const Buffer<Local>& boundary_rows, Local rows) const = 0;
 
   // Finished patterns.

@@ -29,8 +29,6 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
 Plan plan_coo(const Layout& rows, const Layout& columns, const CooPattern& pattern);
 Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entries);
 
-// The steps that CSR and COO share.
-
 // Not collective. Checks the pointer and the base, and makes the indices readable by kernels, in `copy` if necessary.
 Indices reach(Device& device, std::string_view what, IndexSpan indices, MemorySpace space, int base,
               Buffer<std::byte>& copy);

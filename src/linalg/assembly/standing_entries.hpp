@@ -9,8 +9,7 @@
 
 namespace krait::detail {
 
-// A host copy of the values of a matrix's local block. Reassembly writes straight into it, which takes less time and
-// memory than storing the element blocks.
+// A host copy of the local block's values. Reassembling into it takes less time and memory than storing the blocks.
 template <class T>
 class StandingEntries {
  public:

@@ -19,7 +19,6 @@ struct Spectrum {
   double condition = 0;                           // The largest singular value over the smallest.
 };
 
-// The spectrum of a dense n x n matrix.
 Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n);
 
 // A step of CG: p = z + beta p, and x += alpha p.

@@ -105,7 +105,6 @@ class Symmetriser {
   }
 
  private:
-  // A connected component of the local block.
   struct Component {
     Index root;  // The lowest row that it is known to be connected with.
     double factor;

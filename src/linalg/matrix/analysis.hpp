@@ -14,7 +14,6 @@ Real<T> norm_of(const Matrix<T>& A, MatrixNorm type);
 template <class T>
 MatrixProperties properties_of(const Matrix<T>& A);
 
-// The first row that holds a NaN or an infinity.
 template <class T>
 std::optional<Index> first_row_not_finite(const Matrix<T>& A);
 

@@ -29,7 +29,6 @@ void set_plan(Matrix<T>& A, Plan plan);
 template <class T>
 void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Insertion how);
 
-// False if the matrix is not borrowed.
 template <class T>
 bool borrowed_values_have_changed(Matrix<T>& A);
 

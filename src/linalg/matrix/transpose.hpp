@@ -10,8 +10,7 @@ namespace krait::detail {
 template <class T>
 Entries<T> transposed(const Entries<T>& A);
 
-// A's cached transpose, updated to A's current values. With an explicit transpose, A^T x needs no atomic additions, and
-// so is reproducible bit for bit.
+// A's cached transpose, kept up to date. With it, A^T x needs no atomic additions, and is reproducible bit for bit.
 template <class T>
 Matrix<T>& kept_transpose(Matrix<T>& A);
 

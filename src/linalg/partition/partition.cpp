@@ -13,7 +13,6 @@ namespace {
 // With fewer nodes per part, METIS leaves parts empty and prints warnings.
 constexpr Index least_nodes_for_a_cut = 8;
 
-// The number of entries in each local node's rows.
 std::vector<Index> entry_counts(const Pattern& A) {
   const int block_size = A.rows.block_size();
   const std::vector<Offset> offsets = A.local.offsets.download();
@@ -40,7 +39,6 @@ std::vector<int> by_nonzeros(const Communicator& comm, const Pattern& A) {
   return owners;
 }
 
-// The edges between nodes, without duplicates.
 std::vector<Edge> edges_of(const Pattern& A) {
   const int block_size = A.rows.block_size();
   std::vector<Edge> edges;
@@ -69,7 +67,6 @@ std::vector<Item> in_rank_order(const Mail<Item>& mail) {
   return all;
 }
 
-// Rank 0 gathers the graph.
 std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
   if (A.nonzeros + A.rows.size() > most_entries_for_a_cut) {
     fail(

@@ -88,10 +88,8 @@ Entries<T> split(GhostedCsr<T> A, std::shared_ptr<const Pattern> pattern);
 // Turns row lengths into offsets in place, so `lengths` needs one extra entry. The columns are not allocated.
 BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Offset& entries);
 
-// Like offsets_from(), but also allocates the columns.
 BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols);
 
-// The global index of each column.
 Buffer<Index> global_columns(const GhostedPattern& A);
 
 // Moves A to a new column layout, in which its column c has the global index global[c].
@@ -112,7 +110,6 @@ const Item* exchange_items(Executor& exec, const Exchange& exchange, Make item) 
   return exchange.finish<Item>();
 }
 
-// A halo exchange into the ghost entries at the end of a vector.
 template <class Item>
 void fill_ghosts(Executor& exec, const Exchange& halo, const Buffer<Item>& vector) {
   Item* v = vector.data();

@@ -20,7 +20,6 @@ GhostedCsr<T> spgemm(const GhostedCsr<T>& A, GhostedCsr<T> B) {
   return spgemm(plan, A, std::move(B));
 }
 
-// The conjugate transpose.
 template <class T>
 Entries<T> adjoint(const Entries<T>& A);
 

@@ -13,7 +13,6 @@
 
 namespace krait::detail {
 
-// What a Vector holds.
 template <class T>
 struct VectorData {
   Layout layout;
