@@ -41,7 +41,7 @@ target_include_directories(krait-internal INTERFACE
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
 
-set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX Boost::context fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
 if(KRAIT_WITH_METIS)
   list(APPEND KRAIT_DEPENDENCIES "${KRAIT_METIS_LIBRARY}")

@@ -10,7 +10,6 @@ set(KRAIT_COMMON_SOURCES
   src/comm/failures.cpp
   src/comm/placement.cpp
   src/comm/same_options.cpp
-  src/core/fiber.cpp
   src/core/host_memory.cpp
   src/core/input_file.cpp
   src/core/line_reader.cpp
@@ -28,6 +27,8 @@ set(KRAIT_COMMON_SOURCES
   src/exec/primitives.cpp
   src/exec/transport.cpp
   src/exec/turns.cpp
+  src/gallery/gallery.cpp
+  src/gallery/model_problems.cpp
   src/io/entry_list.cpp
   src/io/market_heading.cpp
   src/io/market_lines.cpp
@@ -42,68 +43,69 @@ set(KRAIT_COMMON_SOURCES
   src/io/shared_file.cpp
   src/io/shared_output.cpp
   src/io/write.cpp
-  src/linalg/spgemm/selection.cpp
-  src/linalg/sparse_product.cpp
+  src/linalg/arrays/exchange.cpp
+  src/linalg/arrays/host_csr.cpp
+  src/linalg/arrays/index_map.cpp
   src/linalg/assembly/block_log.cpp
   src/linalg/assembly/blocks.cpp
   src/linalg/assembly/coo_pattern.cpp
   src/linalg/assembly/csr_pattern.cpp
-  src/linalg/matrix/input.cpp
   src/linalg/csr_matrix.cpp
   src/linalg/dense/dense.cpp
-  src/linalg/arrays/exchange.cpp
-  src/linalg/operator/fields.cpp
   src/linalg/form/floating_parts.cpp
   src/linalg/form/row_form.cpp
   src/linalg/form/standard_form.cpp
   src/linalg/form/symmetrising.cpp
-  src/gallery/gallery.cpp
-  src/gallery/model_problems.cpp
-  src/linalg/arrays/host_csr.cpp
-  src/linalg/arrays/index_map.cpp
   src/linalg/layout/layout.cpp
-  src/linalg/matrix/matrix.cpp
   src/linalg/matrix/analysis.cpp
   src/linalg/matrix/edits.cpp
-  src/linalg/operator/null_space.cpp
+  src/linalg/matrix/input.cpp
+  src/linalg/matrix/matrix.cpp
+  src/linalg/matrix/transpose.cpp
   src/linalg/operator.cpp
+  src/linalg/operator/fields.cpp
+  src/linalg/operator/null_space.cpp
   src/linalg/partition/graph_cut.cpp
   src/linalg/partition/moved.cpp
   src/linalg/partition/partition.cpp
-  src/linalg/matrix/transpose.cpp
+  src/linalg/sparse_product.cpp
+  src/linalg/spgemm/selection.cpp
   src/linalg/vector/vector.cpp
   src/linalg/vector/vector_indexing.cpp
   src/linalg/vector/vector_memory.cpp
-  solvers/multigrid/hierarchy.cpp
-  solvers/multigrid/parameters.cpp
-  solvers/driver/method_choice.cpp
-  solvers/automatic/fallback_solver.cpp
   solvers/automatic/candidates.cpp
-  solvers/driver/multi_rhs.cpp
+  solvers/automatic/fallback_solver.cpp
   solvers/driver/checked_solve.cpp
+  solvers/driver/krylov_solver.cpp
+  solvers/driver/method_choice.cpp
+  solvers/driver/multi_rhs.cpp
+  solvers/driver/passes.cpp
+  solvers/driver/preconditioner_slot.cpp
   solvers/factor/direct.cpp
-  solvers/factor/root_direct.cpp
   solvers/factor/host_matrix.cpp
   solvers/factor/incomplete.cpp
   solvers/factor/levels.cpp
   solvers/factor/matching.cpp
   solvers/factor/options.cpp
   solvers/factor/ordering.cpp
+  solvers/factor/root_direct.cpp
   solvers/factor/threshold.cpp
-  solvers/driver/preconditioner_slot.cpp
+  solvers/interface/catalogue.cpp
   solvers/interface/iteration.cpp
-  solvers/automatic/inner_solver.cpp
+  solvers/interface/matrix_facts.cpp
+  solvers/interface/settings.cpp
+  solvers/interface/solver_spec.cpp
+  solvers/multigrid/hierarchy.cpp
+  solvers/multigrid/parameters.cpp
   solvers/option_list.cpp
   solvers/preconditioner.cpp
   solvers/registry.cpp
-  solvers/verdict/diagnosis.cpp
   solvers/report/explanation.cpp
   solvers/report/view.cpp
   solvers/result.cpp
-  solvers/driver/krylov_solver.cpp
-  solvers/interface/settings.cpp
   solvers/solver.cpp
   solvers/verdict/check.cpp
+  solvers/verdict/diagnosis.cpp
   solvers/verdict/equations.cpp
   solvers/verdict/normal_equations.cpp
   solvers/verdict/null_vectors.cpp
@@ -114,29 +116,24 @@ set(KRAIT_COMMON_SOURCES
 set(KRAIT_PORTABLE_SOURCES
   src/kernels/diagonals.cpp
   src/kernels/survey.cpp
+  src/linalg/arrays/vector_ops.cpp
+  src/linalg/assembly/edit_ops.cpp
+  src/linalg/assembly/pattern_ops.cpp
+  src/linalg/form/form_ops.cpp
+  src/linalg/matrix_ops.cpp
   src/linalg/spgemm/ghosted_csr.cpp
   src/linalg/spgemm/spgemm.cpp
-  src/linalg/assembly/pattern_ops.cpp
-  src/linalg/assembly/edit_ops.cpp
-  src/linalg/form/form_ops.cpp
   src/linalg/spmv/multi_vector.cpp
-  src/linalg/matrix_ops.cpp
   src/linalg/spmv/spmv.cpp
-  src/linalg/arrays/vector_ops.cpp
-  solvers/multigrid/coarsening/aggregation.cpp
-  solvers/multigrid/coarsening/classical.cpp
-  solvers/multigrid/coarsening/coarsening.cpp
-  solvers/multigrid/galerkin.cpp
-  solvers/multigrid/gamg.cpp
-  solvers/multigrid/coarsening/graph.cpp
-  solvers/multigrid/coarsening/nodes.cpp
-  solvers/multigrid/coarsening/truncation.cpp
   solvers/builtins.cpp
   solvers/factor/colouring.cpp
-  solvers/factor/factor_ops.cpp)
+  solvers/factor/factor_ops.cpp
+  solvers/multigrid/galerkin.cpp
+  solvers/multigrid/gamg.cpp)
 
 # A method is portable if it stands in a back end's namespace.
-file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp)
+file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp
+     solvers/multigrid/coarsening/*.cpp)
 foreach(source IN LISTS methods)
   file(STRINGS "${source}" is_portable REGEX "^namespace .*KRAIT_BACKEND")
   if(is_portable)

@@ -1,19 +1,6 @@
-// Every built-in method. Each is defined in the file of its name, under krylov/ or precond/.
+// A back end's table of the methods that interface/builtins.hpp lists.
 #include "exec/scalar_list.hpp"
-#include "solvers/interface/methods.hpp"
-
-// clang-format off
-#define KRAIT_KRYLOV_METHODS(METHOD) \
-  METHOD(cg) METHOD(fcg) METHOD(pipecg) METHOD(minres) \
-  METHOD(gmres) METHOD(fgmres) METHOD(bcgs) METHOD(lsqr) \
-  METHOD(richardson) METHOD(chebyshev) METHOD(preonly)
-
-// Those that have kernels of their own, and those that are compiled once.
-#define KRAIT_PORTABLE_PRECONDITIONERS(METHOD) METHOD(jacobi) METHOD(pbjacobi) METHOD(gamg) METHOD(svd)
-#define KRAIT_COMMON_PRECONDITIONERS(METHOD) \
-  METHOD(none) METHOD(sor) METHOD(ilu) METHOD(icc) METHOD(mcilu) METHOD(dilu) METHOD(ilut) \
-  METHOD(lu) METHOD(cholesky) METHOD(bjacobi) METHOD(additive_schwarz) METHOD(fieldsplit) METHOD(ksp)
-// clang-format on
+#include "solvers/interface/catalogue.hpp"
 
 #define KRAIT_DECLARE_KRYLOV(name) \
   template <class T>               \

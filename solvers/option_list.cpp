@@ -10,8 +10,8 @@
 #include "core/text.hpp"
 #include "io/options.hpp"
 #include "linalg/matrix/matrix.hpp"
-#include "solvers/driver/method_choice.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/settings.hpp"
+#include "solvers/interface/solver_spec.hpp"
 
 namespace krait {
 namespace detail {
@@ -24,8 +24,7 @@ struct Section {
 };
 
 std::vector<Section> solver_sections() {
-  std::vector<Section> sections{{"Choosing a solver", request_options()},
-                                {"Stopping and reporting", settings_options()}};
+  std::vector<Section> sections{{"Choosing a solver", spec_options()}, {"Stopping and reporting", settings_options()}};
   // Methods that share a table stand side by side.
   const auto add = [&](std::string_view option, std::string_view name, OptionTable table) {
     if (table.data() != sections.back().table.data())
@@ -140,7 +139,7 @@ void check_options(const Options& options) {
   using namespace detail;
   const OptionStore copy = store(options);  // Checking an option is not using it.
   check(copy, specs_of(all_sections()), inner_prefixes());
-  check(Request(OptionReader(copy)));
+  const SolverSpec possible{OptionReader(copy)};
 }
 
 }  // namespace krait

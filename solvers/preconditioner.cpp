@@ -14,17 +14,21 @@ template <class T>
 std::shared_ptr<detail::LinearOperator<detail::Value<T>>> build(const Operator<T>& A, const Options& defaults,
                                                                 const std::string& prefix) {
   const detail::Turn turn(A.context());
-  const auto& map = detail::operator_of(A);
-  detail::require_square(*map, "a Preconditioner");
-  A.context().agree([&] { map->require_assembled("Preconditioner"); });
-  map->notice_changes();
+  const auto& source = detail::operator_of(A);
+  detail::Matrix<detail::Value<T>>* matrix = source->source_matrix();
+  detail::require_square(*source, "a Preconditioner");
+  if (matrix) {
+    A.context().agree([&] { matrix->require_assembled("Preconditioner"); });
+    matrix->notice_changes();
+  }
   detail::require_same_solver_options(A.context(), defaults, prefix);
-  std::optional<detail::OptionReader> options;
-  A.context().agree([&] { options = detail::solver_option_reader(A.context(), defaults, prefix); });
-  return map->device().comm().abort_on_lone_error([&] {
-    auto M = detail::following(map, detail::with_preconditioner(*options, *map), detail::Rounding::refused);
-    M->prepare();
-    return M;
+  std::optional<detail::SolverSpec> spec;
+  A.context().agree([&] { spec.emplace(detail::solver_option_reader(A.context(), defaults, prefix)); });
+  return source->device().comm().abort_on_lone_error([&] {
+    const auto slot = std::make_shared<detail::PreconditionerSlot<detail::Value<T>>>(
+        source, detail::with_first_candidate(spec.value(), *source), detail::Rounding::refused);
+    slot->update();
+    return std::make_shared<detail::SharedPreconditioner<detail::Value<T>>>(slot);
   });
 }
 

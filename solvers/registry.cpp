@@ -1,8 +1,5 @@
-#include <fmt/format.h>
-
-#include <algorithm>
+// Turns a program's own Krylov methods and preconditioners into entries of the catalogue.
 #include <array>
-#include <deque>
 #include <krait/registry.hpp>
 
 #include "core/text.hpp"
@@ -11,50 +8,15 @@
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/matrix/matrix.hpp"
 #include "linalg/vector/vector_data.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/driver/preconditioner_slot.hpp"
 
 namespace krait {
 namespace detail {
 namespace {
 
-Methods<double>& growing_catalogue() {
-  static Methods<double> all = table<Methods<double>>(Backend::cpu);
-  return all;
-}
-
-template <class T>
-Methods<T>& registered() {
-  static Methods<T> methods;
-  return methods;
-}
-
-template <class Type>
-bool has(const std::vector<Type>& types, std::string_view name) {
-  return std::ranges::count(types, name, &Type::name) > 0;
-}
-
-template <class Type>
-const Type& find_in(const std::vector<Type>& built_in, const std::vector<Type>& of_users, std::string_view name) {
-  if (has(built_in, name)) return find_type(built_in, name);
-  if (!has(of_users, name)) fail("'{}' is registered, but not for this scalar type", name);
-  return find_type(of_users, name);
-}
-
-// Returns the name in lower case, in storage that lasts.
-template <class Type>
-std::string_view claim(const std::string& given, const std::vector<Type>& built_in, const std::vector<Type>& of_users) {
-  static std::deque<std::string> names;
-  const std::string name = lowercase(given);
-  if (name.empty() || name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") != std::string::npos) {
-    fail("a method's name is letters, digits and underscores, not {}", quote(given));
-  }
-  if (has(built_in, name) || has(of_users, name)) fail("the name '{}' is taken", name);
-  return names.emplace_back(name);
-}
-
 template <class Handle, class T>
-Handle handle_to(const LinearOperator<T>& map) {
-  return Access::wrap<Handle>(std::const_pointer_cast<LinearOperator<T>>(map.shared_from_this()));
+Handle handle_to(const LinearOperator<T>& A) {
+  return Access::wrap<Handle>(std::const_pointer_cast<LinearOperator<T>>(A.shared_from_this()));
 }
 
 constexpr auto users_variants =
@@ -101,36 +63,6 @@ class UsersMethod final : public KrylovMethod<Value<T>> {
 
 }  // namespace
 
-const Methods<double>& catalogue() { return growing_catalogue(); }
-
-const PreconditionerType<double>& preconditioner_traits(std::string_view name) {
-  static const PreconditionerType<double> unknown{};
-  return has(catalogue().preconditioners, name) ? find_type(catalogue().preconditioners, name) : unknown;
-}
-
-std::string spectrum_estimators(std::string_view conjunction) {
-  std::vector<std::string_view> names;
-  for (const KrylovType<double>& type : catalogue().krylov) {
-    if (type.estimates_spectrum) names.push_back(type.name);
-  }
-  return fmt::format("{} {} {}", fmt::join(names.begin(), names.end() - 1, ", "), conjunction, names.back());
-}
-
-template <class T>
-const KrylovType<T>& find_krylov(Backend backend, std::string_view name) {
-  return find_in(table<Methods<T>>(backend).krylov, registered<T>().krylov, name);
-}
-
-template <class T>
-const PreconditionerType<T>& find_preconditioner(Backend backend, std::string_view name) {
-  return find_in(table<Methods<T>>(backend).preconditioners, registered<T>().preconditioners, name);
-}
-
-#define KRAIT_INSTANTIATE_LOOKUP(T)                                     \
-  template const KrylovType<T>& find_krylov(Backend, std::string_view); \
-  template const PreconditionerType<T>& find_preconditioner(Backend, std::string_view);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE_LOOKUP)
-
 }  // namespace detail
 
 using namespace detail;
@@ -138,22 +70,17 @@ using namespace detail;
 template <class T>
 void register_krylov_method(const std::string& name, std::function<void(const KrylovProblem<T>&)> solve) {
   if (!solve) fail("a Krylov method needs a function");
-  auto& types = registered<Value<T>>().krylov;
-  const std::string_view key = claim(name, table<Methods<Value<T>>>(Backend::cpu).krylov, types);
   const auto make = [solve = std::move(solve)](const KrylovSystem<Value<T>>& system, const OptionReader& options) {
     return std::make_unique<UsersMethod<T>>(system, options.prefix(), solve);
   };
-  types.push_back({.name = key, .variants = users_variants, .make = make, .can_pause = false});
-  if (!has(catalogue().krylov, key)) growing_catalogue().krylov.push_back({key, users_variants, {}, nullptr});
+  add_to_catalogue(KrylovType<Value<T>>{.name = name, .variants = users_variants, .make = make, .can_pause = false});
 }
 
 template <class T>
 void register_preconditioner(const std::string& name,
                              std::function<Operator<T>(const CsrMatrix<T>&, const std::string&)> build) {
   if (!build) fail("a preconditioner needs a function");
-  auto& types = registered<Value<T>>().preconditioners;
-  const std::string_view key = claim(name, table<Methods<Value<T>>>(Backend::cpu).preconditioners, types);
-  const auto make = [key, build = std::move(build)](const PreconditionerRequest<Value<T>>& request) {
+  const auto make = [key = lowercase(name), build = std::move(build)](const PreconditionerRequest<Value<T>>& request) {
     const LinearOperator<Value<T>>& A = request.matrix(key);
     std::shared_ptr<LinearOperator<Value<T>>> M;
     A.device().comm().share_errors_or_abort([&] {
@@ -162,11 +89,9 @@ void register_preconditioner(const std::string& name,
     });
     require_same_layout(key, "the preconditioner's rows", M->rows(), "the matrix", A.rows());
     require_same_layout(key, "the preconditioner's columns", M->columns(), "the matrix", A.rows());
-    return M;
+    return as_preconditioner(std::move(M));
   };
-  types.push_back({key, {}, make});
-  if (!has(catalogue().preconditioners, key))
-    growing_catalogue().preconditioners.push_back({.name = key, .make = nullptr, .is_users = true});
+  add_to_catalogue(PreconditionerType<Value<T>>{name, {}, make});
 }
 
 #define KRAIT_INSTANTIATE(T)                                                                              \

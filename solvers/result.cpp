@@ -51,8 +51,8 @@ const std::string& Result::options() const { return impl_->options; }
 
 const std::vector<Attempt>& Result::attempts() const { return impl_->attempts; }
 
-const std::vector<std::complex<double>>& Result::eigenvalues() const { return impl_->eigenvalues; }
+const std::vector<std::complex<double>>& Result::eigenvalues() const { return impl_->spectrum.eigenvalues; }
 
-double Result::condition_estimate() const { return impl_->condition; }
+double Result::condition_estimate() const { return impl_->spectrum.condition; }
 
 }  // namespace krait

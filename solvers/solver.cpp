@@ -8,6 +8,7 @@
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
+#include "solvers/driver/method_choice.hpp"
 #include "solvers/option_list.hpp"
 #include "solvers/report/view.hpp"
 #include "solvers/solver_state.hpp"
@@ -57,7 +58,7 @@ void require_own_memory(std::string_view call, std::span<const Vector<T>> b, std
 template <class T>
 void declare_constants_if_asked(const SolverState<Value<T>>& state) {
   auto A = Access::wrap<Operator<T>>(state.operators.A);
-  if (!state.options.get(request_options(), "ksp_constant_null_space").flag() || A.null_space()) return;
+  if (!state.spec.options.get(spec_options(), "ksp_constant_null_space").flag() || A.null_space()) return;
   A.set_null_space(NullSpace<T>::constant(A.column_layout()));
 }
 
@@ -70,11 +71,9 @@ template <class T>
 Solver<T>::Solver(const Operator<T>& A, const Options& defaults, const std::string& prefix) {
   const Turn turn(A.context());
   A.context().agree([&] {
-    const OptionReader options = solver_option_reader(A.context(), defaults, prefix);
-    check(Request(options));
-    require_shape(Request(options), *operator_of(A));
-    impl_ = std::make_unique<SolverState<Value<T>>>(
-        SolverState<Value<T>>{{operator_of(A), operator_of(A)}, options, Settings(options)});
+    const SolverSpec spec(solver_option_reader(A.context(), defaults, prefix));
+    require_shape(spec, *operator_of(A));
+    impl_.reset(new SolverState<Value<T>>{{operator_of(A), operator_of(A)}, spec, Settings(spec.options)});
   });
   require_same_solver_options(A.context(), defaults, prefix);
   declare_constants_if_asked<T>(*impl_);
@@ -93,19 +92,18 @@ template <class T>
 void Solver<T>::set_options(const Options& options) {
   const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_options");
-  OptionReader updated = state.options;
+  OptionReader updated = state.spec.options;
   state.matrix().rows().context().agree([&] {
     updated.override_with(checked_solver_options(options));
-    check(Request(updated));
-    require_shape(Request(updated), state.matrix());
+    require_shape(SolverSpec(updated), state.matrix());
   });
   require_same_solver_options(context_of(impl_), options);
   state.settings = Settings(updated);
-  state.options = updated;
+  state.spec = SolverSpec(updated);
   const auto is_setting = [](const auto& given) {
     return std::ranges::count(settings_options(), given.first, &OptionSpec::name) > 0;
   };
-  if (!std::ranges::all_of(store(options).all(), is_setting)) state.climber.reset();
+  if (!std::ranges::all_of(store(options).all(), is_setting)) state.fallback.reset();
   declare_constants_if_asked<T>(state);
 }
 
@@ -154,7 +152,7 @@ void Solver<T>::set_up() {
   const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = state_of(impl_);
   const WithinSolve within;
-  if (!state.is_solving) state.matrix().device().comm().abort_on_lone_error([&] { state.set_up(); });
+  if (!state.is_solving) state.matrix().device().comm().abort_on_lone_error([&] { detail::set_up(state); });
 }
 
 template <class T>
@@ -182,22 +180,21 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
     std::vector<Task<Value<T>>> tasks;
     tasks.reserve(b.size());
     for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
-    return state.solve(tasks);
+    return solve_all<Value<T>>(state, tasks);
   });
   for (Vector<T>& one : x) changed(one);
   std::vector<Result> results;
   for (Outcome& outcome : outcomes) {
-    if (comm.rank() == 0)
-      print_now(closing_lines(outcome, state.scheme().request(), state.settings, state.options.prefix()));
+    if (comm.rank() == 0) print_now(closing_lines(outcome, state.spec, state.settings));
     results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome))));
   }
-  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(state.view());
+  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(view_of(state));
   const auto failed = std::ranges::find(results, false, &Result::converged);
   if (state.settings.throws_on_failure && failed != results.end()) {
     const std::string which = b.size() > 1 ? fmt::format(" for right-hand side {}", failed - results.begin()) : "";
-    throw Error(
-        fmt::format("the solve{} did not converge ({}). {}", which, name(failed->reason()), failed->explanation()),
-        Error::Kind::not_converged);
+    throw Error(fmt::format("the solve{} did not converge ({}). {}", which, krait::name(failed->reason()),
+                            failed->explanation()),
+                Error::Kind::not_converged);
   }
   return results;
 }
@@ -206,21 +203,21 @@ template <class T>
 std::string Solver<T>::ksp_type() {
   const Turn turn(context_of(impl_));
   set_up();
-  return std::string(impl_->scheme().choice().ksp_type);
+  return std::string(name(impl_->fallback->solver().choice().method));
 }
 
 template <class T>
 std::string Solver<T>::pc_type() {
   const Turn turn(context_of(impl_));
   set_up();
-  return impl_->scheme().preconditioner().type();
+  return impl_->fallback->solver().slot().type_name();
 }
 
 template <class T>
 std::string Solver<T>::view() {
   const Turn turn(context_of(impl_));
   set_up();
-  return impl_->view();
+  return view_of(*impl_);
 }
 
 #define KRAIT_INSTANTIATE(T) template class Solver<T>;

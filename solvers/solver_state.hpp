@@ -1,133 +1,119 @@
+// What a Solver holds, and the steps around each of its solves. All but view_of() is collective.
 #pragma once
 
-#include <memory>
-#include <optional>
-#include <span>
-#include <string>
-#include <vector>
+#include <fmt/format.h>
 
-#include "exec/event_log.hpp"
+#include <memory>
+
 #include "solvers/automatic/fallback_solver.hpp"
 #include "solvers/driver/repartitioned.hpp"
 #include "solvers/report/view.hpp"
 
 namespace krait::detail {
 
-// What a Solver holds.
 template <class T>
 struct SolverState {
   Operators<T> operators;
-  OptionReader options;
+  SolverSpec spec;
   Settings settings;
   Callbacks callbacks = {};
-  std::unique_ptr<Repartitioned<T>> system = nullptr;  // These are null until it is set up.
+
+  // Null until it is set up. Each works on the operators of the one before.
+  std::unique_ptr<Repartitioned<T>> split = nullptr;
   std::unique_ptr<Equations<T>> equations = nullptr;
-  std::unique_ptr<Climber<T>> climber = nullptr;
-  Buffer<T> stand_in = {};
+  std::unique_ptr<FallbackSolver<T>> fallback = nullptr;
+
+  Buffer<T> x_copy = {};
   bool is_solving = false;
 
   LinearOperator<T>& matrix() const { return *operators.A; }
-  const Scheme<T>& scheme() const { return climber->scheme(); }
-  std::string view() const { return view_of(*climber, settings) + equations->describe() + system->describe(); }
-
-  // Undoes set_up(). The Climber goes first, since it works on the system's operators.
-  void tear_down() {
-    climber.reset();
-    equations.reset();
-    system.reset();
-  }
-
-  // Collective.
-  void set_up() {
-    LinearOperator<T>& A = matrix();
-    LinearOperator<T>& other = operators.source ? *operators.source : *operators.given;
-    const Event event(A.device(), "KSPSetUp");
-    A.device().comm().share_errors([&] {
-      A.require_assembled("Solver");
-      other.require_assembled("Solver");
-    });
-    A.notice_changes();
-    if (&other != &A) other.notice_changes();
-    if (!system || system->is_stale()) {
-      tear_down();
-      system = std::make_unique<Repartitioned<T>>(operators);
-      equations = std::make_unique<Equations<T>>(system->operators());
-    }
-    system->follow_values();
-    equations->follow(treatment_for(Request(options), settings, operators, callbacks.stopping_test != nullptr));
-    if (climber && climber->is_stale()) climber.reset();
-    if (!climber) climber = std::make_unique<Climber<T>>(*equations, options);
-    climber->set_up(settings);
-  }
-
-  // Collective.
-  std::vector<Outcome> solve(std::span<const Task<T>> tasks) {
-    const Deadline deadline(settings.max_seconds);
-    std::vector<std::optional<Outcome>> found(tasks.size());
-    if (tasks.size() > 1) found = solve_abreast(deadline, tasks);
-    std::vector<Outcome> outcomes;
-    for (const auto& [b, x] : tasks) {
-      std::optional<Outcome>& outcome = found[outcomes.size()];
-      outcomes.push_back(outcome ? std::move(*outcome) : solve_alone(deadline, b, x));
-    }
-    return outcomes;
-  }
-
-  std::vector<std::optional<Outcome>> solve_abreast(const Deadline& deadline, std::span<const Task<T>> tasks) {
-    if (climber) climber->forget_failure();
-    set_up();
-    const bool is_watched = settings.prints_norms || settings.prints_true_residuals || runs_users_code();
-    if (is_watched || system->moves_rows()) return std::vector<std::optional<Outcome>>(tasks.size());
-    const Event event(matrix().device(), "KSPSolve");
-    return climber->solve_abreast(settings, deadline, tasks);
-  }
-
-  Outcome solve_alone(const Deadline& deadline, Array<T> b, Array<T> x) {
-    if (climber) climber->forget_failure();
-    set_up();
-    Device& device = matrix().device();
-    const Event event(device, "KSPSolve");
-    const Solving solving(*this);
-    const Array<T> solution = stand_in_for(x);
-    Outcome outcome = system->around(b, solution, settings.has_guess, [&](Array<T> own_b, Array<T> own_x) {
-      return climber->solve(settings, callbacks, deadline, {own_b, own_x});
-    });
-    if (x.data != solution.data) {
-      device.copy(x.data, solution.data, x.size * sizeof(T));
-      device.wait();
-    }
-    return outcome;
-  }
-
-  // Keeps callbacks from changing what a solve rests on.
-  class Solving {
-   public:
-    explicit Solving(SolverState& state) : state_(state), matrix_(state.matrix()) { state.is_solving = true; }
-    Solving(const Solving&) = delete;
-    Solving& operator=(const Solving&) = delete;
-    ~Solving() { state_.is_solving = false; }
-
-   private:
-    SolverState& state_;
-    typename LinearOperator<T>::Hold matrix_;
-  };
-
-  bool runs_users_code() const {
-    return !matrix().can_be_recorded() || !scheme().applied().can_be_recorded() || callbacks.monitor ||
-           callbacks.stopping_test;
-  }
-
-  // Collective. What to solve on in place of x: x itself, or if the user's code may run during the solve, a copy. So a
-  // callback that throws leaves x as it was.
-  Array<T> stand_in_for(Array<T> x) {
-    if (!runs_users_code()) return x;
-    Device& device = matrix().device();
-    device.comm().share_errors([&] {
-      if (stand_in.size() == 0) stand_in = Buffer<T>(device, x.size, "a solver's vectors");
-    });
-    if (settings.has_guess) device.copy(stand_in.data(), x.data, stand_in.bytes());
-    return array_of(stand_in);
-  }
+  void tear_down() { fallback.reset(), equations.reset(), split.reset(); }
 };
+
+template <class T>
+void set_up(SolverState<T>& state) {
+  const auto& [A, source, given] = state.operators;
+  const Event event(A->device(), "KSPSetUp");
+  Matrix<T>* matrices[] = {A->source_matrix(), (source ? source : given)->source_matrix()};
+  if (matrices[1] == matrices[0]) matrices[1] = nullptr;
+  A->device().comm().share_errors([&] {
+    for (const Matrix<T>* matrix : matrices) matrix ? matrix->require_assembled("Solver") : void();
+  });
+  for (Matrix<T>* matrix : matrices) matrix ? matrix->notice_changes() : void();
+  if (!state.split || state.split->is_stale()) {
+    state.tear_down();
+    state.split = std::make_unique<Repartitioned<T>>(state.operators);
+    state.equations = std::make_unique<Equations<T>>(state.split->operators());
+  }
+  state.settings.callbacks = &state.callbacks;
+  state.split->follow_values();
+  state.equations->follow(treatment_for(state.spec, state.settings, state.operators));
+  if (state.fallback && state.fallback->is_stale()) state.fallback.reset();
+  if (!state.fallback) state.fallback = std::make_unique<FallbackSolver<T>>(*state.equations, state.spec);
+  state.fallback->set_up(state.settings);
+}
+
+template <class T>
+bool runs_users_code(const SolverState<T>& state) {
+  return state.settings.has_callbacks() || state.fallback->solver().preconditioner().traits().needs_host ||
+         state.matrix().traits().needs_host;
+}
+
+// Where the user's code may run, it solves on a copy of x, so that a callback that throws leaves x as it was.
+template <class T>
+Outcome solve_one(SolverState<T>& state, Task<T> task) {
+  Device& device = state.matrix().device();
+  const typename LinearOperator<T>::Hold hold(state.matrix());
+  const std::unique_ptr<bool, void (*)(bool*)> solving(&(state.is_solving = true), [](bool* flag) { *flag = false; });
+  Array<T> x = task.x;
+  if (runs_users_code(state)) {
+    device.comm().share_errors([&] {
+      if (state.x_copy.size() == 0) state.x_copy = Buffer<T>(device, x.size, "a solver's vectors");
+    });
+    x = array_of(state.x_copy);
+    if (state.settings.has_guess) device.copy(x.data, task.x.data, x.size * sizeof(T));
+  }
+  Outcome outcome =
+      state.fallback->solve(state.settings, state.split->move_there({task.b, x}, state.settings.has_guess));
+  state.split->move_back(x);
+  if (x.data != task.x.data) device.copy(task.x.data, x.data, x.size * sizeof(T));
+  if (x.data != task.x.data || state.split->moves_rows()) device.wait();
+  return outcome;
+}
+
+template <class T>
+std::vector<Outcome> solve_all(SolverState<T>& state, std::span<const Task<T>> tasks) {
+  state.settings.deadline = Deadline(state.settings.max_seconds);
+  std::vector<std::optional<Outcome>> found(tasks.size());
+  std::vector<Outcome> outcomes;
+  for (std::size_t k = 0; k < tasks.size(); ++k) {
+    if (!found[k]) {
+      if (state.fallback) state.fallback->forget_failure();
+      set_up(state);
+      const Event event(state.matrix().device(), "KSPSolve");
+      const bool is_watched = state.settings.prints_iterations() || runs_users_code(state);
+      if (k == 0 && tasks.size() > 1 && !is_watched && !state.split->moves_rows())
+        found = state.fallback->solve_together(state.settings, tasks);
+      if (!found[k]) found[k] = solve_one(state, tasks[k]);
+    }
+    outcomes.push_back(std::move(found[k].value()));
+  }
+  return outcomes;
+}
+
+// The text of -ksp_view.
+template <class T>
+std::string view_of(const SolverState<T>& state) {
+  const KrylovSolver<T>& solver = state.fallback->solver();
+  const LinearOperator<T>& A = *solver.matrix();
+  const Context& context = A.rows().context();
+  std::string text = view_of_method(context, solver.spec(), solver.choice(), state.settings, solver.as_options(),
+                                    state.fallback->attempts());
+  text += view_of_object("PC", context, solver.spec(), solver.slot().type_name(), solver.slot().describe());
+  text += view_of_object("Mat", context, solver.spec(), A.type(), A.describe());
+  if (A.null_space().owner) text += fmt::format("  has a null space of dimension {}\n", A.null_space().basis.size());
+  text += fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));
+  return text + state.equations->describe() + state.split->describe();
+}
 
 }  // namespace krait::detail

@@ -26,7 +26,6 @@ add_executable(krait-tests
   comm/failures_test.cpp
   comm/same_options_test.cpp
   comm/transport_test.cpp
-  core/fiber_test.cpp
   core/options_test.cpp
   exec/context_test.cpp
   exec/event_log_test.cpp
@@ -51,9 +50,9 @@ add_executable(krait-tests
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
   properties_test.cpp
-  solvers/amg/hard_cases_test.cpp
-  solvers/amg/hierarchy_test.cpp
-  solvers/amg/solving_test.cpp
+  solvers/multigrid/hard_cases_test.cpp
+  solvers/multigrid/hierarchy_test.cpp
+  solvers/multigrid/solving_test.cpp
   solvers/callbacks_test.cpp
   solvers/choice_test.cpp
   solvers/contract_test.cpp

@@ -143,6 +143,27 @@ krait_status krait_matrix_set_fields(krait_matrix* A, int count, const krait_fie
   });
 }
 
+krait_status krait_matrix_set_prolongations(krait_matrix* A, int count, krait_matrix* const* prolongations,
+                                            krait_matrix* const* restrictions) {
+  return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
+    std::vector<CsrMatrix<T>> up, down;
+    const auto matrix_at = [](const krait_matrix* handle) {
+      operator_of<T>(handle);
+      const auto* found = std::any_cast<CsrMatrix<T>>(&handle->map);
+      if (!found) fail("a prolongation or a restriction must have entries, and cannot be a function");
+      return *found;
+    };
+    matrix.context().agree([&] {
+      if (count < 0) fail("the number of prolongations is {}", count);
+      for (int k = 0; k < count; ++k) {
+        up.push_back(matrix_at(not_null(prolongations, "the array of prolongations")[k]));
+        if (restrictions) down.push_back(matrix_at(restrictions[k]));
+      }
+    });
+    matrix.set_prolongations(up, down);
+  });
+}
+
 krait_status krait_matrix_apply(const krait_matrix* A, krait_array x, krait_array y) {
   return with_operator(__func__, A, [&]<class T>(const Operator<T>& map) {
     auto product = vector_on<T>(y, map.row_layout(), "y");

@@ -228,6 +228,13 @@ module krait_c_interface
       type(krait_array), value :: coordinates
     end function
 
+    integer(c_int) function c_matrix_set_prolongations(A, count, prolongations, restrictions) &
+      bind(C, name='krait_matrix_set_prolongations')
+      import
+      type(c_ptr), value :: A, prolongations, restrictions
+      integer(c_int), value :: count
+    end function
+
     integer(c_int) function c_matrix_set_fields(A, count, fields) bind(C, name='krait_matrix_set_fields')
       import
       type(c_ptr), value :: A

@@ -8,7 +8,7 @@ module krait_hints
   implicit none
   private
   public :: krait_field, krait_matrix_set_fields, krait_matrix_set_null_space, krait_matrix_set_near_null_space
-  public :: krait_matrix_set_coordinates
+  public :: krait_matrix_set_coordinates, krait_matrix_set_prolongations
 
   type :: krait_field
     private
@@ -58,6 +58,27 @@ contains
       views(i) = view_of(fields(i))
     end do
     call report(c_matrix_set_fields(matrix_handle(A), size(views), views), stat)
+  end subroutine
+
+  ! If one list is shorter, its missing matrices stay null, which C refuses.
+  subroutine krait_matrix_set_prolongations(A, prolongations, restrictions, stat)
+    type(krait_matrix), intent(inout) :: A
+    type(krait_matrix), intent(in) :: prolongations(:)
+    type(krait_matrix), intent(in), optional :: restrictions(:)
+    integer, intent(out), optional :: stat
+    type(c_ptr), allocatable, target :: up(:), down(:)
+    type(c_ptr) :: down_or_null
+    integer :: i, count
+    count = size(prolongations)
+    if (present(restrictions)) count = max(count, size(restrictions))
+    allocate (up(count + 1), down(count + 1), source=c_null_ptr)
+    up(:size(prolongations)) = [(matrix_handle(prolongations(i)), i=1, size(prolongations))]
+    down_or_null = c_null_ptr
+    if (present(restrictions)) then
+      down(:size(restrictions)) = [(matrix_handle(restrictions(i)), i=1, size(restrictions))]
+      down_or_null = c_loc(down)
+    end if
+    call report(c_matrix_set_prolongations(matrix_handle(A), count, c_loc(up), down_or_null), stat)
   end subroutine
 
   ! A field that was never constructed has a null name, which C refuses.

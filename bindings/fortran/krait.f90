@@ -205,6 +205,10 @@ module krait
   !> `call krait_matrix_set_fields(A, fields, [stat])`
   !> In the same order on every rank. Rows that none holds form one more field.
   public :: krait_matrix_set_fields
+  !> `call krait_matrix_set_prolongations(A, prolongations, [restrictions], [stat])`
+  !> Copies the matrices between nested grids, for -pc_type mg. The first prolongation has A's rows, and each further one
+  !> has the columns of the one before. Without restrictions, their adjoints serve.
+  public :: krait_matrix_set_prolongations
 
   ! Using a matrix.
 

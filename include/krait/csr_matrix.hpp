@@ -140,6 +140,10 @@ class CsrMatrix : public Operator<T> {
   /// Names the fields, in the same order on every rank, and copies their rows. Rows that none holds form one more.
   void set_fields(const std::vector<Field>& fields);
 
+  /// Copies the matrices between nested grids, for -pc_type mg. The first prolongation has this matrix's rows, and each
+  /// further one has the columns of the one before. Without restrictions, their adjoints serve. None removes them.
+  void set_prolongations(const std::vector<CsrMatrix>& prolongations, const std::vector<CsrMatrix>& restrictions = {});
+
   // Questions.
 
   /// Not collective. The entries stored on all ranks, zeros among them.

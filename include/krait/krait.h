@@ -207,6 +207,11 @@ typedef struct krait_field {
 /// In the same order on every rank. Rows that none holds form one more field.
 krait_status krait_matrix_set_fields(krait_matrix* A, int count, const krait_field* fields);
 
+/// Copies the matrices between nested grids, for -pc_type mg. The first prolongation has A's rows, and each further one
+/// has the columns of the one before. `restrictions` has as many, or is null for their adjoints.
+krait_status krait_matrix_set_prolongations(krait_matrix* A, int count, krait_matrix* const* prolongations,
+                                            krait_matrix* const* restrictions);
+
 // Using a matrix.
 
 /// y = A x, where y is another array than x.

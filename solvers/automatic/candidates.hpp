@@ -1,22 +1,19 @@
 // The preconditioners that Krait tries when none is named; docs/choosing.md gives the rules.
 #pragma once
 
-#include <string>
 #include <vector>
 
-#include "core/option_table.hpp"
-#include "linalg/operator/linear_operator.hpp"
-#include "solvers/interface/settings.hpp"
+#include "solvers/interface/solver_spec.hpp"
 
 namespace krait::detail {
 
-// Collective. Each rung as options, in the order in which to try them. There is at least one.
+// Collective. Each as values for -pc_type and its parameters, in the order in which to try them. There is at least one.
 template <class T>
-std::vector<std::string> ladder_for(const Request& request, const LinearOperator<T>& source);
+std::vector<Defaults> candidates_for(const SolverSpec& spec, const LinearOperator<T>& source);
 
-// Collective. For a place with no falling back: if the options name no -pc_type, the first rung that is no direct
-// solve.
+// Collective. For a place with no fallback: if the spec names no preconditioner, it gets the first candidate that is no
+// direct solver.
 template <class T>
-OptionReader with_preconditioner(const OptionReader& options, const LinearOperator<T>& source);
+SolverSpec with_first_candidate(const SolverSpec& spec, const LinearOperator<T>& source);
 
 }  // namespace krait::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <string>
+#include <span>
 #include <vector>
 
 #include "solvers/driver/krylov_solver.hpp"
@@ -9,60 +9,51 @@
 
 namespace krait::detail {
 
-// Solves with one Scheme after another, each from the best x so far, and stays with the one that works. Where the user
-// has named the preconditioner, its ladder has one rung. All that changes it is collective.
+// Tries one candidate after another, each from the best x so far, and stays with the one that works. Where the user
+// has named the preconditioner, there is one candidate. All but the questions is collective.
 template <class T>
-class Climber {
+class FallbackSolver {
  public:
   // The equations outlive it. It serves for as long as they give methods the same operators.
-  Climber(Equations<T>& equations, OptionReader options);
+  FallbackSolver(Equations<T>& equations, SolverSpec spec)
+      : equations_(equations), operators_(equations.for_methods()), spec_(std::move(spec)) {}
 
   bool is_stale() const { return operators_.A != equations_.for_methods().A; }
 
-  // Moves to the first rung whose preconditioner can be built, or to the last.
-  void set_up(const Settings& settings);
-
-  // After set_up().
-  Outcome solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline, Task<T> task);
-
-  // The same for several with no callbacks, on the present rung. One that is still to be solved by itself has no
-  // Outcome.
-  std::vector<std::optional<Outcome>> solve_abreast(const Settings& settings, const Deadline& deadline,
-                                                    std::span<const Task<T>> tasks);
-
-  // If the last solve failed on every rung, the next starts from the top.
+  // Comes before each solve. If the last one failed with every candidate, the next starts from the first again.
   void forget_failure();
 
-  const Scheme<T>& scheme() const { return *scheme_; }
-  const std::vector<Attempt>& attempts() const { return attempts_; }
+  // Moves to the first candidate whose preconditioner can be built, or to the last.
+  void set_up(const Settings& settings);
+
+  Outcome solve(const Settings& given, Task<T> task);
+
+  // Solves several in lockstep, with the present candidate. One that is still to be solved by itself has no Outcome.
+  std::vector<std::optional<Outcome>> solve_together(const Settings& given, std::span<const Task<T>> tasks);
+
+  const KrylovSolver<T>& solver() const { return *solver_; }
+  std::span<const Outcome> attempts() const { return attempts_; }
 
  private:
-  // An x that was put aside.
-  struct Kept {
-    Buffer<T> x;
-    double distance;
-  };
-
-  void step_onto(std::size_t rung, const Settings& settings);
-  void pass_failed_rungs(const Settings& settings);
-  bool move_on(const Outcome& outcome, Prospect prospect, Settings& settings);
-  Check<T> check_for(const Settings& settings, bool has_own_test, Task<T> task) const;
-  void conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task);
+  void take(std::size_t candidate, const Settings& settings);
+  void skip_failed_set_ups(const Settings& settings);
+  bool fall_back(const Outcome& outcome, Prospect prospect, Settings& settings);
+  Settings start(const Settings& given);
+  Check<T> check_for(const Settings& settings, Task<T> task) const;
   Solve<T> ended(const Outcome& outcome, const Settings& settings, const Check<T>& check, Task<T> task) const;
+  void conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task);
 
   Equations<T>& equations_;
   Operators<T> operators_;
-  OptionReader options_;
-  Request request_;
-  std::vector<std::string> rungs_;
-  Stamp rungs_of_ = 0;
-  std::size_t rung_ = 0;
-  std::size_t rungs_left_ = 0;            // For this solve.
-  std::optional<std::size_t> slow_rung_;  // The first that stagnated in this solve.
-  bool has_failed_ = false;
-  bool attempts_are_reported_ = false;
-  std::vector<Attempt> attempts_;
-  std::unique_ptr<Scheme<T>> scheme_;
+  SolverSpec spec_;
+  std::vector<Defaults> candidates_;
+  Stamp candidates_of_ = 0;
+  std::size_t current_ = 0;
+  std::size_t untried_ = 0;          // In this solve.
+  std::optional<std::size_t> slow_;  // The first that stagnated in this solve.
+  bool has_failed_ = false, attempts_are_reported_ = false;
+  std::vector<Outcome> attempts_;
+  std::unique_ptr<KrylovSolver<T>> solver_;
 };
 
 }  // namespace krait::detail

@@ -1,194 +1,206 @@
+// A KrylovSolver's set-up, and its use inside a preconditioner. passes.cpp has the rest.
 #include "solvers/driver/krylov_solver.hpp"
 
-#include <fmt/format.h>
-
-#include <deque>
-
+#include "core/fail.hpp"
+#include "core/text.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/matrix/input.hpp"
-#include "linalg/matrix/transpose.hpp"
-#include "linalg/spgemm/cached_spgemm.hpp"
-#include "linalg/spgemm/selection.hpp"
-#include "solvers/driver/multi_rhs.hpp"
-#include "solvers/driver/preconditioner_slot.hpp"
+#include "solvers/driver/method_choice.hpp"
 #include "solvers/driver/projected.hpp"
+#include "solvers/report/view.hpp"
 
 namespace krait::detail {
-namespace {
-
-// Each column's sum of squares. One dense row would make the whole of A^H A dense.
-template <class T>
-Entries<T> diagonal_of_normal_matrix(const Matrix<T>& A, const Matrix<T>& adjoint) {
-  Device& device = A.device();
-  const VectorOps<T>& ops = vector_ops<T>(device);
-  Matrix<T> squares(A.columns(), A.rows());
-  squares.replace(transposed(A.entries()));
-  ops.multiply(device, array_of(squares.values()), squares.values().data(), adjoint.values().data());
-  squares.use_format(Format::teams);
-  squares.prepare();
-  const auto ones = diagonal_matrix<T>(A.rows()), result = diagonal_matrix<T>(A.columns());
-  squares.apply(ones->values().data(), result->values().data());
-  return copy_of_entries(*result);
-}
-
-}  // namespace
 
 template <class T>
-Scheme<T>::Scheme(Operators<T> operators, OptionReader options, ChosenBy preconditioner_by)
-    : operators_(std::move(operators)),
-      options_(std::move(options)),
-      request_(options_),
-      preconditioner_by_(preconditioner_by) {
-  const LinearOperator<T>& A = *operators_.A;
-  if (needs_of(request_) == Needs::adjoint) {
-    adjoint_ = std::make_shared<Matrix<T>>(A.columns(), A.rows());
-    if (operators_.source == operators_.A)
-      operators_.source = normal_ = std::make_shared<Matrix<T>>(A.columns(), A.columns());
+KrylovSolver<T>::KrylovSolver(Operators<T> operators, SolverSpec spec, Nesting<T> nesting)
+    : Preconditioner<T>(*operators.A),
+      A_(operators.A),
+      spec_(std::move(spec)),
+      settings_(spec_.options),
+      nesting_(nesting) {
+  require_shape(spec_, *A_);
+  if (spec_.method == Ksp::preonly) settings_.max_it = 1;
+  constexpr int most_steps = 1000;  // Each is a node of a graph.
+  if (has_fixed_steps() && (settings_.max_it < 1 || settings_.max_it > most_steps))
+    fail("-{}ksp_max_it must be from 1 to {}, not {}", spec_.options.prefix(), most_steps, settings_.max_it);
+  if (spec_.needs() == Needs::adjoint) {
+    least_squares_ = std::make_unique<LeastSquares<T>>();
+    least_squares_->adjoint = std::make_shared<Matrix<T>>(A_->columns(), A_->rows());
+    if (operators.source == A_)
+      operators.source = least_squares_->normal = std::make_shared<Matrix<T>>(A_->columns(), A_->columns());
   }
-  M_ = operators_.given ? operators_.given : following(operators_.source, options_, rounding_for(request_));
+  const auto* shared = dynamic_cast<SharedPreconditioner<T>*>(operators.given.get());
+  const Rounding rounding = has_fixed_steps() ? nesting.rounding : rounding_for(spec_);
+  slot_ = shared            ? shared->slot
+          : operators.given ? std::make_shared<PreconditionerSlot<T>>(operators.given)
+                            : std::make_shared<PreconditionerSlot<T>>(operators.source, spec_, rounding);
 }
 
 template <class T>
-void Scheme<T>::follow_adjoint() {
-  const Matrix<T>& A = *as_matrix(*operators_.A);
-  if (adjoint_of_ == last_change(A)) return;
-  engine_.reset();
-  adjoint_->replace(A.ops().adjoint(A.entries()));
-  adjoint_->prepare();
-  if (normal_ && request_.pc_type != "none") {
-    normal_->replace(request_.pc_type == "jacobi" ? diagonal_of_normal_matrix(A, *adjoint_)
-                                                  : CachedSpgemm<T>()(adjoint_->entries(), A.entries()));
-  }
-  adjoint_of_ = last_change(A);
+KrylovSolver<T>::KrylovSolver(const KrylovSolver& model, std::shared_ptr<LinearOperator<T>> A, Preconditioner<T>& M)
+    : Preconditioner<T>(*A),
+      A_(std::move(A)),
+      spec_(model.spec_),
+      settings_(model.settings_),
+      nesting_(model.nesting_),
+      slot_(model.slot_),
+      choice_(model.choice_) {
+  use(M);
+  if (model.smoother_) smoother_ = model.smoother_->with_operators(*A_, *M_);
+  if (model.work_) allocate();
 }
 
 template <class T>
-void Scheme<T>::follow_preconditioner(bool reuses) {
-  if (failed_on_ && failed_on_ == last_change(*operators_.source)) return;
-  if (!failure_.empty()) engine_.reset();
-  failure_.clear();
-  failed_on_.reset();
+void KrylovSolver<T>::update_preconditioner(bool reuses) {
+  if (failure_ && slot_->type() && failed_on_ == last_change(slot_->matrix())) return;
+  failure_.reset();
   try {
-    M_->device().comm().abort_on_lone_error([&] {
-      if (!reuses) M_->follow_matrix();
-      M_->prepare();
-    });
+    this->device().comm().abort_on_lone_error([&] { slot_->update(reuses); });
   } catch (const Error& error) {
-    const bool may_try_smaller = error.kind() == Error::Kind::out_of_memory && preconditioner_by_ == ChosenBy::krait;
-    if (error.kind() != Error::Kind::preconditioner_failed && !may_try_smaller) throw;
-    failure_ = error.what();
-    if (operators_.source) failed_on_ = last_change(*operators_.source);
-    engine_.reset();
+    const bool is_too_large = error.kind() == Error::Kind::out_of_memory && spec_.krait_chose_preconditioner;
+    if (nesting_.role != Role::outermost || (error.kind() != Error::Kind::preconditioner_failed && !is_too_large))
+      throw;
+    const auto cause = is_too_large                                  ? Failure::Cause::out_of_memory
+                       : dynamic_cast<const SingularMatrix*>(&error) ? Failure::Cause::singular_matrix
+                                                                     : Failure::Cause::unsuitable_values;
+    failure_ = {cause, error.what()};
+    failed_on_ = last_change(slot_->matrix());
+    // Without its preconditioner, a solve still reports the residual of its start.
+    const Matrix<T> square(A_->columns(), A_->columns());
+    identity_ = preconditioner_type<T>(this->device().backend(), Pc::none).make({square, spec_.options, {}});
   }
 }
 
 template <class T>
-void Scheme<T>::set_up(const Settings& settings) {
-  LinearOperator<T>& A = *operators_.A;
-  A.prepare();
-  if (adjoint_) follow_adjoint();
-  follow_preconditioner(settings.reuses_preconditioner);
-
-  // Without its preconditioner, a solve still reports the residual of its start.
-  const std::shared_ptr<LinearOperator<T>> M = failure_.empty() ? M_ : identity<T>(A.columns());
-  std::vector<Choice> methods = choose_methods(request_, A, *M);
-  if (methods != methods_) methods_ = std::move(methods), method_ = 0;
-  Choice choice = methods_[method_];
-  if (preconditioner_by_ == ChosenBy::krait) choice.is_automatic = true;
-  if (engine_ && !engine_->is_stale() && engine_->choice() == choice) return;
-
-  engine_.reset();
-  substitute_ = M == M_ ? nullptr : M;
-  std::unique_ptr<Engine<T>> engine;  // Kept only if every rank has one.
-  A.device().comm().share_errors([&] {
-    if (A.null_space().owner) substitute_ = std::make_shared<Projected<T>>(M, A.null_space());
-    engine = std::make_unique<Engine<T>>(A, applied(), adjoint_.get(), choice, options_);
-  });
-  engine_ = std::move(engine);
+void KrylovSolver<T>::use(Preconditioner<T>& M) {
+  projected_ = A_->null_space().owner ? std::make_shared<Projected<T>>(M, A_->null_space()) : nullptr;
+  M_ = projected_ ? projected_.get() : &M;
 }
 
+// Not collective.
 template <class T>
-bool Scheme<T>::turn_to_next_method() {
-  if (method_ + 1 == methods_.size()) return false;
-  ++method_;
-  return true;
-}
-
-template <class T>
-Outcome Scheme<T>::solve(const Settings& settings, const Callbacks& callbacks, const Deadline& deadline,
-                         const Check<T>& check, Task<T> task) {
-  const typename LinearOperator<T>::Hold hold(*M_);
-  Settings allowed = settings;
-  if (!failure_.empty()) allowed.max_it = allowed.min_it = 0;
-  return completed(engine_->solve(allowed, callbacks, deadline, check, task), check);
-}
-
-template <class T>
-std::vector<Outcome> Scheme<T>::solve_abreast(const Settings& settings, const Deadline& deadline,
-                                              std::span<const Task<T>> tasks,
-                                              const std::function<const Check<T>&(std::size_t task)>& check_for) {
-  const LinearOperator<T>& A = matrix();
-  const bool can_pause = find_krylov<T>(A.device().backend(), choice().ksp_type).can_pause;
-  if (tasks.size() < Convoy<T>::fewest_columns || !can_pause || !failure_.empty() || adjoint_) return {};
-  std::optional<Convoy<T>> convoy;
-  std::shared_ptr<LinearOperator<T>> M;
-  std::deque<Engine<T>> engines;
-  try {
-    A.device().comm().abort_on_lone_error([&] { convoy.emplace(operators_.A, M_); });
-    if (!convoy->shares_anything()) return {};
-    A.device().comm().share_errors([&] {
-      M = convoy->preconditioner();
-      if (A.null_space().owner) M = std::make_shared<Projected<T>>(M, A.null_space());
-      while (engines.size() < std::min<std::size_t>(tasks.size(), multi_width)) {
-        engines.emplace_back(*convoy->matrix(), *M, nullptr, choice(), options_);
-      }
-    });
-  } catch (const Error& error) {
-    if (error.kind() == Error::Kind::out_of_memory) return {};
-    throw;
+void KrylovSolver<T>::allocate() {
+  Device& device = this->device();
+  const KrylovType<T>& type = krylov_type<T>(device.backend(), choice_.method);
+  if (applies_once()) return;
+  if (nesting_.role == Role::inner) {
+    spare_ = Buffer<T>(device, 2 * padded_stride(A_->local_rows()), "an inner solver");
+    nesting_.scratch = {spare_.data(), spare_.data() + spare_.size() / 2};
   }
-  std::vector<Outcome> outcomes(tasks.size());
-  std::size_t taken = 0;
-  convoy->run(static_cast<int>(engines.size()), [&](int lane) {
-    for (std::size_t k = 0; (k = taken++) < tasks.size();) {
-      const Check<T>& check = check_for(k);
-      outcomes[k] = completed(engines[lane].solve(settings, {}, deadline, check, tasks[k]), check);
-    }
-  });
-  return outcomes;
+  if (has_fixed_steps()) {
+    smoother_ = type.make_smoother({*A_, *M_, settings_.max_it, nesting_.is_hermitian}, spec_.options);
+    return;
+  }
+  constexpr const char* purpose = "a solver's vectors";
+  const OperatorTraits of_M = M_->traits();
+  work_.reset(new Workspace{{device, std::size_t(A_->local_rows()), purpose},
+                            {device, std::size_t(std::max(A_->local_rows(), this->local_rows())), purpose},
+                            {device, 1, purpose},
+                            {},
+                            {device, static_cast<Local>(A_->rows().size() / device.comm().size()),
+                             of_M.launches_many_kernels ? Loop::Body::many_kernels : Loop::Body::few_kernels,
+                             of_M.needs_host || A_->traits().needs_host ? Loop::Mode::eager : Loop::Mode::recorded,
+                             runtime(A_->rows().context()).status_line}});
+  work_->method = type.make({*A_, *M_, choice_.variant, work_->iteration, work_->rhs.data(), work_->vector.data(),
+                             least_squares_ ? least_squares_->adjoint.get() : nullptr, of_values_, spec_.wants_spectrum,
+                             failure_ || slot_->type() == Pc::none},
+                            spec_.options);
 }
 
 template <class T>
-Outcome Scheme<T>::completed(Outcome outcome, const Check<T>& check) {
-  outcome.options = spelled();
-  const bool is_solved =
-      check.tolerance().rigour() == Rigour::none ? outcome.true_residual_met : outcome.has_converged();
-  if (failure_.empty()) {
-    M_->note_solve(outcome.iterations, outcome.history.back() / outcome.history.front());
-  } else if (!is_solved && outcome.reason != Reason::diverged_nanorinf) {
-    outcome.reason = Reason::diverged_pc_failed;
-    outcome.failure = failure_;
+void KrylovSolver<T>::set_up(bool reuses_preconditioner) {
+  if (!applies_once()) A_->prepare();
+  if (least_squares_) least_squares_->update(*as_matrix(*A_), spec_.preconditioner);
+  update_preconditioner(reuses_preconditioner);
+  Preconditioner<T>& M = failure_ ? *identity_ : *slot_->get();
+  of_values_ = std::max(last_change(*A_), last_change(slot_->matrix()));
+
+  std::vector<MethodChoice> methods = choose_methods(spec_, *A_, M, slot_->matrix());
+  if (methods != methods_) methods_ = std::move(methods), tried_methods_ = 0;
+  const Stamp version = std::max({A_->version(), M.version(), least_squares_ ? least_squares_->adjoint->version() : 0});
+  if (of_version_ != version || choice_ != methods_[tried_methods_]) {
+    choice_ = methods_[tried_methods_];
+    of_version_ = 0;
+    smoother_.reset(), work_.reset();
+    this->advance_version();
+    this->device().comm().share_errors([&] { use(M), allocate(); });
+    of_version_ = version;
   }
-  return outcome;
+  if (smoother_) smoother_->prepare(nesting_.scratch);
+}
+
+// It multiplies by the matrix itself, so it cannot stay behind that.
+template <class T>
+void KrylovSolver<T>::prepare() {
+  if (of_values_ < last_change(*A_)) set_up();
 }
 
 template <class T>
-std::string Scheme<T>::spelled() const {
-  const std::string& prefix = options_.prefix();
-  const KrylovType<double>& type = find_type(catalogue().krylov, choice().ksp_type);
-  const Variant variant = choice().variant, usual = type.variants[0];
-  std::vector<std::string> parts{fmt::format("-{}ksp_type {}", prefix, type.name)};
-  if (variant.side != usual.side) parts.push_back(fmt::format("-{}ksp_pc_side {}", prefix, name(variant.side)));
-  if (variant.norm != usual.norm && (variant.side == usual.side || variant.norm == NormType::none)) {
-    parts.push_back(fmt::format("-{}ksp_norm_type {}", prefix, name(variant.norm)));
-  }
-  parts.push_back(options_.describe(type.options, OptionReader::Listing::given));
-  if (!operators_.given) parts.push_back(spelled_preconditioner(options_));
-  std::erase(parts, "");
-  return fmt::format("{}", fmt::join(parts, " "));
+void KrylovSolver<T>::apply(const T* b, T* x) const {
+  if (applies_once()) return precondition(*M_, b, x);
+  Iterate<T> iterate{x, spare_.data()};
+  solve(b, iterate, Start::zero);
+  if (iterate.x != x) vector_ops<T>(this->device()).assign(this->device(), {x, this->local_rows()}, iterate.x);
 }
 
-#define KRAIT_INSTANTIATE(T) template class Scheme<T>;
+// One pass, after which no residual is recomputed.
+template <class T>
+void KrylovSolver<T>::solve(const T* rhs, Iterate<T>& iterate, Start start) const {
+  if (smoother_) return smoother_->run(rhs, iterate, start);
+  Device& device = this->device();
+  if (device.gate() && device.read(device.gate()) != 0) return;
+  const Device::Gate open(device, nullptr);
+  const Array<T> b{const_cast<T*>(rhs), A_->local_rows()}, x{iterate.x, this->local_rows()};
+  const auto residual_of = [&](const T* at, T* r) {
+    A_->apply(at, r);
+    vector_ops<T>(device).waxpy(device, {r, b.size}, T{-1}, r, b.data);
+  };
+  const R b_norm = two_norm(device, {b});
+  begin(settings_, x, b_norm, residual_of);
+  has_x() = start == Start::guess;
+  const double reference = has_x() ? monitored_norm_of(b, b_norm) : 0;
+  has_x() ? residual_of(x.data, residual().data) : device.copy(residual().data, b.data, b.size * sizeof(T));
+
+  // The outer method has scaled b, so an absolute tolerance means nothing unless the user has named one.
+  const double atol = settings_.atol_was_given ? settings_.atol : 0;
+  Outcome outcome;
+  outcome.reason =
+      run(settings_, pass_for(settings_, has_x() ? two_norm(device, {residual()}) : b_norm, reference, atol));
+  form_solution(x);
+  device.copy(x.data, solution().data, x.size * sizeof(T));
+  end(settings_, outcome);
+  if (settings_.prints_reason && device.comm().rank() == 0) print_now(closing_lines(outcome, spec_, settings_));
+}
+
+// A solver that iterates tells its preconditioner of its own solves instead.
+template <class T>
+void KrylovSolver<T>::note_solve(int iterations, double reduction) {
+  if (has_fixed_steps()) Preconditioner<T>::note_solve(iterations, reduction);
+}
+
+template <class T>
+std::vector<LinearOperator<T>*> KrylovSolver<T>::children() const {
+  return {applies_once() ? nullptr : A_.get(), slot_->get()};
+}
+
+template <class T>
+OperatorTraits KrylovSolver<T>::own_traits() const {
+  const bool iterates = !has_fixed_steps();
+  return {
+      .keeps_definiteness = !iterates, .needs_host = iterates, .is_nonlinear = iterates, .launches_many_kernels = true};
+}
+
+template <class T>
+std::string KrylovSolver<T>::as_options() const {
+  return nesting_.role == Role::outermost ? options_for(spec_, choice_, slot_->type() == spec_.preconditioner)
+                                          : inner_options_for(spec_, choice_, settings_);
+}
+
+template <class T>
+std::string KrylovSolver<T>::describe() const {
+  return as_options() + '\n' + indented(slot_->describe());
+}
+
+#define KRAIT_INSTANTIATE(T) template class KrylovSolver<T>;
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

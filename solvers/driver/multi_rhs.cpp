@@ -1,25 +1,35 @@
 #include "solvers/driver/multi_rhs.hpp"
 
+#include <boost/coroutine2/coroutine.hpp>
+#include <boost/coroutine2/protected_fixedsize_stack.hpp>
 #include <deque>
 #include <numeric>
 
-#include "core/fiber.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/matrix/matrix.hpp"
+#include "linalg/spmv/multi_vector.hpp"
 
 namespace krait::detail {
 namespace {
 
-// Collective. A wide product may read plain CSR, is fused with nothing, and has its vectors rearranged twice; a
-// stencil's diagonals are smaller than that. Where it alone keeps the solves from being recorded, it must also pay for
-// a wait.
+constexpr const char* purpose = "several right-hand sides";
+
+// With fewer, a product with a multi-vector costs more than single ones.
+constexpr std::size_t fewest_columns = 4;
+
+// Threads would need more of MPI, and further teams from OpenMP.
+using Coroutine = boost::coroutines2::coroutine<void>;
+constexpr std::size_t stack_bytes = 8 << 20;
+
+// Collective. A product with a multi-vector reads plain CSR, is fused with nothing, and has its vectors rearranged
+// twice, which costs more than a stencil's diagonals do. If it alone keeps the solves from being recorded, it must also
+// pay for the host's waits.
 template <class T>
 bool sharing_pays(const Matrix<T>& A, bool costs_waits) {
   constexpr double bytes_in_a_wait = 100e6, slowness = 1.5;
-  const double narrow = multi_width * double(A.spmv().bytes());
-  const double wide = slowness * double(A.local().bytes()) + passes<T>(6 * multi_width, A.local_rows()) +
-                      (costs_waits ? multi_width * bytes_in_a_wait : 0);
-  return A.device().comm().combine(narrow - wide) > 0;
+  const double apart = multi_width * double(A.spmv().bytes());
+  const double shared = slowness * double(A.local().bytes()) + passes<T>(6 * multi_width, A.local_rows()) +
+                        (costs_waits ? multi_width * bytes_in_a_wait : 0);
+  return A.device().comm().combine(apart - shared) > 0;
 }
 
 // Events must nest, and those of solves that take turns do not.
@@ -35,94 +45,163 @@ class Unlogged {
   EventLog* log_;
 };
 
-}  // namespace
-
+// For a preconditioner that shares nothing between the columns. Only a diagonal one can be fused.
 template <class T>
-class Convoy<T>::Station final : public LinearOperator<T> {
+class ColumnByColumn final : public Preconditioner<T> {
  public:
-  Station(Convoy& convoy, std::shared_ptr<LinearOperator<T>> narrow, std::shared_ptr<LinearOperator<T>> wide)
-      : LinearOperator<T>(narrow->rows(), narrow->columns()),
-        convoy_(convoy),
-        narrow_(std::move(narrow)),
-        wide_(std::move(wide)) {
-    this->set_null_space(narrow_->null_space());
+  explicit ColumnByColumn(const Preconditioner<T>& M)
+      : Preconditioner<T>{multi_layout(M.rows()), multi_layout(M.columns())}, M_(M) {
+    const std::size_t vectors = M.diagonal_scaling() ? multi_width : 2 * multi_width;  // The factors, or r and z.
+    M.device().comm().share_errors([&] { storage_ = Buffer<T>(M.device(), vectors * stride_, purpose); });
+    Columns<const T> same;
+    std::fill_n(same.in, multi_width, M.diagonal_scaling().value_or(DiagonalScaling<T>{}).factors);
+    if (same.in[0]) ops_.interleave(M.device(), M.local_rows(), same, factors_ = storage_.data());
   }
 
-  std::string type() const override { return narrow_->type(); }
-  bool looks_positive_definite() const override { return narrow_->looks_positive_definite(); }
-  bool rounds() const override { return narrow_->rounds(); }
-  bool can_be_recorded() const override { return false; }
+  std::optional<DiagonalScaling<T>> diagonal_scaling() const override {
+    return M_.diagonal_scaling() ? std::optional(DiagonalScaling<T>{factors_}) : std::nullopt;
+  }
+
+  void apply(const T* r, T* z) const override {
+    if (M_.diagonal_scaling()) {
+      const VectorOps<T>& ops = vector_ops<T>(M_.device());
+      const Array<T> result{z, this->local_rows()};
+      return factors_ ? ops.multiply(M_.device(), result, factors_, r) : ops.assign(M_.device(), result, r);
+    }
+    Columns<T> given;
+    Columns<const T> results;
+    for (int k = 0; k < multi_width; ++k) given.in[k] = storage_.data() + k * stride_;
+    ops_.separate(M_.device(), M_.local_rows(), r, given);
+    for (int k = 0; k < multi_width; ++k) {
+      results.in[k] = given.in[k] + multi_width * stride_;
+      precondition(M_, given.in[k], given.in[k] + multi_width * stride_);
+    }
+    ops_.interleave(M_.device(), M_.local_rows(), results, z);
+  }
+
+ private:
+  const Preconditioner<T>& M_;
+  const MultiVectorOps<T>& ops_ = multi_vector_ops<T>(M_.device());
+  std::size_t stride_ = padded_stride(M_.local_rows());
+  Buffer<T> storage_;
+  T* factors_ = nullptr;
+};
+
+// The coroutine that is running.
+struct Running {
+  int column = 0;
+  Coroutine::pull_type* yields[multi_width] = {};
+};
+
+// Stands in for A or M. It notes each coroutine's vectors, and applies the operator to all of them later.
+template <class T>
+class Deferred final : public Preconditioner<T> {
+ public:
+  Deferred(LinearOperator<T>& single, std::shared_ptr<LinearOperator<T>> multi, const Running& running)
+      : Preconditioner<T>(single), single_(single), multi_(std::move(multi)), running_(running) {
+    this->change_hints() = single.hints();
+  }
+
+  std::vector<LinearOperator<T>*> children() const override { return {&single_}; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true, .needs_host = true}; }
+  bool looks_positive_definite() const override { return single_.looks_positive_definite(); }
 
   void apply(const T* x, T* y) const override {
-    x_.in[convoy_.lane_] = x, y_.in[convoy_.lane_] = y;
-    waiting_.push_back(convoy_.lane_);
+    x_.in[running_.column] = x, y_.in[running_.column] = y;
+    waiting_.push_back(running_.column);
     const Device::Gate open(this->device(), nullptr);
-    convoy_.pause_();
+    (*running_.yields[running_.column])();
   }
 
-  // Returns the lanes that may go on.
-  std::vector<int> serve() {
+  // Returns the columns that may go on.
+  std::vector<int> serve(T* multi_x, T* multi_y) {
     Device& device = this->device();
     if (waiting_.size() < fewest_columns) {
-      for (const int lane : waiting_) narrow_->apply(x_.in[lane], y_.in[lane]);
+      for (const int k : waiting_)
+        as_matrix(single_) ? single_.apply(x_.in[k], y_.in[k]) : precondition(single_, x_.in[k], y_.in[k]);
     } else {
-      multi_vector_ops<T>(device).interleave(device, this->local_rows(), x_, convoy_.wide_x_.data());
-      wide_->apply(convoy_.wide_x_.data(), convoy_.wide_y_.data());
-      multi_vector_ops<T>(device).separate(device, this->local_rows(), convoy_.wide_y_.data(), y_);
+      multi_vector_ops<T>(device).interleave(device, this->local_rows(), x_, multi_x);
+      multi_->apply(multi_x, multi_y);
+      multi_vector_ops<T>(device).separate(device, this->local_rows(), multi_y, y_);
     }
     x_ = {}, y_ = {};
     return std::exchange(waiting_, {});
   }
 
  private:
-  Convoy& convoy_;
-  std::shared_ptr<LinearOperator<T>> narrow_, wide_;
+  LinearOperator<T>& single_;
+  std::shared_ptr<LinearOperator<T>> multi_;
+  const Running& running_;
   mutable std::vector<int> waiting_;
   mutable Columns<const T> x_;
   mutable Columns<T> y_;
 };
 
+}  // namespace
+
 template <class T>
-Convoy<T>::Convoy(std::shared_ptr<LinearOperator<T>> A, std::shared_ptr<LinearOperator<T>> M)
-    : A_(std::move(A)), M_(std::move(M)) {
-  Device& device = A_->device();
-  const Index length = Index{A_->local_rows()} * multi_width;
-  if (device.comm().combine(Largest<Index>{length}).value > most_local_items) return;
-  const auto replace = [this](std::shared_ptr<LinearOperator<T>>& map, std::shared_ptr<LinearOperator<T>> wide_map) {
-    const auto station = std::make_shared<Station>(*this, map, std::move(wide_map));
-    map = station;
-    return station.get();
-  };
-  if (auto own = M_->make_wide()) stations_[1] = replace(M_, std::move(own));
-  if (as_matrix(*A_) && sharing_pays(*as_matrix(*A_), !stations_[1] && !device.computes_in_host_memory())) {
-    stations_[0] = replace(A_, wide(*A_));
-  }
-  if (!shares_anything()) return;
-  device.comm().share_errors([&] {
-    for (Buffer<T>* vector : {&wide_x_, &wide_y_}) *vector = Buffer<T>(device, length, "several right-hand sides");
-  });
+std::shared_ptr<Preconditioner<T>> on_multi_vectors(const Preconditioner<T>& M) {
+  auto own = M.for_multi_vectors();
+  return own ? own : std::make_shared<ColumnByColumn<T>>(M);
 }
 
 template <class T>
-void Convoy<T>::run(int count, const std::function<void(int lane)>& solve) {
-  Device& device = A_->device();
+void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
+                       const std::function<void(const KrylovSolver<T>& copy, std::size_t k)>& solve) {
+  Device& device = solver.device();
+  const Communicator& comm = device.comm();
+  const Index length = Index{solver.local_rows()} * multi_width;
+  const bool can_pause = krylov_type<T>(device.backend(), solver.choice().method).can_pause;
+  if (count < fewest_columns || !can_pause || solver.failure() || solver.least_squares()) return;
+  if (comm.combine(Largest<Index>{length}).value > most_local_items) return;
+
+  Running running;
+  std::shared_ptr<Deferred<T>> A, M;
+  Buffer<T> multi_x, multi_y;
+  std::deque<KrylovSolver<T>> copies;
+  std::vector<Coroutine::push_type> coroutines;
+  std::size_t taken = 0;
+  try {
+    comm.abort_on_lone_error([&] {
+      if (auto multi = solver.slot().get()->for_multi_vectors())
+        M = std::make_shared<Deferred<T>>(*solver.slot().get(), multi, running);
+      const Matrix<T>* matrix = as_matrix(*solver.matrix());
+      if (matrix && sharing_pays(*matrix, !M && !device.computes_in_host_memory()))
+        A = std::make_shared<Deferred<T>>(*solver.matrix(), multi_vector_ops<T>(device).multiplier(*matrix), running);
+    });
+    if (!A && !M) return;
+    comm.share_errors([&] {
+      for (Buffer<T>* vector : {&multi_x, &multi_y}) *vector = Buffer<T>(device, length, purpose);
+      for (std::size_t column = 0; column < std::min<std::size_t>(count, multi_width); ++column) {
+        copies.emplace_back(solver, A ? A : solver.matrix(), M ? *M : *solver.slot().get());
+        coroutines.emplace_back(boost::coroutines2::protected_fixedsize_stack(stack_bytes), [&, column](auto& yield) {
+          running.yields[column] = &yield;
+          while (taken < count) solve(copies[column], taken++);
+        });
+      }
+    });
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::out_of_memory) return;
+    throw;
+  }
+
+  // All ranks switch alike. A is served first, so that the costlier M finds all columns waiting.
   const Device::Gate open(device, nullptr);
-  std::deque<Fiber> fibers;
-  device.comm().share_errors([&] {
-    for (int lane = 0; lane < count; ++lane) fibers.emplace_back([&solve, lane] { solve(lane); });
-  });
-  pause_ = [&] { fibers[lane_].pause(); };
-  std::vector<int> ready(count);
+  std::vector<int> ready(copies.size());
   std::iota(ready.begin(), ready.end(), 0);
   while (!ready.empty()) {
-    for (const Unlogged unlogged(device); const int lane : std::exchange(ready, {})) fibers[lane_ = lane].resume();
-    for (Station* station : stations_) {
-      if (station && ready.empty()) ready = station->serve();
+    for (const Unlogged unlogged(device); const int column : std::exchange(ready, {}))
+      coroutines[running.column = column]();
+    for (const auto& deferred : {A, M}) {
+      if (deferred && ready.empty()) ready = deferred->serve(multi_x.data(), multi_y.data());
     }
   }
 }
 
-#define KRAIT_INSTANTIATE(T) template class Convoy<T>;
+#define KRAIT_INSTANTIATE(T)                                                              \
+  template std::shared_ptr<Preconditioner<T>> on_multi_vectors(const Preconditioner<T>&); \
+  template void solve_in_lockstep(const KrylovSolver<T>&, std::size_t,                    \
+                                  const std::function<void(const KrylovSolver<T>&, std::size_t)>&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

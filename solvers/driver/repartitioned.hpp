@@ -6,7 +6,7 @@
 
 #include "linalg/partition/moved.hpp"
 #include "linalg/partition/partition.hpp"
-#include "solvers/driver/krylov_solver.hpp"
+#include "solvers/interface/operators.hpp"
 
 namespace krait::detail {
 
@@ -30,9 +30,11 @@ class Repartitioned {
   }
 
   bool moves_rows() const { return move_.has_value(); }
-  bool is_stale() const { return type_ != "even" && version_ != version_of_users(); }
+  bool is_stale() const { return type_ != Partitioning::even && version_ != version_of_users(); }
   std::string describe() const {
-    return type_ == "even" ? "" : "Partitioning: " + type_ + (move_ ? "\n" : ", which moves no row\n");
+    return type_ == Partitioning::even
+               ? ""
+               : "Partitioning: " + std::string(name(type_)) + (move_ ? "\n" : ", which moves no row\n");
   }
   Operators<T> operators() const { return A_ ? Operators<T>{A_->matrix(), (P_ ? P_ : A_)->matrix()} : users_; }
 
@@ -41,16 +43,16 @@ class Repartitioned {
     if (P_) P_->follow_values();
   }
 
-  // Calls solve(b, x) with the vectors in this split.
-  template <class Solve>
-  Outcome around(Array<T> b, Array<T> x, bool has_guess, const Solve& solve) const {
-    if (!move_) return solve(b, x);
-    move_->there().apply(b.data, b_.data());
-    if (has_guess) move_->there().apply(x.data, x_.data());
-    Outcome outcome = solve(array_of(b_), array_of(x_));
-    move_->back().apply(x_.data(), x.data);
-    users_.A->device().wait();
-    return outcome;
+  // The task in this split. Once it is solved, move_back() gives the user's x its values.
+  Task<T> move_there(Task<T> task, bool has_guess) const {
+    if (!move_) return task;
+    move_->there().apply(task.b.data, b_.data());
+    if (has_guess) move_->there().apply(task.x.data, x_.data());
+    return {array_of(b_), array_of(x_)};
+  }
+
+  void move_back(Array<T> x) const {
+    if (move_) move_->back().apply(x_.data(), x.data);
   }
 
  private:
@@ -58,7 +60,7 @@ class Repartitioned {
 
   Operators<T> users_;
   Stamp version_;
-  std::string type_;
+  Partitioning type_;
   std::optional<Move<T>> move_;
   std::optional<MovedMatrix<T>> A_, P_;
   Buffer<T> b_, x_;

@@ -16,10 +16,10 @@ constexpr const char* purpose = "incomplete factors";
 using Rule = Elimination::Rule;
 
 template <class T>
-class Incomplete final : public LinearOperator<T> {
+class Incomplete final : public Preconditioner<T> {
  public:
   Incomplete(const LinearOperator<T>& A, OptionReader options, const Recipe& recipe)
-      : LinearOperator<T>(A.columns(), A.rows()), options_(std::move(options)), recipe_(recipe) {
+      : Preconditioner<T>(A), options_(std::move(options)), recipe_(recipe) {
     if (recipe.elimination.rule == Rule::sor) return;
     const OptionTable table = factor_options();
     if (recipe.elimination.rule == Rule::ilu)
@@ -30,8 +30,8 @@ class Incomplete final : public LinearOperator<T> {
     first_shift_ = options_.real_or(table, "pc_factor_shift_amount", 1e-8);
   }
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const Matrix<T>& A = *as_matrix(map);
+  bool update(const LinearOperator<T>& source) override {
+    const Matrix<T>& A = *as_matrix(source);
     Device& device = A.device();
     require_finite(A, options_, recipe_.name);
     if (recipe_.is_hermitian) require_hermitian(A, options_, recipe_.name, "ilu");
@@ -51,9 +51,9 @@ class Incomplete final : public LinearOperator<T> {
 
   void apply(const T* b, T* x) const override { factors_->solve(b, x); }
 
-  std::string type() const override { return std::string(recipe_.name); }
-  bool keeps_definiteness() const override { return is_definite_; }
-  bool launches_many_kernels() const override { return true; }
+  OperatorTraits own_traits() const override {
+    return {.keeps_definiteness = is_definite_, .launches_many_kernels = true};
+  }
 
   std::string describe() const override {
     const bool has_ranks = this->rows().context().ranks() > 1;
@@ -133,10 +133,10 @@ class Incomplete final : public LinearOperator<T> {
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe) {
+std::shared_ptr<Preconditioner<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe) {
   const Matrix<T>& A = request.matrix(recipe.name);
   auto M = std::make_shared<Incomplete<T>>(A, request.options, recipe);
-  M->refresh(A);
+  M->update(A);
   return M;
 }
 
@@ -151,7 +151,7 @@ BlockPattern uploaded(Device& device, const HostPattern& pattern) {
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearOperator<T>> incomplete_factors(const PreconditionerRequest<T>&, const Recipe&);
+  template std::shared_ptr<Preconditioner<T>> incomplete_factors(const PreconditionerRequest<T>&, const Recipe&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -20,7 +20,7 @@ struct Recipe {
 
 // Collective. Unless the rule is SOR's, it reads factor_options().
 template <class T>
-std::shared_ptr<LinearOperator<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe);
+std::shared_ptr<Preconditioner<T>> incomplete_factors(const PreconditionerRequest<T>& request, const Recipe& recipe);
 
 // To and from the host.
 HostPattern downloaded(const BlockPattern& block);

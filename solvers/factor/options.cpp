@@ -14,11 +14,11 @@ OptionTable factor_options() {
       {"pc_factor_mat_ordering_type", choice, "",
        "How the rows are renumbered. Default: natural for ilu and icc, and amd (minimum degree) for ilut, lu and "
        "cholesky.",
-       "natural|rcm|amd"},
+       parameter::factor_ordering.choices},
       {"pc_factor_shift_type", choice, "",
        "What is added to the diagonal after a bad pivot. Default: positive_definite for icc; else none, or nonzero if "
        "the matrix has a null space.",
-       "none|nonzero|positive_definite"},
+       parameter::factor_shift.choices},
       {"pc_factor_shift_amount",
        real,
        "",
@@ -55,15 +55,12 @@ OptionTable factor_options() {
 }
 
 Ordering ordering_from(const OptionReader& options, Ordering usual) {
-  const std::string named = options.choice(factor_options(), "pc_factor_mat_ordering_type");
-  if (named.empty()) return usual;
-  return named == "natural" ? Ordering::natural : named == "rcm" ? Ordering::rcm : Ordering::amd;
+  return options.choice(factor_options(), parameter::factor_ordering).value_or(usual);
 }
 
 Shift shift_from(const OptionReader& options, Shift usual, bool has_null_space) {
-  const std::string named = options.choice(factor_options(), "pc_factor_shift_type");
-  if (named.empty()) return usual == Shift::none && has_null_space ? Shift::nonzero : usual;
-  return named == "none" ? Shift::none : named == "nonzero" ? Shift::nonzero : Shift::positive_definite;
+  if (usual == Shift::none && has_null_space) usual = Shift::nonzero;
+  return options.choice(factor_options(), parameter::factor_shift).value_or(usual);
 }
 
 double first_shift(const OptionReader& options, bool has_null_space) {

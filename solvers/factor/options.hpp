@@ -5,20 +5,13 @@
 #include <string_view>
 
 #include "solvers/factor/ordering.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
 
 OptionTable factor_options();
 
 Ordering ordering_from(const OptionReader& options, Ordering usual);
-
-// What is done about a bad pivot.
-enum class Shift {
-  none,
-  nonzero,            // Start again with a small number on the diagonal.
-  positive_definite,  // Start again with enough for positive pivots (Manteuffel, 1980).
-};
 
 // The last pivot of a matrix with a null space is zero, so that is shifted unless the options say otherwise.
 Shift shift_from(const OptionReader& options, Shift usual, bool has_null_space);

@@ -4,14 +4,9 @@
 #include <krait/types.hpp>
 
 #include "solvers/factor/host_matrix.hpp"
+#include "solvers/interface/parameters.hpp"
 
 namespace krait::detail {
-
-enum class Ordering {
-  natural,
-  rcm,  // Reverse Cuthill-McKee, for a narrow band.
-  amd,  // Approximate minimum degree, for little fill.
-};
 
 Order order_of(const HostPattern& A, Ordering ordering);
 

@@ -11,9 +11,6 @@
 namespace krait::detail {
 namespace {
 
-// A failure reaches the user's Attempt as text alone, where reports_singular_matrix() knows it by this word.
-constexpr std::string_view singular = "singular";
-
 // Collective. Empty but on rank 0.
 template <class T>
 HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
@@ -39,13 +36,13 @@ HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
 }
 
 template <class T>
-class RootDirectSolver final : public LinearOperator<T> {
+class RootDirectSolver final : public Preconditioner<T> {
  public:
   using Fault = typename Direct<Double<T>>::Fault;
 
   // Collective.
   RootDirectSolver(const Matrix<T>& A, const OptionReader& options, std::string_view name, const DirectRequest& request)
-      : LinearOperator<T>(A.columns(), A.rows()), name_(name) {
+      : Preconditioner<T>(A), name_(name) {
     const Communicator& comm = A.device().comm();
     Direct<Double<T>> result;
     {
@@ -54,7 +51,7 @@ class RootDirectSolver final : public LinearOperator<T> {
         if (whole.rows() > 0) result = factor_directly(whole, request);
       });
     }
-    require_success(A, options, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request.most_entries);
+    require_success(A, options, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request);
     factors_ = std::move(result.factors);
     entries_ = comm.broadcast(factors_ ? factors_->entries() : 0, 0);
     int first = 0, rank = 0;
@@ -70,9 +67,7 @@ class RootDirectSolver final : public LinearOperator<T> {
   RootDirectSolver& operator=(const RootDirectSolver&) = delete;
   ~RootDirectSolver() override { this->device().count_host_bytes(-bytes()); }
 
-  std::string type() const override { return std::string(name_); }
-  bool can_be_recorded() const override { return false; }
-  bool keeps_definiteness() const override { return true; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true, .needs_host = true}; }
 
   std::string describe() const override {
     return fmt::format("{} entries in the factors; factored and solved on the host{}, by Eigen", entries_,
@@ -87,9 +82,9 @@ class RootDirectSolver final : public LinearOperator<T> {
     device.comm().start_exchange({here_, own.data(), at_root_, whole.data(), sizeof(T)});
     device.comm().finish_exchange();
     if (factors_) {
-      std::vector<Double<T>> wide = all_on_host<Double<T>>(whole);
-      factors_->solve(wide);
-      whole = all_on_host<T>(wide);
+      std::vector<Double<T>> precise = all_on_host<Double<T>>(whole);
+      factors_->solve(precise);
+      whole = all_on_host<T>(precise);
     }
     device.comm().start_exchange({at_root_, whole.data(), here_, own.data(), sizeof(T)});
     device.comm().finish_exchange();
@@ -101,7 +96,8 @@ class RootDirectSolver final : public LinearOperator<T> {
   std::ptrdiff_t bytes() const { return factors_ ? entries_ * Index{sizeof(Double<T>) + sizeof(Local)} : 0; }
 
   // Collective. Only its owner knows the user's name for a row.
-  void require_success(const Matrix<T>& A, const OptionReader& options, Fault fault, Index row, Index limit) const {
+  void require_success(const Matrix<T>& A, const OptionReader& options, Fault fault, Index row,
+                       const DirectRequest& request) const {
     if (fault == Fault::none) return;
     const std::string& prefix = options.prefix();
     if (fault == Fault::too_large) {
@@ -109,29 +105,26 @@ class RootDirectSolver final : public LinearOperator<T> {
           options, name_,
           fmt::format(
               "would hold over {} entries in its factors. Raise -{}pc_factor_max_entries, or try -{}pc_type ilut.",
-              limit, prefix, prefix));
+              request.most_entries, prefix, prefix));
     }
-    A.device().comm().share_errors([&] {
-      if (A.owns(row)) fail_at(options, fault, A.users_row(row));
-    });
-  }
-
-  void fail_at(const OptionReader& options, Fault fault, Index named) const {
-    const std::string& prefix = options.prefix();
+    const Index named = A.device().comm().combine(A.owns(row) ? A.users_row(row) : 0);
     if (fault == Fault::singular_pattern) {
-      fail_to_factor(
-          options, name_,
-          fmt::format("found the matrix {} by its pattern: no nonzero entry is left as a pivot for row {} "
-                      "(counted from 0). "
-                      "Look for empty rows and columns, or use -{}ksp_type lsqr for a least-squares solution.",
-                      singular, named, prefix));
+      throw SingularMatrix(fmt::format(
+          "-{0}pc_type {1} found the matrix singular by its pattern: no nonzero entry is left as a pivot for row {2} "
+          "(counted from 0). Look for empty rows and columns, or use -{0}ksp_type lsqr for a least-squares solution.",
+          prefix, name_, named));
     }
-    const std::string cause =
-        name_ == "lu" ? fmt::format("so the matrix is {}", singular) : "as it can on a matrix that is not definite";
-    const std::string advice = name_ == "lu" ? fmt::format("Declare its null space, or use -{}ksp_type lsqr.", prefix)
-                                             : fmt::format("Use -{}pc_type lu.", prefix);
-    fail_to_factor(options, name_,
-                   fmt::format("met a zero pivot in row {} (counted from 0), {}. {}", named, cause, advice));
+    if (request.kind == DirectRequest::Kind::lu) {
+      throw SingularMatrix(fmt::format(
+          "-{0}pc_type lu met a zero pivot in row {1} (counted from 0), so the matrix is singular. Declare its null "
+          "space, or use -{0}ksp_type lsqr.",
+          prefix, named));
+    }
+    fail_to_factor(
+        options, name_,
+        fmt::format("met a zero pivot in row {} (counted from 0), as it can on a matrix that is not definite. "
+                    "Use -{}pc_type lu.",
+                    named, prefix));
   }
 
   std::string_view name_;
@@ -142,10 +135,8 @@ class RootDirectSolver final : public LinearOperator<T> {
 
 }  // namespace
 
-bool reports_singular_matrix(std::string_view failure) { return failure.find(singular) != std::string_view::npos; }
-
 template <class T>
-std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerRequest<T>& request,
+std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerRequest<T>& request,
                                                       DirectRequest::Kind kind) {
   const std::string_view name = kind == DirectRequest::Kind::lu ? "lu" : "cholesky";
   const Matrix<T>& A = request.matrix(name);
@@ -163,7 +154,7 @@ std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerReques
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerRequest<T>&, DirectRequest::Kind);
+  template std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerRequest<T>&, DirectRequest::Kind);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "solvers/factor/direct.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
 
@@ -9,10 +9,7 @@ constexpr Index most_gathered_entries = 50000000;
 
 // Collective. A direct solver on the host of rank 0, to which the matrix and each right-hand side are sent.
 template <class T>
-std::shared_ptr<LinearOperator<T>> root_direct_solver(const PreconditionerRequest<T>& request,
+std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerRequest<T>& request,
                                                       DirectRequest::Kind kind);
-
-// Whether the first sentence of its failure says that.
-bool reports_singular_matrix(std::string_view failure);
 
 }  // namespace krait::detail

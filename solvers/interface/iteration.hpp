@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <limits>
 #include <optional>
@@ -10,24 +9,9 @@
 #include "exec/buffer.hpp"
 #include "exec/loop.hpp"
 #include "solvers/interface/convergence_test.hpp"
+#include "solvers/interface/settings.hpp"
 
 namespace krait::detail {
-
-// The end of -ksp_max_seconds.
-class Deadline {
- public:
-  explicit Deadline(double seconds = infinity<double>) : seconds_(seconds) {}
-
-  bool exists() const { return is_finite(seconds_); }
-  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
-
-  // Collective. Rank 0's clock counts.
-  bool has_passed(const Communicator& comm) const { return exists() && comm.broadcast(elapsed() >= seconds_, 0); }
-
- private:
-  double seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-};
 
 // The host's side of a method's loop: it runs the steps, collects the norms, and calls the monitor.
 template <class R>

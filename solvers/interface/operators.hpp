@@ -1,10 +1,9 @@
 #pragma once
 
-#include <algorithm>
 #include <memory>
 
 #include "linalg/arrays/vector_ops.hpp"
-#include "linalg/operator/linear_operator.hpp"
+#include "linalg/matrix/matrix.hpp"
 
 namespace krait::detail {
 
@@ -21,11 +20,5 @@ template <class T>
 struct Task {
   Array<T> b, x;
 };
-
-// Rises with any change of the map.
-template <class T>
-Stamp last_change(const LinearOperator<T>& A) {
-  return std::max(A.version(), A.values_version());
-}
 
 }  // namespace krait::detail

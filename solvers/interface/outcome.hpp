@@ -1,11 +1,22 @@
 #pragma once
 
-#include <complex>
 #include <krait/result.hpp>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "linalg/dense/dense.hpp"
+#include "solvers/interface/builtins.hpp"
+
 namespace krait::detail {
+
+// Why a preconditioner could not be built.
+struct Failure {
+  enum class Cause { unsuitable_values, singular_matrix, out_of_memory };
+
+  Cause cause;
+  std::string message;
+};
 
 // What a Result holds.
 struct Outcome {
@@ -28,12 +39,13 @@ struct Outcome {
   bool has_run_off = false;    // The method's x was so large that a large residual was all rounding.
   bool user_has_stopped = false;
   Limit limit = Limit::iterations;
-  std::string failure;  // Of the preconditioner.
+  std::optional<Failure> failure;
+  std::optional<Pc> preconditioner;  // Empty for an operator of the user's.
+  int patience = 0;                  // See ConvergenceTest.
   std::string explanation;
   std::string options;
   std::vector<Attempt> attempts;
-  std::vector<std::complex<double>> eigenvalues;
-  double condition = 0;
+  Spectrum spectrum;
 };
 
 }  // namespace krait::detail

@@ -1,54 +1,42 @@
-// The options that every solver has, whatever its method.
+// What may change from one solve to the next.
 #pragma once
 
+#include <chrono>
+#include <functional>
+#include <krait/result.hpp>
 #include <optional>
-#include <string>
-#include <string_view>
 
+#include "comm/communicator.hpp"
 #include "core/option_table.hpp"
+#include "exec/scalar.hpp"
 
 namespace krait::detail {
 
-enum class Side { left, right };
-enum class NormType { preconditioned, unpreconditioned, natural, none };
+// The end of -ksp_max_seconds.
+class Deadline {
+ public:
+  explicit Deadline(double seconds = infinity<double>) : seconds_(seconds) {}
 
-std::string_view name(Side side);
-std::string_view name(NormType norm);
+  bool exists() const { return is_finite(seconds_); }
+  double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
-// Whether a preconditioner may compute in a lower precision, and so be linear only up to that.
-enum class Rounding { refused, tolerated };
+  // Collective. Rank 0's clock counts.
+  bool has_passed(const Communicator& comm) const { return exists() && comm.broadcast(elapsed() >= seconds_, 0); }
 
-// One way to run a method: where the preconditioner stands, and which norm is monitored.
-struct Variant {
-  Side side;
-  NormType norm;
-  Rounding rounding = Rounding::refused;
-  NormType formula = norm;  // What the norm of that name is, for this method.
-
-  bool operator==(const Variant&) const = default;
+ private:
+  double seconds_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
 };
 
-// Whether the method is the preconditioner alone, with no iteration around it.
-inline bool applies_once(std::string_view ksp_type) { return ksp_type == "preonly"; }
-
-// What a solver is built for; empty where Krait chooses.
-struct Request {
-  explicit Request(const OptionReader& options);
-
-  std::string ksp_type;
-  std::string pc_type;
-  std::optional<Side> side;
-  std::optional<NormType> norm;
-  std::optional<bool> presolves;
-  bool wants_spectrum;
-  bool prints_eigenvalues;
-  bool prints_condition;
-  bool allows_direct_solve;
+// The user's functions that watch a solve. Either may be empty.
+struct Callbacks {
+  std::function<void(int iteration, double norm)> monitor;
+  std::function<Reason(int iteration, double norm)> stopping_test;
 };
 
+// The values of -ksp_convergence_test.
 enum class Checking { usual, strict, petsc };
 
-// What may change from one solve to the next.
 struct Settings {
   explicit Settings(const OptionReader& options);
 
@@ -57,6 +45,10 @@ struct Settings {
 
   // A guess from the last time step can be within the default tolerance of this one's b, and would never change.
   bool improves_on_guess() const { return has_guess && !rtol_was_given && !atol_was_given && max_it > 0; }
+
+  bool has_own_test() const { return callbacks && callbacks->stopping_test; }
+  bool has_callbacks() const { return callbacks && (callbacks->monitor || callbacks->stopping_test); }
+  bool prints_iterations() const { return prints_norms || prints_true_residuals; }
 
   double rtol;
   double atol;
@@ -74,11 +66,14 @@ struct Settings {
   bool prints_true_residuals;
   bool prints_reason;
   bool prints_view;
+
+  // These come from no option.
+  const Callbacks* callbacks = nullptr;
+  Deadline deadline;
   bool has_fallen_back = false;  // If so, the guess is what another method has left.
   int patience = 0;              // See ConvergenceTest.
 };
 
-OptionTable request_options();
 OptionTable settings_options();
 
 }  // namespace krait::detail

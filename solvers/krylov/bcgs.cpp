@@ -13,7 +13,7 @@
 // the other kernels: an iteration is then five kernels, with two SpMVs and 21 passes over a vector.
 #include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/gain.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -91,10 +91,10 @@ class Bcgs final : public KrylovMethod<T> {
   void start() {
     Scalars<T>* s = scalars_.data();
     T *r = system_.rhs, *shadow = shadow_.data();
-    const Scalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_.A, system_.M, {r, n_}, shadow)};
+    const Scalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_, system_.A, {r, n_}, shadow)};
     exec_.copy(s, &first, sizeof first);
     for (Buffer<T>* vector : {&x_, &p_, &v_}) vector->zero();
-    if (is_left_) system_.M.apply(r, shadow);
+    if (is_left_) precondition(system_.M, r, shadow);
     const T* given = is_left_ ? shadow : r;
     exec_.sum<R>(
         n_, KRAIT_LAMBDA(Local i) { return abs2(r[i] = shadow[i] = given[i]); },
@@ -128,7 +128,7 @@ class Bcgs final : public KrylovMethod<T> {
       half == Half::first ? s->set_alpha(sums[0]) : s->set_omega(conj(sums[0]), real(sums[1]));
     };
     note_bytes(exec_, passes<T>(left.factors ? 2 : 1, n_));
-    if (!is_left_ && !is_fused) system_.M.apply(in, M_in);
+    if (!is_left_ && !is_fused) precondition(system_.M, in, M_in);
     if (!is_left_ || is_fused) return sum_product<Sums<T, 2>>(system_.A, is_left_ ? in : M_in, out, store, finish);
     system_.A.apply(in, Mp_.data());
     sum_product<Sums<T, 2>>(system_.M, Mp_.data(), out, store, finish);

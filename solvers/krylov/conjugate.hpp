@@ -5,7 +5,7 @@
 
 #include "exec/terms.hpp"
 #include "solvers/interface/convergence_test.hpp"
-#include "solvers/interface/settings.hpp"
+#include "solvers/interface/krylov_method.hpp"
 
 namespace krait::detail {
 

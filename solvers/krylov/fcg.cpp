@@ -10,7 +10,7 @@
 #include "basis_kernels.hpp"
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/conjugate.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -86,7 +86,7 @@ class FlexibleCg final : public KrylovMethod<T> {
     T *r = system_.rhs, *z = z_.data(), *weights = weights_.data();
     const bool monitors_z = system_.variant.norm == NormType::preconditioned;
     const auto test = KRAIT_LAMBDA(Terms sums) { s->watch.take_residual(sums[0], sums[1]); };
-    system_.M.apply(r, z);
+    precondition(system_.M, r, z);
     note_bytes(exec_, passes<T>(2, n_));
     exec_.sum<Terms>(n_, KRAIT_LAMBDA(Local i) { return residual_terms(r[i], z[i], monitors_z); }, test,
                      {.to = projection_.template rider<Terms>()});

@@ -119,6 +119,7 @@ class Gmres final : public KrylovMethod<T> {
         n_(system.A.local_rows()),
         restart_(restart),
         flexibility_(flexibility),
+        M_varies_(system.M.traits().has_lower_precision || system.M.traits().is_nonlinear),
         x_(exec_, n_, "GMRES's vectors"),
         v_(exec_, n_, "GMRES's vectors"),
         z_(exec_, system.M.diagonal_scaling() ? 0 : n_, "GMRES's vectors"),
@@ -165,7 +166,7 @@ class Gmres final : public KrylovMethod<T> {
   void step() {
     T *w = system_.work, *z = z_.data();
     const DiagonalScaling<T> left = fused(Side::left);
-    if (applies(Side::right)) system_.M.apply(v_.data(), z);
+    if (applies(Side::right)) precondition(system_.M, v_.data(), z);
     const T* in = applies(Side::right) ? z : v_.data();
     T* out = applies(Side::left) ? z : w;
     const BasisView<T> Z = kept(arnoldi_.basis().count);
@@ -174,7 +175,7 @@ class Gmres final : public KrylovMethod<T> {
           out[i] = left(i, Av);
           if (Z.data) Z.column(*Z.count - 1)[i] = z[i];
         });
-    if (applies(Side::left)) system_.M.apply(z, w);
+    if (applies(Side::left)) precondition(system_.M, z, w);
 
     Cycle<T>* cycle = cycle_.data();
     arnoldi_.extend(
@@ -182,7 +183,7 @@ class Gmres final : public KrylovMethod<T> {
   }
 
   void begin_cycle(const T* r) {
-    if (applies(Side::left)) system_.M.apply(r, z_.data());
+    if (applies(Side::left)) precondition(system_.M, r, z_.data());
     const T* first = applies(Side::left) ? z_.data() : r;
     const DiagonalScaling<T> left = fused(Side::left);
     Cycle<T>* cycle = cycle_.data();
@@ -210,7 +211,7 @@ class Gmres final : public KrylovMethod<T> {
     } else if (applies(Side::right)) {
       for_each_row(
           exec_, Vy, KRAIT_LAMBDA(Local i, T value) { z[i] = value; });
-      system_.M.apply(z, w);
+      precondition(system_.M, z, w);
       exec_.for_each(
           n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + w[i]; });
     } else {
@@ -222,9 +223,7 @@ class Gmres final : public KrylovMethod<T> {
   // Whether M is applied on `side` as a separate operator. A diagonal M is fused into another kernel instead.
   bool applies(Side side) const { return system_.variant.side == side && !system_.M.diagonal_scaling(); }
 
-  bool is_flexible() const {
-    return applies(Side::right) && (flexibility_ == Flexibility::always || system_.M.rounds() || system_.M.varies());
-  }
+  bool is_flexible() const { return applies(Side::right) && (flexibility_ == Flexibility::always || M_varies_); }
 
   BasisView<T> kept(const int* count) const { return {kept_.data(), padded_stride(n_), n_, count}; }
 
@@ -238,6 +237,7 @@ class Gmres final : public KrylovMethod<T> {
   Local n_;
   int restart_;
   Flexibility flexibility_;
+  bool M_varies_;
   Buffer<T> x_, v_, z_, kept_;
   Arnoldi<T, Stored> arnoldi_;
   Buffer<T> weights_, small_storage_, log_;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

@@ -12,7 +12,7 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/gain.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -76,7 +76,7 @@ class Lsqr final : public KrylovMethod<T> {
 
   void solve() override {
     const Scalars<R> start{system_.iteration.convergence(),
-                           inverse_gain<T>(*system_.adjoint, system_.M, {system_.rhs, m_}, system_.work)};
+                           inverse_gain<T>(system_, *system_.adjoint, {system_.rhs, m_}, system_.work)};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &v_, &z_, &w_}) vector->zero();
     step();
@@ -105,7 +105,7 @@ class Lsqr final : public KrylovMethod<T> {
     system_.adjoint->apply(u, y);
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) { v[i] = s->of_Ahu * (s->inverse_gain * y[i]) - s->of_v * v[i]; });
-    system_.M.apply(v, z);
+    precondition(system_.M, v, z);
     exec_.sum<R>(
         n_, KRAIT_LAMBDA(Local i) { return real(conj(v[i]) * z[i]); }, KRAIT_LAMBDA(R vz) { s->set_alpha(vz); });
   }

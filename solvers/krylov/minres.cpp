@@ -12,7 +12,7 @@
 // an iteration is then two kernels: the SpMV, and 14 more passes over a vector.
 #include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/gain.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -107,8 +107,7 @@ class Minres final : public KrylovMethod<T> {
 
   void solve() override {
     const Scalars<R> start{system_.iteration.convergence(),
-                           inverse_gain<T>(system_.A, system_.M, {system_.rhs, n_}, system_.work),
-                           !monitors_residual()};
+                           inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work), !monitors_residual()};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &z_, &r_, &w_, &w_before_}) vector->zero();
     exec_.copy(system_.work, system_.rhs, x_.bytes());
@@ -159,7 +158,7 @@ class Minres final : public KrylovMethod<T> {
     const Event event(exec_, "MINRESAdvance", passes<T>((system_.M.diagonal_scaling() ? 13 : 14) + (e ? 2 : 0), n_));
     if (system_.M.diagonal_scaling()) return exec_.sum<Terms>(n_, shift, finish);
     exec_.for_each(n_, shift);
-    system_.M.apply(r, z);
+    precondition(system_.M, r, z);
     exec_.sum<Terms>(
         n_, KRAIT_LAMBDA(Local i) { return terms(r[i], z[i], e ? e[i] : T{}); }, finish);
   }

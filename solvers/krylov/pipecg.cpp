@@ -10,7 +10,7 @@
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
 #include "executor.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/conjugate.hpp"
 #include "solvers/krylov/gain.hpp"
 
@@ -47,14 +47,14 @@ class PipelinedCg final : public KrylovMethod<T> {
         message_(make_message<Sums<R, 3>>(exec_, 1)) {}
 
   void solve() override {
-    const R gain = inverse_gain<T>(system_.A, system_.M, {system_.rhs, n_}, system_.work);
+    const R gain = inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work);
     // The recurrences never shed the first residual's rounding error, hence a higher noise level than CG's.
     const Scalars<R> start{
         {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 100 * epsilon<R>}, gain};
     exec_.copy(scalars_.data(), &start, sizeof start);
     storage_.zero();
     exec_.zero(system_.work, n_ * sizeof(T));
-    system_.M.apply(system_.rhs, at(u_));
+    precondition(system_.M, system_.rhs, at(u_));
     system_.A.apply(at(u_), at(w_));
     if (gain != 1) vector_ops<T>(exec_).scale(exec_, {at(w_), n_}, gain);
     step();
@@ -82,7 +82,7 @@ class PipelinedCg final : public KrylovMethod<T> {
         },
         KRAIT_LAMBDA(Sums<R, 3> sums) { c->advance(sums); }, message_.data(),
         [&] {
-          system_.M.apply(w, m);
+          precondition(system_.M, w, m);
           system_.A.apply(m, n);
         });
   }

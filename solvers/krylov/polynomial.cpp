@@ -42,13 +42,12 @@ class Method final : public KrylovMethod<T> {
 
   void solve() override {
     // No stamp tells when a user's function changes.
-    const Stamp values = std::max(system_.A.values_version(), system_.M.values_version());
-    if (of_values_ != values || !system_.A.can_be_recorded() || !system_.M.can_be_recorded()) {
+    if (of_values_ != system_.values_version || system_.A.traits().needs_host || system_.M.traits().needs_host) {
       interval_ = choose_([this](int steps) {
-        const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.looks_positive_definite();
+        const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.is_definite_for(system_.A);
         return estimate_spectrum<T>(system_.A, system_.M, is_hermitian, steps, {x_.data(), d_.data(), z_.data()});
       });
-      of_values_ = values;
+      of_values_ = system_.values_version;
     }
     const Coefficients<R> first(interval_);
     exec_.copy(coefficients_.data(), &first, sizeof first);
@@ -73,7 +72,7 @@ class Method final : public KrylovMethod<T> {
 
   // z = M r
   void precondition_and_test(const T* r, int steps_taken) const {
-    system_.M.apply(r, z_.data());
+    precondition(system_.M, r, z_.data());
     Coefficients<R>* s = coefficients_.data();
     ConvergenceTest<R>* convergence = system_.iteration.convergence();
     const T* monitored = system_.variant.norm == NormType::preconditioned ? z_.data() : r;
@@ -136,11 +135,11 @@ class FixedSteps final : public Smoother<T> {
     }
   }
 
-  std::unique_ptr<Smoother<T>> make_wide(const LinearOperator<T>& A, const LinearOperator<T>& M) const override {
-    auto wide = std::make_unique<FixedSteps>(SmootherSystem<T>{A, M, system_.steps, system_.is_hermitian},
+  std::unique_ptr<Smoother<T>> with_operators(const LinearOperator<T>& A, const Preconditioner<T>& M) const override {
+    auto copy = std::make_unique<FixedSteps>(SmootherSystem<T>{A, M, system_.steps, system_.is_hermitian},
                                              [same = interval_](const auto& /*estimate*/) { return same; });
-    wide->prepare({});
-    return wide;
+    copy->prepare({});
+    return copy;
   }
 
   enum class Before { unused, zero, stored };
@@ -162,7 +161,7 @@ class FixedSteps final : public Smoother<T> {
   void first_step(const T* b, T* x) const {
     const Coefficients<R>* s = coefficients_.data();
     const DiagonalScaling<T> M = system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{});
-    if (!system_.M.diagonal_scaling()) system_.M.apply(b, z_.data());
+    if (!system_.M.diagonal_scaling()) precondition(system_.M, b, z_.data());
     const T* b_or_z = system_.M.diagonal_scaling() ? b : z_.data();
     note_bytes(exec_, passes<T>(3, n_));
     exec_.for_each(
@@ -172,14 +171,14 @@ class FixedSteps final : public Smoother<T> {
   void step(const T* b, Update update) const {
     T *r = r_.data(), *z = z_.data();
     note_bytes(exec_, passes<T>(2, n_));
-    if (const auto pointwise = system_.M.diagonal_scaling()) {
-      const DiagonalScaling<T> M = *pointwise;
+    if (const auto diagonal = system_.M.diagonal_scaling()) {
+      const DiagonalScaling<T> M = *diagonal;
       T* scratch = update.before == Before::stored ? r : update.out;
       return for_each_product(
           system_.A, update.x, scratch, KRAIT_LAMBDA(Local i, T Ax) { update(i, M(i, b[i] - Ax)); });
     }
     subtract_product(system_.A, update.x, b, r);
-    system_.M.apply(r, z);
+    precondition(system_.M, r, z);
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) { update(i, z[i]); });
   }

@@ -9,7 +9,7 @@
 #include <functional>
 #include <memory>
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/spectrum.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {

@@ -18,7 +18,7 @@ class Preonly final : public KrylovMethod<T> {
     const auto norm = [&](T* r) { return two_norm<T>(system_.A.device(), {{r, system_.A.local_rows()}}); };
     x_.zero();
     if (!system_.iteration.report(norm(system_.rhs), 0)) return;
-    system_.M.apply(system_.rhs, x_.data());
+    precondition(system_.M, system_.rhs, x_.data());
     subtract_product<T>(system_.A, x_.data(), system_.rhs, system_.work);
     system_.iteration.report(norm(system_.work), 1, Reason::converged_its);
   }

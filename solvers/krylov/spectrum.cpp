@@ -13,7 +13,7 @@ class Estimator {
  public:
   using R = Real<T>;
 
-  Estimator(const LinearOperator<T>& A, const LinearOperator<T>& M, std::array<T*, 3> scratch)
+  Estimator(const LinearOperator<T>& A, const Preconditioner<T>& M, std::array<T*, 3> scratch)
       : A_(A),
         M_(M),
         device_(A.device()),
@@ -33,7 +33,7 @@ class Estimator {
     ops_.fill(device_, p_, T{});
     double rz = 0, first_rz = 0;
     for (int step = 0; step < steps; ++step) {
-      M_.apply(r_.data, w_.data);
+      precondition(M_, r_.data, w_.data);
       const double new_rz = real(dot(r_, w_.data)), beta = step == 0 ? 0 : new_rz / rz;
       if (step == 0) first_rz = new_rz;
       if (!(new_rz / first_rz > 100 * epsilon<T>)) break;
@@ -59,7 +59,7 @@ class Estimator {
     for (int step = 0; step < steps && growth > 0 && is_finite(growth); ++step) {
       ops_.scale(device_, v, 1 / growth);
       A_.apply(v.data, w_.data);
-      M_.apply(w_.data, next.data);
+      precondition(M_, w_.data, next.data);
       growth = two_norm(device_, {next});
       std::swap(v, next);
     }
@@ -70,7 +70,8 @@ class Estimator {
  private:
   T dot(Array<T> x, const T* y) const { return global_sum(device_, ops_.dot(device_, x, y)); }
 
-  const LinearOperator<T>&A_, &M_;
+  const LinearOperator<T>& A_;
+  const Preconditioner<T>& M_;
   Device& device_;
   const VectorOps<T>& ops_;
   Array<T> r_, p_, w_;
@@ -79,7 +80,7 @@ class Estimator {
 }  // namespace
 
 template <class T>
-Interval estimate_spectrum(const LinearOperator<T>& A, const LinearOperator<T>& M, bool is_hermitian, int steps,
+Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& M, bool is_hermitian, int steps,
                            std::array<T*, 3> scratch) {
   const Event event(A.device(), "KSPEstimateSpectrum");
   const Estimator<T> estimator(A, M, scratch);
@@ -88,7 +89,7 @@ Interval estimate_spectrum(const LinearOperator<T>& A, const LinearOperator<T>& 
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template Interval estimate_spectrum(const LinearOperator<T>&, const LinearOperator<T>&, bool, int, std::array<T*, 3>);
+  template Interval estimate_spectrum(const LinearOperator<T>&, const Preconditioner<T>&, bool, int, std::array<T*, 3>);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "linalg/operator/linear_operator.hpp"
+#include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
 
@@ -13,7 +13,7 @@ struct Interval {
 // Collective. Estimates the spectrum of M A from within, from a start that is the same for any number of ranks: by
 // Lanczos's method if both are Hermitian, and else, for `high` alone, by twice as many steps of the power method.
 template <class T>
-Interval estimate_spectrum(const LinearOperator<T>& A, const LinearOperator<T>& M, bool is_hermitian, int steps,
+Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& M, bool is_hermitian, int steps,
                            std::array<T*, 3> scratch);
 
 }  // namespace krait::detail

@@ -1,5 +1,5 @@
-// The multigrid cycle, on levels that are stored in the precision S. The coarsest is kept in T, because what makes a
-// matrix singular, or nearly, does not survive rounding.
+// The multigrid cycle (Brandt, 1977), on any list of levels; visit() is the algorithm. The levels are stored in the
+// precision S. The coarsest is kept in T, because what makes a matrix singular, or nearly, does not survive rounding.
 #pragma once
 
 #include <memory>
@@ -8,7 +8,7 @@
 #include "linalg/spgemm/ghosted_csr.hpp"
 #include "linalg/spmv/multi_vector.hpp"
 #include "linalg/spmv/spmv.hpp"
-#include "solvers/automatic/inner_solver.hpp"
+#include "solvers/driver/multi_rhs.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -21,25 +21,41 @@ void convert(Executor& exec, std::size_t n, const From* from, To* to, double fac
       static_cast<Local>(n), KRAIT_LAMBDA(Local i) { to[i] = converted<To>(from[i] * scale); });
 }
 
-// A matrix, its solver, and the vectors of its system.
+template <class S>
+std::shared_ptr<LinearOperator<S>> multiplier(const LinearOperator<S>& matrix) {
+  return multi_vector_ops<S>(matrix.device()).multiplier(*as_matrix(matrix));
+}
+
+// A matrix, its solvers, and the vectors of its system. On the coarsest grid, `before` is the only solver.
 template <class S>
 struct Grid {
   std::shared_ptr<LinearOperator<S>> A;
-  std::unique_ptr<NestedSolver<S>> solver;
+  std::shared_ptr<KrylovSolver<S>> before = nullptr, after = nullptr;  // The coarse correction. They may be the same.
   Buffer<S> b = {}, x = {}, spare = {};
+  std::vector<std::shared_ptr<Preconditioner<S>>> stand_ins = {};  // For the solvers' own, on multi-vectors.
 
   Iterate<S> iterate() const { return {x.data(), spare.data()}; }
 
-  // Both are collective.
+  // All is collective.
   void allocate() {
     A->device().comm().share_errors([&] {
       for (Buffer<S>* vector : {&b, &x, &spare}) *vector = Buffer<S>(A->device(), A->local_rows(), "a multigrid level");
     });
   }
 
-  Grid make_wide() const {
-    Grid grid{wide(*A), nullptr};
-    grid.solver = std::make_unique<NestedSolver<S>>(*solver, grid.A);
+  void set_up_solvers() const {
+    before->set_up();
+    if (after != before) after->set_up();
+  }
+
+  Grid for_multi_vectors() const {
+    Grid grid{multiplier(*A)};
+    const auto copy_of = [&](const KrylovSolver<S>& solver) {
+      Preconditioner<S>& M = *grid.stand_ins.emplace_back(on_multi_vectors(solver.preconditioner()));
+      return locally(A->device(), [&] { return std::make_shared<KrylovSolver<S>>(solver, grid.A, M); });
+    };
+    grid.before = copy_of(*before);
+    grid.after = after == before ? grid.before : copy_of(*after);
     grid.allocate();
     return grid;
   }
@@ -47,7 +63,7 @@ struct Grid {
 
 template <class S>
 struct Level : Grid<S> {
-  std::shared_ptr<LinearOperator<S>> P, R;  // From and to the next.
+  std::shared_ptr<LinearOperator<S>> P = nullptr, R = nullptr;  // The prolongation and the restriction.
 };
 
 template <class T, class S>
@@ -69,15 +85,16 @@ struct Cycle {
     residual_units = make_buffer<R>(device, multi_width);
   }
 
-  Cycle make_wide() const {
+  Cycle for_multi_vectors() const {
     Cycle cycle{unit, visits};
-    for (const Level<S>& level : levels) cycle.levels.push_back({level.make_wide(), wide(*level.P), wide(*level.R)});
-    cycle.coarsest = coarsest.make_wide();
+    for (const Level<S>& level : levels)
+      cycle.levels.push_back({level.for_multi_vectors(), multiplier(*level.P), multiplier(*level.R)});
+    cycle.coarsest = coarsest.for_multi_vectors();
     cycle.allocate();
     return cycle;
   }
 
-  // z = M r, in so many multi_width. Single precision has a narrow range, so each r enters in units of its own size.
+  // z = M r, for so many columns. Single precision has a narrow range, so each r enters in units of its own size.
   template <int width>
   void apply(const Layout& layout, const T* r, T* z) const {
     Executor& exec = executor(coarsest.A->device());
@@ -118,13 +135,13 @@ struct Cycle {
 
   void visit(std::size_t at, const S* b, Iterate<S>& iterate, Start start) const {
     const Level<S>& level = levels[at];
-    level.solver->run(b, iterate, start);
+    level.before->solve(b, iterate, start);
     subtract_product<S>(*level.A, iterate.x, b, iterate.spare);
     const S* correction = coarse_correction(at, iterate.spare);
     S* x = iterate.x;
     for_each_product<S>(
         *level.P, correction, iterate.spare, KRAIT_LAMBDA(Local i, S value) { x[i] += value; });
-    level.solver->run(b, iterate, Start::guess);
+    level.after->solve(b, iterate, Start::guess);
   }
 
   const S* coarse_correction(std::size_t at, const S* residual) const {
@@ -140,12 +157,12 @@ struct Cycle {
   const S* solve_coarsest(const S* b) const {
     Iterate<T> iterate = coarsest.iterate();
     if constexpr (std::is_same_v<S, T>) {
-      coarsest.solver->run(b, iterate, Start::zero);
+      coarsest.before->solve(b, iterate, Start::zero);
       return iterate.x;
     } else {
       Executor& exec = executor(coarsest.A->device());
       convert(exec, coarsest.b.size(), b, coarsest.b.data());
-      coarsest.solver->run(coarsest.b.data(), iterate, Start::zero);
+      coarsest.before->solve(coarsest.b.data(), iterate, Start::zero);
       convert(exec, coarsest.b.size(), iterate.x, coarsest_x.data());
       return coarsest_x.data();
     }
@@ -153,12 +170,10 @@ struct Cycle {
 };
 
 template <class T, class S>
-class MultiCycle final : public LinearOperator<T> {
+class MultiCycle final : public Preconditioner<T> {
  public:
-  MultiCycle(const Layout& wide_layout, const Cycle<T, S>& narrow)
-      : LinearOperator<T>(wide_layout, wide_layout), cycle_(narrow.make_wide()) {}
-
-  std::string type() const override { return "gamg"; }
+  MultiCycle(const Layout& layout, const Cycle<T, S>& single)
+      : Preconditioner<T>{layout, layout}, cycle_(single.for_multi_vectors()) {}
 
   void apply(const T* r, T* z) const override {
     const Event event(this->device(), "PCMatApply");

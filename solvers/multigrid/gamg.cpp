@@ -1,10 +1,19 @@
-// Algebraic multigrid; see docs/multigrid.md. This file decides on the precision, and solvers/amg has the rest.
+// -pc_type gamg and mg: multigrid on levels from a coarsening, or from the user's prolongations; see docs/multigrid.md.
+// This file picks the coarsening and the precision.
 #include <krait/build.hpp>
 
+#include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
 #include "solvers/multigrid/multigrid.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
+
+#define KRAIT_DECLARE(name) \
+  template <class T>        \
+  std::unique_ptr<Coarsening<T>> name(const Matrix<T>& finest, const amg::Parameters& parameters);
+KRAIT_COARSENINGS(KRAIT_DECLARE)
+KRAIT_DECLARE(given)
+
 namespace {
 
 // Measured on chains and on inclusions of high contrast: from about 1e8 on, iterations are lost.
@@ -30,22 +39,31 @@ double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double un
   return sums[0] / sums[1];
 }
 
-template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
-  const Matrix<T>& A = request.matrix("gamg");
+template <class T, amg::Levels levels>
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+  const Matrix<T>& A = request.matrix(levels == amg::Levels::given ? "mg" : "gamg");
+  if (levels == amg::Levels::given && A.hints().grids.empty()) {
+    fail(
+        "-{0}pc_type mg needs the prolongations between your grids, and this matrix has none: call "
+        "CsrMatrix::set_prolongations, or use -{0}pc_type gamg",
+        request.options.prefix());
+  }
   const Couplings couplings = A.couplings();
-  const amg::Parameters parameters(request.options, amg::traits_of(A));
+  const amg::Parameters parameters(request.options, facts_of(A), levels);
+#define KRAIT_LIST(name) name<T>,
+  const MakeCoarsening<T> all[] = {KRAIT_COARSENINGS(KRAIT_LIST)};
+  const MakeCoarsening<T> coarsening = parameters.coarsening ? all[std::size_t(*parameters.coarsening)] : given<T>;
 
   if constexpr (!std::is_same_v<T, Single<T>> &&
                 has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
     const double unit = couplings.middle();
     if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
         couplings.fit_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
-      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, unit);
+      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, coarsening, unit);
       if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
     }
   }
-  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, 1);
+  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, coarsening, 1);
   if (!is_finite(couplings.largest_entry.value)) full->give_up();
   return full;
 }
@@ -56,12 +74,24 @@ template <class T>
 PreconditionerType<T> gamg() {
   return {.name = "gamg",
           .options = amg::options(),
-          .make = make<T>,
-          .inner_prefixes = amg::inner_prefixes(),
-          .takes_single_precision = true};
+          .make = make<T, amg::Levels::algebraic>,
+          .inner_prefixes = amg::inner_prefixes,
+          .takes_single_precision = true,
+          .needs_standard_form = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> gamg();
+template <class T>
+PreconditionerType<T> mg() {
+  return {.name = "mg",
+          .options = amg::options(),
+          .make = make<T, amg::Levels::given>,
+          .inner_prefixes = amg::inner_prefixes,
+          .needs_standard_form = true};
+}
+
+#define KRAIT_INSTANTIATE(T)             \
+  template PreconditionerType<T> gamg(); \
+  template PreconditionerType<T> mg();
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

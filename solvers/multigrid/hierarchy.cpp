@@ -14,8 +14,8 @@ std::string Hierarchy<T>::describe() const {
   for (const Size& size : sizes_) nonzeros += double(size.nonzeros);
   std::string text =
       fmt::format("{}\nlevels={}, operator complexity={:.3f}, memory={:.1f} MB, {} precision, refreshes={}\n",
-                  parameters_.describe(), levels(), nonzeros / std::max(1.0, double(sizes_[0].nonzeros)),
-                  double(bytes_) / 1e6, this->rounds() ? "mixed" : "full", refreshes_);
+                  parameters_.describe(of_coarsening_), levels(), nonzeros / std::max(1.0, double(sizes_[0].nonzeros)),
+                  double(bytes_) / 1e6, this->own_traits().has_lower_precision ? "mixed" : "full", refreshes_);
   for (int level = 0; level < levels(); ++level) {
     const Size& size = sizes_[level];
     text += fmt::format("level {}: rows={}, nonzeros={}, ranks={}\n", level, size.rows, size.nonzeros, size.ranks);
@@ -28,9 +28,10 @@ std::string Hierarchy<T>::describe() const {
 // Solves differ in their tolerances and guesses, so what counts is the iterations for each digit that was gained.
 template <class T>
 void Hierarchy<T>::note_solve(int iterations, double reduction) {
+  Preconditioner<T>::note_solve(iterations, reduction);
   const double digits = reduction < 1 ? std::min(-std::log10(reduction), 20.0) : 0;
   if (refreshes_ == 0 && !iterations_a_digit_ && digits >= 1) iterations_a_digit_ = iterations / digits;
-  if (refreshes_ == 0 || parameters_.reuses_interpolation) return;
+  if (refreshes_ == 0 || parameters_.reuses_prolongation) return;
   constexpr double usual_rate = 2;
   const bool has_failed = iterations > 0 && digits == 0;
   has_decayed_ = has_failed || iterations > 1.5 * iterations_a_digit_.value_or(usual_rate) * std::max(digits, 1.0) + 2;
@@ -43,11 +44,14 @@ void Hierarchy<T>::add_level(const Pattern& pattern, std::string solver) {
 }
 
 template <class T>
-bool Hierarchy<T>::keeps_interpolation(const Traits& traits) {
+bool Hierarchy<T>::keeps_prolongation(const MatrixFacts& facts) {
   ++refreshes_;
   const bool never_coarsened = levels() == 1 && sizes_[0].rows > parameters_.coarse_rows && parameters_.most_levels > 1;
-  if (!is_worth_keeping_ || never_coarsened || traits.is_hermitian != parameters_.traits.is_hermitian) return false;
-  return parameters_.reuses_interpolation.value_or(traits == parameters_.traits);
+  const MatrixFacts& before = parameters_.facts;
+  if (!is_worth_keeping_ || has_decayed_ || facts.is_hermitian != before.is_hermitian) return false;
+  if (never_coarsened && parameters_.coarsening) return false;
+  return parameters_.reuses_prolongation.value_or(facts.is_like_m_matrix == before.is_like_m_matrix &&
+                                                  facts.is_one_sided == before.is_one_sided);
 }
 
 #define KRAIT_INSTANTIATE(T) template class Hierarchy<T>;

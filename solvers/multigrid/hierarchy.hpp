@@ -4,23 +4,21 @@
 #include <string>
 #include <vector>
 
-#include "linalg/matrix/matrix.hpp"
+#include "solvers/interface/preconditioner.hpp"
 #include "solvers/multigrid/parameters.hpp"
 
 namespace krait::detail::amg {
 
 // What a multigrid preconditioner is apart from its kernels: its description, and its record of how well it has served.
 template <class T>
-class Hierarchy : public LinearOperator<T> {
+class Hierarchy : public Preconditioner<T> {
  public:
   Hierarchy(const LinearOperator<T>& A, Parameters parameters)
-      : LinearOperator<T>(A.columns(), A.rows()), parameters_(std::move(parameters)) {}
+      : Preconditioner<T>(A), parameters_(std::move(parameters)) {}
 
-  std::string type() const override { return "gamg"; }
   std::string describe() const override;
-  bool launches_many_kernels() const override { return true; }
   void note_solve(int iterations, double reduction) override;
-  bool has_decayed() const override { return has_decayed_; }
+  bool needs_rebuild() const override { return has_decayed_ || Preconditioner<T>::needs_rebuild(); }
 
   // It is not to be refreshed.
   void give_up() { is_worth_keeping_ = false; }
@@ -28,17 +26,18 @@ class Hierarchy : public LinearOperator<T> {
   // Level 0 is the finest. The last two are collective, and give copies.
   int levels() const { return static_cast<int>(sizes_.size()); }
   virtual Entries<T> matrix(int level) const = 0;
-  virtual Entries<T> interpolation(int level) const = 0;
+  virtual Entries<T> prolongation(int level) const = 0;
 
  protected:
   // Collective.
   void add_level(const Pattern& pattern, std::string solver);
 
   // Asked when there are new values.
-  bool keeps_interpolation(const Traits& traits);
+  bool keeps_prolongation(const MatrixFacts& facts);
 
   Parameters parameters_;
-  std::size_t bytes_ = 0;  // On all ranks.
+  std::string of_coarsening_;  // Its description.
+  std::size_t bytes_ = 0;      // On all ranks.
 
  private:
   struct Size {

@@ -1,4 +1,4 @@
-// A multigrid preconditioner for T whose levels are stored in S. They are built in T, one from the other.
+// A multigrid preconditioner for T whose levels are stored in S. They are built in T, each from the one before.
 #pragma once
 
 #include "linalg/matrix/input.hpp"
@@ -7,9 +7,11 @@
 #include "solvers/multigrid/cycle.hpp"
 #include "solvers/multigrid/galerkin.hpp"
 #include "solvers/multigrid/hierarchy.hpp"
-#include "solvers/multigrid/traits.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
+
+template <class T>
+using MakeCoarsening = std::unique_ptr<Coarsening<T>> (*)(const Matrix<T>& finest, const amg::Parameters& parameters);
 
 template <class T, class S>
 class Multigrid final : public amg::Hierarchy<T> {
@@ -17,19 +19,19 @@ class Multigrid final : public amg::Hierarchy<T> {
   static constexpr bool is_mixed = !std::is_same_v<S, T>;
 
   // Collective. For `unit`, see Cycle.
-  Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, double unit)
+  Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, MakeCoarsening<T> make_coarsening, double unit)
       : amg::Hierarchy<T>(A, parameters), exec_(executor(A.device())), cycle_{unit, parameters.visits} {
     const std::size_t held_before = exec_.held_bytes();
-    build(A);
+    build(A, *make_coarsening(A, parameters));
     this->bytes_ = exec_.comm().combine(exec_.held_bytes() - held_before);
   }
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const Matrix<T>& finest = *as_matrix(map);
-    if (!this->keeps_interpolation(amg::traits_of(finest)) ||
+  bool update(const LinearOperator<T>& source) override {
+    const Matrix<T>& finest = *as_matrix(source);
+    if (!this->keeps_prolongation(facts_of(finest)) ||
         (is_mixed && !finest.couplings().fit_single_precision(cycle_.unit)))
       return false;
-    const Stamp launches = version_of_levels();
+    const Stamp version = version_of_levels();
     Entries<T> coarse;
     const Entries<T>* A = &finest.entries();
     for (std::size_t at = 0; at < cycle_.levels.size(); ++at) {
@@ -39,27 +41,30 @@ class Multigrid final : public amg::Hierarchy<T> {
       A = &coarse;
     }
     take_values(cycle_.coarsest, *A);
-    return version_of_levels() == launches;
+    if (version_of_levels() != version) this->advance_version();
+    return true;
   }
 
   void apply(const T* r, T* z) const override { cycle_.template apply<1>(this->rows(), r, z); }
 
-  std::shared_ptr<LinearOperator<T>> make_wide() const override {
-    return has_levels() ? std::make_shared<MultiCycle<T, S>>(wide(this->rows()), cycle_) : nullptr;
+  std::shared_ptr<Preconditioner<T>> for_multi_vectors() const override {
+    return has_levels() ? std::make_shared<MultiCycle<T, S>>(multi_layout(this->rows()), cycle_) : nullptr;
   }
 
-  bool rounds() const override { return is_mixed; }
-
-  bool varies() const override {
-    return !all_solvers([](const auto& solver) { return !solver.varies(); });
+  // Smoothers in a lower precision are operators of another type, and count through own_traits() instead.
+  std::vector<LinearOperator<T>*> children() const override {
+    std::vector<LinearOperator<T>*> solvers{cycle_.coarsest.before.get()};
+    if constexpr (!is_mixed) {
+      for (const Level<S>& level : cycle_.levels)
+        solvers.insert(solvers.end(), {level.before.get(), level.after.get()});
+    }
+    return solvers;
   }
 
-  bool can_be_recorded() const override {
-    return all_solvers([](const auto& solver) { return solver.can_be_recorded(); });
-  }
-
-  bool keeps_definiteness() const override {
-    return all_solvers([](const auto& solver) { return solver.keeps_definiteness(); });
+  OperatorTraits own_traits() const override {
+    OperatorTraits traits{.keeps_definiteness = is_symmetric_, .has_lower_precision = is_mixed};
+    for (const Level<S>& level : cycle_.levels) traits += level.before->traits(), traits += level.after->traits();
+    return traits;
   }
 
   bool has_levels() const { return !cycle_.levels.empty(); }
@@ -71,73 +76,72 @@ class Multigrid final : public amg::Hierarchy<T> {
     return A;
   }
 
-  Entries<T> interpolation(int level) const override { return in_full_precision(*cycle_.levels.at(level).P); }
+  Entries<T> prolongation(int level) const override { return in_full_precision(*cycle_.levels.at(level).P); }
 
  private:
-  template <class Test>
-  bool all_solvers(const Test& test) const {
-    const auto passes = [&](const auto& grid) { return test(*grid.solver); };
-    return std::all_of(cycle_.levels.begin(), cycle_.levels.end(), passes) && passes(cycle_.coarsest);
-  }
-
-  void build(const Matrix<T>& finest) {
+  void build(const Matrix<T>& finest, Coarsening<T>& coarsening) {
     const amg::Parameters& parameters = this->parameters_;
-    Coarsener<T> coarsener(finest, parameters);
+    this->of_coarsening_ = coarsening.describe();
+    keeps_symmetry_ = coarsening.is_symmetric();
+    is_symmetric_ = keeps_symmetry_ && !parameters.post_smoother(0);
     Entries<T> A{lasting_pattern(finest), Buffer<T>::borrow(exec_, finest.values().data(), finest.values().size())};
-    for (int at = 0;; ++at) {
+    for (int at = 0; A.pattern->rows.size() > parameters.coarse_rows && at + 1 < parameters.most_levels; ++at) {
       // A coarser level takes far less memory than the finest has just given back.
       std::optional<Entries<T>> coarse;
-      const auto coarsen = [&] { coarse = add_level_for(A, coarsener, finest.pattern().nonzeros); };
+      const auto coarsen = [&] { coarse = add_level_for(A, coarsening, finest.pattern().nonzeros); };
       at == 0 ? coarsen() : exec_.comm().abort_on_any_error(coarsen);
       if (!coarse) break;
       Level<S>& level = cycle_.levels.back();
-      set_up<S>(level, A, parameters.smoother(at), at == 0);
+      set_up<S>(level, A, parameters.smoother(at), parameters.post_smoother(at), at == 0);
       exec_.comm().share_errors([&] { level.P->prepare(), level.R->prepare(); });
       A = std::move(*coarse);
     }
-    set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), cycle_.levels.empty());
+    set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), {}, cycle_.levels.empty());
     cycle_.allocate();
   }
 
   // Returns the next matrix; or none, if this one is the coarsest.
-  std::optional<Entries<T>> add_level_for(const Entries<T>& A, Coarsener<T>& coarsener, Index finest_nonzeros) {
+  std::optional<Entries<T>> add_level_for(const Entries<T>& A, Coarsening<T>& coarsening, Index finest_nonzeros) {
     GhostedCsr<T> rows = ghosted(A);
-    std::optional<Entries<T>> P = coarsener.next(rows, A.pattern->halo);
-    if (!P) return std::nullopt;
+    std::optional<Transfers<T>> transfers = coarsening.coarsen(rows, A.pattern->halo, int(cycle_.levels.size()));
+    if (!transfers) return std::nullopt;
     Level<S>& level = cycle_.levels.emplace_back();
     galerkin_.emplace_back();
-    Entries<T> coarse = connect(level, std::move(rows), std::move(*P));
+    Entries<T> coarse = connect(level, std::move(rows), std::move(*transfers));
     // On a graph that is no mesh, coarse levels can fill in. With one entry in each row of P they cannot.
     const bool fills_in = coarse.pattern->nonzeros > std::max<Index>(2 * finest_nonzeros, 100000);
-    if (!fills_in || level.P->columns().block_size() > 1) return coarse;
+    if (!fills_in || level.P->columns().block_size() > 1 || !this->parameters_.coarsening) return coarse;
     coarse = {};
     galerkin_.back() = {};
-    P = split(cut(ghosted(in_full_precision(*level.P)), 1));
-    return connect(level, ghosted(A), std::move(*P));
+    Transfers<T> sparse = symmetric_transfers(cut(ghosted(in_full_precision(*level.P)), 1));
+    return connect(level, ghosted(A), std::move(sparse));
   }
 
-  // Stores the transfers, and returns the coarse matrix. That must go with P as it is stored, so P is rounded too.
-  Entries<T> connect(Level<S>& level, GhostedCsr<T> A, Entries<T> P) {
+  // Stores the transfers, and returns the coarse matrix. That must go with them as they are stored, so they are
+  // rounded.
+  Entries<T> connect(Level<S>& level, GhostedCsr<T> A, Transfers<T> transfers) {
+    auto& [P, R] = transfers;
     level.P = stored<S>(P, 1, Format::teams);
-    convert(exec_, P.values.size(), as_matrix(*level.P)->values().data(), P.values.data());
-    Entries<T> restriction = adjoint(P);
-    level.R = stored<S>(restriction, 1, Format::teams);
-    return galerkin_.back()(std::move(restriction), std::move(A), std::move(P));
+    level.R = stored<S>(R, 1, Format::teams);
+    if constexpr (is_mixed) {
+      convert(exec_, P.values.size(), as_matrix(*level.P)->values().data(), P.values.data());
+      convert(exec_, R.values.size(), as_matrix(*level.R)->values().data(), R.values.data());
+    }
+    return galerkin_.back()(std::move(R), std::move(A), std::move(P));
   }
 
   template <class U>
   std::shared_ptr<Matrix<U>> stored(const Entries<T>& A, double factor, std::optional<Format> format) const {
     Entries<U> entries{A.pattern, make_buffer<U>(exec_, A.values.size(), "a multigrid level")};
     convert(exec_, A.values.size(), A.values.data(), entries.values.data(), factor);
-    auto matrix = std::make_shared<Matrix<U>>(A.pattern->rows, A.pattern->columns);
-    matrix->replace(std::move(entries));
+    auto matrix = matrix_with(std::move(entries));
     if (format) matrix->use_format(*format);
     return matrix;
   }
 
   template <class U>
-  Entries<T> in_full_precision(const LinearOperator<U>& map) const {
-    const Matrix<U>& A = *as_matrix(map);
+  Entries<T> in_full_precision(const LinearOperator<U>& stored_matrix) const {
+    const Matrix<U>& A = *as_matrix(stored_matrix);
     Entries<T> entries{A.entries().pattern, make_buffer<T>(exec_, A.values().size())};
     convert(exec_, A.values().size(), A.values().data(), entries.values.data());
     return entries;
@@ -149,34 +153,41 @@ class Multigrid final : public amg::Hierarchy<T> {
   }
 
   template <class U>
-  void set_up(Grid<U>& grid, const Entries<T>& A, const OptionReader& options, bool is_finest) {
+  void set_up(Grid<U>& grid, const Entries<T>& A, const SolverSpec& before, const std::optional<SolverSpec>& after,
+              bool is_finest) {
     const Event event(exec_, "MGSmootherSetUp");
-
     grid.A = stored<U>(A, 1 / cycle_.unit, is_finest ? std::nullopt : std::optional(coarse_format(A.pattern->local)));
-    grid.solver = std::make_unique<NestedSolver<U>>(grid.A, grid.A, options, Rounding::refused,
-                                                    this->parameters_.traits.is_hermitian);
     grid.allocate();
-    grid.solver->prepare(grid.iterate());
-    this->add_level(*A.pattern, grid.solver->options());
+    const bool is_hermitian = this->parameters_.facts.is_hermitian && (is_finest || keeps_symmetry_);
+    const Nesting<U> nesting{Nesting<U>::Role::smoother, Rounding::refused, is_hermitian, grid.iterate()};
+    grid.before = std::make_shared<KrylovSolver<U>>(Operators<U>{grid.A, grid.A}, before, nesting);
+    grid.after = after ? std::make_shared<KrylovSolver<U>>(Operators<U>{grid.A, grid.A}, *after, nesting) : grid.before;
+    grid.set_up_solvers();
+    std::string options = grid.before->as_options();
+    if (after) options.append(" ").append(grid.after->as_options());
+    this->add_level(*A.pattern, options);
   }
 
   template <class U>
   void take_values(const Grid<U>& grid, const Entries<T>& A) const {
-    auto& matrix = static_cast<Matrix<U>&>(*grid.A);
+    Matrix<U>& matrix = *grid.A->source_matrix();
     convert(exec_, A.values.size(), A.values.data(), matrix.values().data(), 1 / cycle_.unit);
     matrix.values_changed();
-    grid.solver->prepare(grid.iterate());
+    grid.set_up_solvers();
   }
 
   Stamp version_of_levels() const {
-    Stamp latest = cycle_.coarsest.solver->version();
-    for (const Level<S>& level : cycle_.levels) latest = std::max(latest, level.solver->version());
+    Stamp latest = 0;
+    for (const Level<S>& level : cycle_.levels)
+      latest = std::max({latest, level.before->version(), level.after->version()});
     return latest;
   }
 
   Executor& exec_;
   Cycle<T, S> cycle_;
   std::vector<Galerkin<T>> galerkin_;
+  bool keeps_symmetry_ = true;  // Each restriction is the adjoint of its prolongation,
+  bool is_symmetric_ = true;    // and the smoothers are the same both ways.
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

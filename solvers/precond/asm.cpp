@@ -16,7 +16,7 @@ constexpr OptionSpec options[] = {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const OptionReader& reader = request.options;
   const std::string type = reader.choice(options, "pc_asm_type");
   return schwarz(request, {.name = "asm",

@@ -10,7 +10,7 @@ constexpr OptionSpec options[] = {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   return schwarz(request, {.name = "bjacobi", .blocks = request.options.get(options, "pc_bjacobi_blocks")});
 }
 

@@ -51,11 +51,11 @@ Steps steps_for(const Splitting& splitting, const OptionReader& options) {
 }
 
 template <class T>
-class FieldSplit final : public Composite<T> {
+class FieldSplit final : public Preconditioner<T> {
  public:
   // Collective.
   FieldSplit(const Matrix<T>& A, const PreconditionerRequest<T>& request, const Splitting& splitting)
-      : Composite<T>(A.columns(), A.rows()),
+      : Preconditioner<T>(A),
         options_(request.options),
         rounding_(request.rounding),
         steps_(steps_for(splitting, options_)) {
@@ -70,17 +70,28 @@ class FieldSplit final : public Composite<T> {
     }
   }
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const Matrix<T>& A = *as_matrix(map);
-    const Stamp blocks_before = version_of_blocks();
+  bool update(const LinearOperator<T>& source) override {
+    const Matrix<T>& A = *as_matrix(source);
     for (Field& field : fields_) cut_out(A, field);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (sparse_schur_ && i == 1) sparse_schur_->refresh();
       if (solvers_.size() == i) solvers_.push_back(make_solver(A, i));
-      solvers_[i]->prepare();
+      solvers_[i]->set_up();
     }
-    const bool is_symmetric = !steps_.is_schur && (!steps_.subtracts || steps_.fields.back() == 0);
-    return this->take_traits(solvers_, is_symmetric) && version_of_blocks() == blocks_before;
+    return true;
+  }
+
+  std::vector<LinearOperator<T>*> children() const override {
+    std::vector<LinearOperator<T>*> parts;
+    for (const auto& solver : solvers_) parts.push_back(solver.get());
+    for (const Field& field : fields_) {
+      for (const auto& block : field.blocks) parts.push_back(block.get());
+    }
+    return parts;
+  }
+
+  OperatorTraits own_traits() const override {
+    return {.keeps_definiteness = !steps_.is_schur && (!steps_.subtracts || steps_.fields.back() == 0)};
   }
 
   void apply(const T* b, T* x) const override {
@@ -108,8 +119,6 @@ class FieldSplit final : public Composite<T> {
                  field.x.data(), nullptr);
     }
   }
-
-  std::string type() const override { return "fieldsplit"; }
 
   std::string describe() const override {
     std::string text = steps_.description + '\n';
@@ -161,14 +170,6 @@ class FieldSplit final : public Composite<T> {
     }
   }
 
-  Stamp version_of_blocks() const {
-    Stamp latest = 0;
-    for (const Field& field : fields_) {
-      for (const auto& block : field.blocks) latest = std::max(latest, block ? block->version() : 0);
-    }
-    return latest;
-  }
-
   // The vectors that lie wholly in a field, as the pressure's constant does.
   Subspace<T> within(const Field& field, const Subspace<T>& space) const {
     Device& device = this->device();
@@ -183,19 +184,19 @@ class FieldSplit final : public Composite<T> {
     return result;
   }
 
-  std::shared_ptr<InnerSolver<T>> make_solver(const Matrix<T>& A, std::size_t i) {
+  std::shared_ptr<KrylovSolver<T>> make_solver(const Matrix<T>& A, std::size_t i) {
     const Field& field = fields_[i];
     std::shared_ptr<Matrix<T>> entries = field.blocks[i];
-    std::shared_ptr<LinearOperator<T>> map = entries, source = entries;
+    std::shared_ptr<LinearOperator<T>> block = entries, source = entries;
     if (steps_.is_schur && i == 1) {
       const TwoByTwo<T> blocks{fields_[0].blocks[0], fields_[0].blocks[1], field.blocks[0], field.blocks[1]};
-      A.device().comm().share_errors([&] { map = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
+      A.device().comm().share_errors([&] { block = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
       const std::string from = options_.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition");
       if (from == "selfp") {
         sparse_schur_.emplace(blocks).refresh();
         source = entries = sparse_schur_->matrix();
       }
-      if (from == "self") source = map;
+      if (from == "self") source = block;
     }
     if (source == entries && entries->rows().size() > 0 && entries->couplings().largest_entry.value <= 0) {
       throw Error(
@@ -206,11 +207,11 @@ class FieldSplit final : public Composite<T> {
     }
     entries->set_users_rows([&A, rows = field.rows](Index row) { return A.users_row((*rows)[row]); });
     const Subspace<T> null_space = within(field, A.null_space());
-    map->set_null_space(null_space);
-    source->set_null_space(null_space);
-    source->set_near_null_space(within(field, A.near_null_space()));
+    block->change_hints().null_space = null_space;
+    source->change_hints().null_space = null_space;
+    source->change_hints().near_null_space = within(field, A.near_null_space());
     const std::string own[] = {"fieldsplit_", "fieldsplit_" + field.name + "_"};
-    return std::make_shared<InnerSolver<T>>(map, source, options_.inner(own), rounding_);
+    return inner_solver<T>({block, source}, options_.inner(own), rounding_);
   }
 
   OptionReader options_;
@@ -218,14 +219,14 @@ class FieldSplit final : public Composite<T> {
   Steps steps_;
   std::vector<Field> fields_;
   std::optional<SparseSchurComplement<T>> sparse_schur_;
-  std::vector<std::shared_ptr<InnerSolver<T>>> solvers_;
+  std::vector<std::shared_ptr<KrylovSolver<T>>> solvers_;
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("fieldsplit");
   auto M = std::make_shared<FieldSplit<T>>(A, request, splitting_of(A, request.options));
-  M->refresh(A);
+  M->update(A);
   return M;
 }
 

@@ -13,11 +13,11 @@ namespace {
 constexpr const char* purpose = "incomplete factors";
 
 template <class T>
-class Threshold final : public LinearOperator<T> {
+class Threshold final : public Preconditioner<T> {
  public:
   using R = Real<T>;
 
-  Threshold(const Matrix<T>& A, const OptionReader& options) : LinearOperator<T>(A.columns(), A.rows()) {
+  Threshold(const Matrix<T>& A, const OptionReader& options) : Preconditioner<T>(A) {
     const HostMatrix<Double<T>> block{downloaded(A.pattern().local),
                                       all_on_host<Double<T>>(A.values().download(0, A.local().entries))};
     const double allowed = options.real_or(factor_options(), "pc_factor_max_fill", 10) * double(block.values.size());
@@ -34,9 +34,8 @@ class Threshold final : public LinearOperator<T> {
         double(F.LU.values.size()) / std::max(1.0, double(block.values.size())), F.drop, factors_->describe());
   }
 
-  std::string type() const override { return "ilut"; }
   std::string describe() const override { return description_; }
-  bool launches_many_kernels() const override { return true; }
+  OperatorTraits own_traits() const override { return {.launches_many_kernels = true}; }
   void apply(const T* b, T* x) const override { factors_->solve(b, x); }
 
  private:
@@ -62,10 +61,10 @@ class Threshold final : public LinearOperator<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
   require_finite(A, request.options, "ilut");
-  std::shared_ptr<LinearOperator<T>> M;
+  std::shared_ptr<Preconditioner<T>> M;
   A.device().comm().share_errors([&] { M = std::make_shared<Threshold<T>>(A, request.options); });
   return M;
 }

@@ -2,29 +2,30 @@
 // diagonal's sign. As in PETSc, a zero is taken as 1.
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/preconditioner.hpp"
 #include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 constexpr OptionSpec options[] = {
-    {"pc_jacobi_type", OptionSpec::Type::choice, "diagonal", "What each row is divided by.", "diagonal|rowl1"},
+    {"pc_jacobi_type", OptionSpec::Type::choice, "diagonal", "What each row is divided by.",
+     parameter::jacobi_divisor.choices},
     {"pc_jacobi_abs", OptionSpec::Type::flag, "false", "Leave out the diagonal's sign, which makes it definite."},
 };
 
 template <class T>
-class Jacobi final : public LinearOperator<T> {
+class Jacobi final : public Preconditioner<T> {
  public:
   Jacobi(const LinearOperator<T>& A, const OptionReader& reader)
-      : LinearOperator<T>(A.columns(), A.rows()),
-        sums_rows_(reader.choice(options, "pc_jacobi_type") == "rowl1"),
+      : Preconditioner<T>(A),
+        sums_rows_(reader.choice(options, parameter::jacobi_divisor) == JacobiDivisor::row_l1_norm),
         is_positive_(reader.get(options, "pc_jacobi_abs").flag()),
         inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const MatrixView<T> A = as_matrix(map)->view();
-    Executor& exec = executor(map.device());
+  bool update(const LinearOperator<T>& source) override {
+    const MatrixView<T> A = as_matrix(source)->view();
+    Executor& exec = executor(source.device());
     T* inverse = inverse_.data();
     const bool is_positive = is_positive_;
     if (!sums_rows_) {
@@ -49,8 +50,7 @@ class Jacobi final : public LinearOperator<T> {
 
   KRAIT_INLINE static T inverse_or_one(T d) { return d == T{} ? T{1} : T{1} / d; }
 
-  std::string type() const override { return "jacobi"; }
-  bool keeps_definiteness() const override { return true; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
   bool looks_positive_definite() const override { return is_positive_; }
 
   void apply(const T* x, T* y) const override {
@@ -73,11 +73,11 @@ class Jacobi final : public LinearOperator<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("jacobi");
-  std::shared_ptr<LinearOperator<T>> jacobi;
+  std::shared_ptr<Preconditioner<T>> jacobi;
   A.device().comm().share_errors([&] { jacobi = std::make_shared<Jacobi<T>>(A, request.options); });
-  jacobi->refresh(A);
+  jacobi->update(A);
   return jacobi;
 }
 

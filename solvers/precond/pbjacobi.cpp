@@ -47,17 +47,17 @@ struct Block {
 };
 
 template <class T>
-class PointBlockJacobi final : public LinearOperator<T> {
+class PointBlockJacobi final : public Preconditioner<T> {
  public:
   PointBlockJacobi(const LinearOperator<T>& A, OptionReader options)
-      : LinearOperator<T>(A.columns(), A.rows()),
+      : Preconditioner<T>(A),
         options_(std::move(options)),
         size_(A.rows().block_size()),
         inverses_(A.device(), std::size_t(A.local_rows()) * size_, "point-block Jacobi"),
         exchanged_(A.device(), A.local_rows(), "point-block Jacobi") {}
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const Matrix<T>& A = *as_matrix(map);
+  bool update(const LinearOperator<T>& source) override {
+    const Matrix<T>& A = *as_matrix(source);
     const Local row = invert_blocks(A.local());
     A.device().comm().share_errors([&] {
       if (row >= A.local_rows()) return;
@@ -101,9 +101,8 @@ class PointBlockJacobi final : public LinearOperator<T> {
             });
   }
 
-  std::string type() const override { return "pbjacobi"; }
   std::string describe() const override { return "blocks of " + std::to_string(size_); }
-  bool keeps_definiteness() const override { return true; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 
  private:
   OptionReader options_;
@@ -113,11 +112,11 @@ class PointBlockJacobi final : public LinearOperator<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("pbjacobi");
-  std::shared_ptr<LinearOperator<T>> M;
+  std::shared_ptr<Preconditioner<T>> M;
   A.device().comm().share_errors([&] { M = std::make_shared<PointBlockJacobi<T>>(A, request.options); });
-  M->refresh(A);
+  M->update(A);
   return M;
 }
 

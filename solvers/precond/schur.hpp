@@ -27,13 +27,11 @@ class SchurComplement final : public LinearOperator<T> {
         w_(this->device(), this->local_rows(), "a Schur complement") {}
 
   std::string type() const override { return "schurcomplement"; }
-  bool can_be_recorded() const override { return inverse_->can_be_recorded(); }
-  bool varies() const override { return inverse_->varies(); }
-  Stamp values_version() const override { return blocks_.A00->values_version(); }
+  Matrix<T>* source_matrix() const override { return blocks_.A00.get(); }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 
-  Stamp version() const override {
-    return std::max({LinearOperator<T>::version(), inverse_->version(), blocks_.A01->version(), blocks_.A10->version(),
-                     blocks_.A11->version()});
+  std::vector<LinearOperator<T>*> children() const override {
+    return {inverse_.get(), blocks_.A01.get(), blocks_.A10.get(), blocks_.A11.get()};
   }
 
   void prepare() override {

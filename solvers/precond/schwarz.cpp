@@ -89,11 +89,11 @@ HostMatrix<Offset> square_of(const HostPattern& block, Local begin, Local end) {
 }
 
 template <class T>
-class Schwarz final : public Composite<T> {
+class Schwarz final : public Preconditioner<T> {
  public:
   // Collective.
   Schwarz(const Matrix<T>& A, const PreconditionerRequest<T>& request, Subdomains kind)
-      : Composite<T>(A.columns(), A.rows()),
+      : Preconditioner<T>(A),
         kind_(std::move(kind)),
         options_(request.options.inner("sub_")),
         rounding_(request.rounding),
@@ -102,17 +102,18 @@ class Schwarz final : public Composite<T> {
         count_(A.device().comm().combine(std::ssize(stack_->starts) - 1)) {
     if (kind_.overlap > 0 && count_ > 1) overlap(A);
     // As in PETSc, a tolerance or a limit alone does not make a subdomain iterate.
-    options_ = options_.with_defaults("-ksp_type preonly");
-    options_ = options_.with_defaults(A.looks_positive_definite() ? "-pc_type icc" : "-pc_type ilu");
+    const Pc usual = A.looks_positive_definite() ? Pc::icc : Pc::ilu;
+    options_ = options_.with_defaults(Defaults().set(parameter::ksp_type, Ksp::preonly).set(parameter::pc_type, usual));
   }
 
-  bool refresh(const LinearOperator<T>& map) override {
-    const Matrix<T>& A = *as_matrix(map);
+  bool update(const LinearOperator<T>& source) override {
+    const Matrix<T>& A = *as_matrix(source);
     if (is_built_ && A.looks_positive_definite() != was_definite_) return false;
     was_definite_ = A.looks_positive_definite();
     const Entries<T> product = R_ ? right_(left_(R_->entries(), A.entries()), R_transposed_->entries()) : Entries<T>{};
     const Entries<T>& stacked = R_ ? product : A.entries();
     Device& device = this->device();
+    const Stamp version = this->version();
     device.comm().share_errors([&] {
       const Device::Alone alone(device, *runtime(alone_).comm);
       if (!is_built_) cut_out(A, stacked.pattern->local);
@@ -121,23 +122,42 @@ class Schwarz final : public Composite<T> {
         vector_ops<T>(device).gather(device, array_of(block.values()), Insertion::set,
                                      {.order = blocks_[at].places.data()}, stacked.values.data(), nullptr);
         block.values_changed();
-        if (!is_built_)
-          solvers_.push_back(std::make_shared<InnerSolver<T>>(blocks_[at].A, blocks_[at].A, options_, rounding_));
-        solvers_[at]->prepare();
+        if (!is_built_) solvers_.push_back(inner_solver<T>({blocks_[at].A, blocks_[at].A}, options_, rounding_));
+        solvers_[at]->set_up();
       }
     });
     is_built_ = true;
-    return this->take_traits(solvers_, !R_ || kind_.reads_overlap == kind_.adds_overlap);
+
+    // Each rank has its own children, and all must come to the same conclusions.
+    traits_ = {.keeps_definiteness = !R_ || kind_.reads_overlap == kind_.adds_overlap, .launches_many_kernels = true};
+    traits_ = device.comm().combine(this->traits());
+    if (device.comm().combine(int{this->version() != version}) > 0) this->advance_version();
+    return true;
+  }
+
+  bool needs_rebuild() const override {
+    bool is_needed = false;
+    {
+      const Device::Alone alone(this->device(), *runtime(alone_).comm);
+      is_needed = Preconditioner<T>::needs_rebuild();
+    }
+    return this->device().comm().combine(int{is_needed}) > 0;
+  }
+
+  OperatorTraits own_traits() const override { return traits_; }
+
+  std::vector<LinearOperator<T>*> children() const override {
+    std::vector<LinearOperator<T>*> parts;
+    for (const auto& solver : solvers_) parts.push_back(solver.get());
+    return parts;
   }
 
   void apply(const T* b, T* x) const override {
     if (!R_) return solve_blocks(b, x);
     restriction_->apply(b, b_.data());
     solve_blocks(b_.data(), x_.data());
-    interpolation_->apply(x_.data(), x);
+    prolongation_->apply(x_.data(), x);
   }
-
-  std::string type() const override { return std::string(kind_.name); }
 
   std::string describe() const override {
     std::string text = fmt::format("{} block{}{}\n", count_, count_ == 1 ? "" : "s",
@@ -174,7 +194,7 @@ class Schwarz final : public Composite<T> {
     R_transposed_ = transposed_selection(*R_);
     const auto R_own = selection<T>(stacked, A.rows(), own);
     restriction_ = kind_.reads_overlap ? R_ : R_own;
-    interpolation_ = kind_.adds_overlap ? R_transposed_ : transposed_selection(*R_own);
+    prolongation_ = kind_.adds_overlap ? R_transposed_ : transposed_selection(*R_own);
     context.agree([&] {
       b_ = Buffer<T>(A.device(), own.size(), purpose);
       x_ = Buffer<T>(A.device(), own.size(), purpose);
@@ -200,8 +220,8 @@ class Schwarz final : public Composite<T> {
       }
       Buffer<T> values(device, pattern.columns.size(), purpose);
       block.A->replace({pattern_of(layout, layout, std::move(pattern), {}), std::move(values)});
-      if (count_ == 1) block.A->set_null_space(A.null_space());
-      if (!R_) block.A->set_near_null_space(part_of(A.near_null_space(), starts[at]));
+      if (count_ == 1) block.A->change_hints().null_space = A.null_space();
+      if (!R_) block.A->change_hints().near_null_space = part_of(A.near_null_space(), starts[at]);
       block.A->set_users_rows([&A, stack = stack_, first = starts[at]](Index row) {
         return A.users_row(stack->rows.empty() ? A.rows().first() + first + row : stack->rows[first + row]);
       });
@@ -220,7 +240,7 @@ class Schwarz final : public Composite<T> {
         solvers_[at]->apply(b + stack_->starts[at], x + stack_->starts[at]);
     };
     // What waits for the host may be the user's code, which may throw.
-    this->can_be_recorded() ? solve() : this->device().comm().share_errors(solve);
+    traits_.needs_host ? this->device().comm().share_errors(solve) : solve();
   }
 
   Subdomains kind_;
@@ -229,26 +249,27 @@ class Schwarz final : public Composite<T> {
   Context alone_;
   std::shared_ptr<Stack> stack_;
   Index count_;  // On all ranks.
-  std::shared_ptr<Matrix<T>> R_, R_transposed_, restriction_, interpolation_;
+  std::shared_ptr<Matrix<T>> R_, R_transposed_, restriction_, prolongation_;
   CachedSpgemm<T> left_, right_;
   Buffer<T> b_, x_;
   std::vector<Block> blocks_;
-  std::vector<std::shared_ptr<InnerSolver<T>>> solvers_;
+  std::vector<std::shared_ptr<KrylovSolver<T>>> solvers_;
+  OperatorTraits traits_;
   bool is_built_ = false, was_definite_ = false;
 };
 
 }  // namespace
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains) {
+std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains) {
   const Matrix<T>& A = request.matrix(subdomains.name);
   auto M = std::make_shared<Schwarz<T>>(A, request, subdomains);
-  M->refresh(A);
+  M->update(A);
   return M;
 }
 
 #define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<LinearOperator<T>> schwarz(const PreconditionerRequest<T>&, const Subdomains&);
+  template std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>&, const Subdomains&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail

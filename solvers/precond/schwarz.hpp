@@ -3,7 +3,7 @@
 #include <memory>
 #include <string_view>
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
 
@@ -19,6 +19,6 @@ struct Subdomains {
 
 // Collective. x = sum of R^T solve(R A R^T) R b over the subdomains R, each of which one rank solves alone.
 template <class T>
-std::shared_ptr<LinearOperator<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains);
+std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains);
 
 }  // namespace krait::detail

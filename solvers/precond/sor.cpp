@@ -22,23 +22,21 @@ constexpr OptionSpec options[] = {
 
 // x = M b, and then x += M (b - A x) for each further sweep.
 template <class T>
-class Sweeps final : public LinearOperator<T> {
+class Sweeps final : public Preconditioner<T> {
  public:
-  Sweeps(std::shared_ptr<LinearOperator<T>> A, std::shared_ptr<LinearOperator<T>> M, Index count)
-      : LinearOperator<T>(M->rows(), M->columns()),
+  Sweeps(std::shared_ptr<LinearOperator<T>> A, std::shared_ptr<Preconditioner<T>> M, Index count)
+      : Preconditioner<T>(*A),
         A_(std::move(A)),
         M_(std::move(M)),
         count_(count),
         r_(this->device(), this->local_rows(), "SOR's vectors"),
         z_(this->device(), this->local_rows(), "SOR's vectors") {}
 
-  std::string type() const override { return "sor"; }
   std::string describe() const override { return M_->describe(); }
-  bool refresh(const LinearOperator<T>& A) override { return M_->refresh(A); }
+  bool update(const LinearOperator<T>& A) override { return M_->update(A); }
   void prepare() override { A_->prepare(); }
-  Stamp version() const override { return A_->version(); }
-  bool keeps_definiteness() const override { return M_->keeps_definiteness(); }
-  bool launches_many_kernels() const override { return true; }
+  std::vector<LinearOperator<T>*> children() const override { return {A_.get(), M_.get()}; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 
   void apply(const T* b, T* x) const override {
     Device& device = this->device();
@@ -53,13 +51,14 @@ class Sweeps final : public LinearOperator<T> {
   }
 
  private:
-  std::shared_ptr<LinearOperator<T>> A_, M_;
+  std::shared_ptr<LinearOperator<T>> A_;
+  std::shared_ptr<Preconditioner<T>> M_;
   Index count_;
   Buffer<T> r_, z_;
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const OptionReader& reader = request.options;
   const double omega = reader.get(options, "pc_sor_omega").real();
   if (omega == 0) fail("option -{}pc_sor_omega must be more than 0", reader.prefix());

@@ -117,7 +117,7 @@ Splitting splitting_of(const Matrix<T>& A, const OptionReader& options) {
   const Index named_size = options.integer_or(fieldsplit_options(), "pc_fieldsplit_block_size", 0);
   const Index block_size = named_size > 0 ? named_size : A.rows().block_size();
   const bool detects = options.get(fieldsplit_options(), "pc_fieldsplit_detect_saddle_point").flag();
-  Splitting splitting{{}, detects || (A.fields().empty() && block_size == 1)};
+  Splitting splitting{{}, detects || (A.hints().fields.empty() && block_size == 1)};
   if (splitting.is_saddle_point) {
     const Index zeros = A.properties().zero_diagonals;
     if (zeros == 0 || zeros == A.rows().size()) {
@@ -129,7 +129,8 @@ Splitting splitting_of(const Matrix<T>& A, const OptionReader& options) {
     }
     splitting.fields = by_diagonal(A);
   } else {
-    splitting.fields = A.fields().empty() || named_size > 0 ? by_unknown(A.rows(), block_size, options) : A.fields();
+    splitting.fields =
+        A.hints().fields.empty() || named_size > 0 ? by_unknown(A.rows(), block_size, options) : A.hints().fields;
   }
   add_the_rest(A.rows(), splitting.fields);
   if (splitting.fields.size() < 2)

@@ -7,16 +7,16 @@
 #include "linalg/assembly/pattern_ops.hpp"
 #include "linalg/dense/dense.hpp"
 #include "solvers/factor/host_matrix.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/preconditioner.hpp"
 #include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class T>
-class DenseInverse final : public LinearOperator<T> {
+class DenseInverse final : public Preconditioner<T> {
  public:
-  explicit DenseInverse(const LinearOperator<T>& A) : LinearOperator<T>(A.columns(), A.rows()) {
+  explicit DenseInverse(const LinearOperator<T>& A) : Preconditioner<T>(A) {
     const Layout& layout = A.rows();
     std::vector<Index> others(A.local_rows() > 0 ? layout.size() : 0);
     std::iota(others.begin(), others.end(), 0);
@@ -28,7 +28,7 @@ class DenseInverse final : public LinearOperator<T> {
     });
   }
 
-  bool refresh(const LinearOperator<T>& A) override {
+  bool update(const LinearOperator<T>& A) override {
     const auto n = static_cast<int>(A.rows().size());
     const Mail<Entry<T>> entries = share_entries(*as_matrix(A));
     A.device().comm().share_errors([&] {
@@ -46,9 +46,8 @@ class DenseInverse final : public LinearOperator<T> {
     return true;
   }
 
-  std::string type() const override { return "svd"; }
   std::string describe() const override { return "inverted on the host"; }
-  bool keeps_definiteness() const override { return true; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 
   void apply(const T* x, T* y) const override {
     const T *others = halo_.run(x), *inverse = inverse_.data();
@@ -80,14 +79,14 @@ class DenseInverse final : public LinearOperator<T> {
 };
 
 template <class T>
-std::shared_ptr<LinearOperator<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("svd");
   if (A.rows().size() > most_dense_rows) {
     throw Error("-" + request.options.prefix() + "pc_type svd is dense, and takes at most " +
                 std::to_string(most_dense_rows) + " rows, but this matrix has " + std::to_string(A.rows().size()));
   }
   auto inverse = std::make_shared<DenseInverse<T>>(A);
-  inverse->refresh(A);
+  inverse->update(A);
   return inverse;
 }
 

@@ -6,7 +6,6 @@
 
 #include "exec/scalar_list.hpp"
 #include "linalg/matrix/analysis.hpp"
-#include "solvers/factor/root_direct.hpp"
 
 namespace krait::detail {
 namespace {
@@ -30,7 +29,7 @@ class Explainer {
     if (outcome_.has_converged()) return is_checked() ? rounding_note() : false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.limit == Outcome::Limit::time) return out_of_time();
-    if (outcome_.reason == Reason::diverged_pc_failed && outcome_.attempts.empty()) return outcome_.failure;
+    if (outcome_.failure && solve_.attempts.empty()) return outcome_.failure->message;
     if (outcome_.iterations >= solve_.settings.max_it && solve_.settings.min_it > solve_.settings.max_it) {
       return fmt::format("{} is above {}, so convergence was never tested.", option("ksp_min_it"),
                          option("ksp_max_it"));
@@ -38,10 +37,10 @@ class Explainer {
     if (!solve_.A.null_space().owner && diagnosis_.maps_constants_to_zero()) return constant_null_space();
     if (const auto row = empty_row()) return *row;
     if (diagnosis_.is_partly_supported()) return partly_supported();
-    if (outcome_.attempts.empty() && diagnosis_.has_run_off()) return singular_to_rounding();
-    if (applies_once(solve_.choice.ksp_type) && !diagnosis_.is_at_rounding_level()) return applied_once();
-    if (const auto unsuitable = outcome_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
-    if (!outcome_.attempts.empty() && !diagnosis_.is_at_rounding_level()) return exhausted_ladder();
+    if (solve_.attempts.empty() && diagnosis_.has_run_off()) return singular_to_rounding();
+    if (solve_.choice.method == Ksp::preonly && !diagnosis_.is_at_rounding_level()) return applied_once();
+    if (const auto unsuitable = solve_.attempts.empty() ? unsuitable_matrix() : std::nullopt) return *unsuitable;
+    if (!solve_.attempts.empty() && !diagnosis_.is_at_rounding_level()) return exhausted_candidates();
     if (const auto unsuitable = unsuitable_preconditioner()) return *unsuitable;
     if (outcome_.reason == Reason::diverged_dtol) return divergence();
     if (diagnosis_.is_at_rounding_level()) return rounding_limit();
@@ -50,7 +49,7 @@ class Explainer {
   }
 
  private:
-  const KrylovType<double>& method() const { return find_type(catalogue().krylov, solve_.choice.ksp_type); }
+  const KrylovType<double>& method() const { return about(solve_.choice.method); }
   Needs needs() const { return method().needs; }
 
   bool is_flexible() const {
@@ -89,8 +88,7 @@ class Explainer {
   std::string partly_supported() const {
     return fmt::format(
         "The matrix is singular: it lets all nodes shift in one direction, as when a solid has too few supports and "
-        "can "
-        "move freely. b pushes that way, so it is inconsistent, and {}. Fix an unknown in that direction.",
+        "can move freely. b pushes that way, so it is inconsistent, and {}. Fix an unknown in that direction.",
         standing());
   }
 
@@ -121,7 +119,7 @@ class Explainer {
   std::string false_convergence() const {
     const bool is_off = misses_plainly() || (misses_scaled() && !solve_.settings.atol_was_given);
     if (!is_off) return {};
-    if (outcome_.reason == Reason::converged_its) return applies_once(solve_.choice.ksp_type) ? applied_once() : "";
+    if (outcome_.reason == Reason::converged_its) return solve_.choice.method == Ksp::preonly ? applied_once() : "";
     if (const auto unsuitable = unsuitable_preconditioner()) {
       return fmt::format("The method's own norm met the tolerance, but {}. {}", standing(), *unsuitable);
     }
@@ -185,7 +183,7 @@ class Explainer {
           "The matrix is indefinite or singular: p.Ap was zero or changed sign in iteration {}, and {} "
           "needs a definite matrix. {}{}",
           outcome_.iterations + 1, method().name, advice,
-          solve_.choice.ksp_type == "pipecg" ? " Rounding can also do that to pipecg, where cg goes on." : "");
+          solve_.choice.method == Ksp::pipecg ? " Rounding can also do that to pipecg, where cg goes on." : "");
     }
     const Index rows = solve_.A.rows().size();
     if (properties &&
@@ -203,38 +201,36 @@ class Explainer {
       return fmt::format(
           "The preconditioner is indefinite: r.Mr was zero or had the wrong sign after {} iterations, and {} "
           "needs a definite one. Use {}, or {} {}.",
-          outcome_.iterations, solve_.choice.ksp_type, option("ksp_type gmres"), option("pc_type jacobi"),
+          outcome_.iterations, method().name, option("ksp_type gmres"), option("pc_type jacobi"),
           option("pc_jacobi_abs"));
     }
-    if (solve_.M.varies() && !is_flexible()) {
+    if (solve_.M.traits().is_nonlinear && !is_flexible()) {
       return fmt::format("The preconditioner holds an inner solve, and so varies, which {} does not allow for. Use {}.",
-                         solve_.choice.ksp_type, option("ksp_type fgmres"));
+                         method().name, option("ksp_type fgmres"));
     }
-    if (!outcome_.has_failed() || (needs() != Needs::definite && needs() != Needs::hermitian) || solve_.M.varies() ||
-        solve_.M.keeps_definiteness() || is_users_function(solve_.M) || as_matrix(solve_.M) ||
+    if (!outcome_.has_failed() || (needs() != Needs::definite && needs() != Needs::hermitian) ||
+        solve_.M.traits().is_nonlinear || solve_.M.traits().keeps_definiteness || !outcome_.preconditioner ||
         diagnosis_.is_at_rounding_level()) {
       return std::nullopt;
     }
     return fmt::format(
         "After {} iterations {}. {} needs a symmetric, definite preconditioner, and this {} is not known to be one. "
         "Use {}.",
-        outcome_.iterations, standing(), method_option(), solve_.M.type(), option("ksp_type gmres"));
+        outcome_.iterations, standing(), method_option(), about(outcome_.preconditioner).name,
+        option("ksp_type gmres"));
   }
 
-  std::string exhausted_ladder() const {
+  std::string exhausted_candidates() const {
     const std::string start = fmt::format("None of the {} methods that Krait tried met the tolerance; at best, {}.",
-                                          outcome_.attempts.size() + 1, standing());
-    const auto direct = std::ranges::find_if(outcome_.attempts, [&](const Attempt& attempt) {
-      return attempt.options.find(option("pc_type lu")) != std::string::npos;
-    });
-    const bool was_direct = direct != outcome_.attempts.end();
-    const bool has_factored = was_direct && direct->reason != Reason::diverged_pc_failed;
+                                          solve_.attempts.size() + 1, standing());
+    const auto direct = std::ranges::find(solve_.attempts, Pc::lu, &Outcome::preconditioner);
+    const bool was_direct = direct != solve_.attempts.end();
     const std::string advice =
         fmt::format("Check the system, or use {} for a least-squares solution.", option("ksp_type lsqr"));
-    if (was_direct && reports_singular_matrix(direct->remark)) {
-      return fmt::format("{} {}. {}", start, direct->remark, advice);
+    if (was_direct && direct->failure && direct->failure->cause == Failure::Cause::singular_matrix) {
+      return fmt::format("{} {}. {}", start, remark_on(*direct), advice);
     }
-    if (has_factored && direct->iterations > 0) {
+    if (was_direct && !direct->failure && direct->iterations > 0) {
       return fmt::format(
           "{} A direct solve was among them, so the matrix is singular to within rounding, as for a body with too few "
           "supports, and b is probably "
@@ -314,9 +310,10 @@ class Explainer {
 
   // From the right, M does not undo a bad scaling of the rows.
   std::string remedies() const {
-    const bool from_right = solve_.choice.variant.side == Side::right && solve_.choice.ksp_type != "fgmres";
+    const bool from_right = solve_.choice.variant.side == Side::right && solve_.choice.method != Ksp::fgmres;
     std::string text = from_right ? option("ksp_pc_side left, ") : "";
-    if (solve_.choice.ksp_type.ends_with("gmres")) text += fmt::format("a larger {}, ", option("ksp_gmres_restart"));
+    if (solve_.choice.method == Ksp::gmres || solve_.choice.method == Ksp::fgmres)
+      text += fmt::format("a larger {}, ", option("ksp_gmres_restart"));
     return fmt::format("{}{}another {}", text, text.empty() ? "" : "or ", option("pc_type"));
   }
 
@@ -345,7 +342,7 @@ class Explainer {
   }
 
   std::string breakdown() const {
-    if (solve_.choice.ksp_type == "bcgs") {
+    if (solve_.choice.method == Ksp::bcgs) {
       return fmt::format(
           "BiCGStab broke down after {} iterations: a product that it divides by was zero, and {}. That can happen "
           "on a regular matrix as on a singular one. Use {}.",
@@ -364,6 +361,20 @@ class Explainer {
 };
 
 }  // namespace
+
+std::string remark_on(const Outcome& outcome) {
+  if (outcome.failure) return outcome.failure->message.substr(0, outcome.failure->message.find(". "));
+  if (outcome.limit == Outcome::Limit::patience) return fmt::format("{} iterations gained no digit", outcome.patience);
+  if (outcome.was_overruled && outcome.reason == Reason::diverged_breakdown) return "the true residual stopped falling";
+  switch (outcome.reason) {
+    case Reason::diverged_its: return "it reached the limit of iterations";
+    case Reason::diverged_indefinite_mat: return "the matrix is not definite";
+    case Reason::diverged_indefinite_pc: return "the preconditioner is not definite";
+    case Reason::diverged_nanorinf: return "a number overflowed";
+    case Reason::diverged_dtol: return "it diverged";
+    default: return "it broke down";
+  }
+}
 
 template <class T>
 std::string explain(const Solve<T>& solve) {

@@ -10,4 +10,7 @@ namespace krait::detail {
 template <class T>
 std::string explain(const Solve<T>& solve);
 
+// A few words on why a method was given up.
+std::string remark_on(const Outcome& outcome);
+
 }  // namespace krait::detail

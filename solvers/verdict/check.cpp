@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "exec/scalar_list.hpp"
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/catalogue.hpp"
 
 namespace krait::detail {
 namespace {
@@ -117,9 +117,10 @@ bool Check<T>::is_null_vector(Array<T> x, Scratch<T> scratch) const {
 }
 
 template <class T>
-bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, Scratch<T> scratch) const {
+bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, std::optional<Pc> type,
+                        Scratch<T> scratch) const {
   // A huge x has huge rounding, which does not let the residual fall far. In single precision no residual does.
-  const PreconditionerType<double>& traits = preconditioner_traits(M.type());
+  const PreconditionerType<double>& traits = about(type);
   const double distance = tolerance_.distance(reading);
   const double limit = sizeof(Real<T>) == sizeof(float) ? 0.2 : traits.solves_directly ? 1e-2 : 1e-4;
   if (distance < std::sqrt(epsilon<T>)) return true;

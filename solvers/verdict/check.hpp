@@ -33,7 +33,8 @@ class Check {
   void prepare(const Reading& reading, Point x, Array<T> r) const;
 
   // Whether an x whose residual is all rounding is a good one. One that has run off along a null space is not.
-  bool is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, Scratch<T> scratch) const;
+  bool is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, std::optional<Pc> type,
+                Scratch<T> scratch) const;
 
  private:
   Yardstick yardstick_for(const Settings& settings, Rigour rigour, Array<T> x, Scratch<T> scratch);

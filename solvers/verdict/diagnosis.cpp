@@ -43,7 +43,8 @@ double Diagnosis<T>::norm_of_product_with_ones(Signs signs) const {
 
 template <class T>
 bool Diagnosis<T>::is_at_rounding_level() const {
-  return tolerance_.is_all_rounding(reading()) && solve_.check.is_sound(reading(), solve_.x, solve_.M, solve_.scratch);
+  return tolerance_.is_all_rounding(reading()) &&
+         solve_.check.is_sound(reading(), solve_.x, solve_.M, outcome_.preconditioner, solve_.scratch);
 }
 
 template <class T>
@@ -109,7 +110,7 @@ std::optional<Index> Diagnosis<T>::first_row_not_finite(const Layout& layout, Ar
 
 template <class T>
 bool Diagnosis<T>::is_least_squares_problem() const {
-  return find_type(catalogue().krylov, solve_.choice.ksp_type).needs == Needs::adjoint;
+  return about(solve_.choice.method).needs == Needs::adjoint;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Diagnosis<T>;

@@ -1,11 +1,11 @@
-// Numerical probes of a solve that has ended. They steer the Climber, and explanation.hpp puts them into words.
+// Numerical probes of a solve that has ended. They steer the FallbackSolver, and report/explanation puts them into
+// words.
 #pragma once
 
 #include <optional>
 #include <string>
 
 #include "linalg/arrays/vector_ops.hpp"
-#include "solvers/driver/method_choice.hpp"
 #include "solvers/interface/outcome.hpp"
 #include "solvers/verdict/check.hpp"
 
@@ -20,10 +20,11 @@ struct Solve {
   Array<T> b;
   Array<T> x;
   Scratch<T> scratch;
-  const Choice& choice;
+  const MethodChoice& choice;
   const Settings& settings;
   const std::string& prefix;
   const Outcome& outcome;
+  std::span<const Outcome> attempts;  // With other methods, before this one.
 };
 
 enum class Prospect {

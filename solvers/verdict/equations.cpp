@@ -11,7 +11,7 @@ namespace {
 // The search runs on the host, so it is spared where multigrid does without symmetry.
 template <class T>
 bool may_hide_symmetry(const Matrix<T>& A) {
-  return !A.properties().hermitian && !A.couplings().are_like_diffusion(A.rows().size());
+  return !A.properties().hermitian && !A.couplings().are_like_m_matrix(A.rows().size());
 }
 
 }  // namespace

@@ -5,6 +5,7 @@
 
 #include "linalg/form/standard_form.hpp"
 #include "solvers/interface/operators.hpp"
+#include "solvers/interface/solver_spec.hpp"
 #include "solvers/verdict/null_vectors.hpp"
 
 namespace krait::detail {
@@ -15,6 +16,20 @@ enum class Treatment {
   fixed_first,  // The rows that fix an unknown are solved before a method starts,
   standard,     // and it gets the StandardForm.
 };
+
+// What is done to the system before methods get it.
+template <class T>
+Treatment treatment_for(const SolverSpec& spec, const Settings& settings, const Operators<T>& operators) {
+  if (spec.needs() == Needs::adjoint) return Treatment::least_squares;
+  const bool chooses = !spec.method || (!spec.preconditioner && operators.source);
+  const bool norms_are_users =
+      settings.has_own_test() || spec.norm == NormType::none || spec.wants_spectrum || settings.test == Checking::petsc;
+  if (!spec.presolves.value_or(chooses && !norms_are_users)) return Treatment::as_written;
+
+  // A preconditioner of the user's is made for the matrix as it is written.
+  const bool is_built_in = operators.source && as_matrix(*operators.source) && !about(spec.preconditioner).is_users;
+  return is_built_in ? Treatment::standard : Treatment::fixed_first;
+}
 
 // All but the questions is collective.
 template <class T>

@@ -19,6 +19,13 @@ double ratio(double part, double whole) { return part == 0 ? 0 : part / whole; }
 
 }  // namespace
 
+Rigour rigour_for(const SolverSpec& spec, const Settings& settings, const MethodChoice& choice) {
+  if (settings.has_own_test() || spec.norm == NormType::none || settings.test == Checking::petsc) return Rigour::none;
+  if (choice.is_automatic || settings.test == Checking::strict) return Rigour::strict;
+  const bool claims_nothing = choice.method == Ksp::preonly && !about(spec.preconditioner).solves_directly;
+  return claims_nothing ? Rigour::none : Rigour::usual;
+}
+
 // The default -ksp_atol says nothing of the user's units, so it counts for nothing here.
 Tolerance::Tolerance(const Settings& settings, Rigour rigour, const Yardstick& yardstick)
     : rigour_(rigour),

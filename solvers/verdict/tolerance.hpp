@@ -5,7 +5,7 @@
 
 #include "linalg/form/row_form.hpp"
 #include "solvers/interface/outcome.hpp"
-#include "solvers/interface/settings.hpp"
+#include "solvers/interface/solver_spec.hpp"
 
 namespace krait::detail {
 
@@ -28,6 +28,8 @@ enum class Rigour {
   usual,   // It does, unless x misses the tolerance by more than ten times.
   strict,  // x must meet the tolerance.
 };
+
+Rigour rigour_for(const SolverSpec& spec, const Settings& settings, const MethodChoice& choice);
 
 // How far a solve has come. The check is hardest while going on still gains.
 enum class Stage {

@@ -30,9 +30,7 @@ void check_range(const Option& option, double value, const OptionSpec& spec) {
 }
 
 void check_choice(const Option& option, const OptionSpec& spec) {
-  std::vector<std::string> choices;
-  std::istringstream list{std::string(spec.choices)};
-  for (std::string choice; std::getline(list, choice, '|');) choices.push_back(choice);
+  const std::vector<std::string> choices = choices_in(spec.choices);
   const std::string value = lowercase(option.text());
   if (std::ranges::find(choices, value) != choices.end()) return;
   fail("{}: unknown value {}; the nearest is '{}' (choose from {})", option.title(), quote(option.text()),
@@ -113,6 +111,20 @@ void add_inner(OptionStore& to, const OptionStore& from, std::string_view prefix
 
 }  // namespace
 
+std::vector<std::string> choices_in(std::string_view list) {
+  std::vector<std::string> choices;
+  std::istringstream words{std::string(list)};
+  for (std::string choice; std::getline(words, choice, '|');) choices.push_back(choice);
+  return choices;
+}
+
+// Not fmt::join: on doubles, g++ 13 finds a false overflow in fmt 9.
+std::string with_commas(const std::vector<double>& numbers) {
+  std::string text;
+  for (const double number : numbers) text += fmt::format("{}{}", text.empty() ? "" : ",", number);
+  return text;
+}
+
 void check(const Option& option, const OptionSpec& spec) {
   switch (spec.type) {
     case Type::flag: option.flag(); break;
@@ -173,10 +185,10 @@ OptionReader OptionReader::inner(std::span<const std::string> prefixes) const {
   return reader;
 }
 
-OptionReader OptionReader::with_defaults(const std::string& defaults) const {
+OptionReader OptionReader::with_defaults(const Defaults& defaults) const {
   OptionReader reader = *this;
   reader.defaults_ = {};
-  reader.defaults_.add_text(defaults, {});
+  for (const auto& [name, value] : defaults.values()) reader.defaults_.set(name, value);
   reader.defaults_.add(defaults_);
   return reader;
 }
@@ -202,6 +214,13 @@ double OptionReader::real_or(OptionTable table, std::string_view name, double us
 
 std::string OptionReader::choice(OptionTable table, std::string_view name) const {
   return lowercase(get(table, name).text());
+}
+
+std::optional<int> OptionReader::place_of_choice(OptionTable table, std::string_view name) const {
+  const std::string chosen = choice(table, name);
+  if (chosen.empty()) return std::nullopt;
+  const std::vector<std::string> choices = choices_in(find(table, name)->choices);
+  return static_cast<int>(std::ranges::find(choices, chosen) - choices.begin());
 }
 
 std::string OptionReader::describe_inner(std::string_view inner) const {

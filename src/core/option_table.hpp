@@ -2,6 +2,7 @@
 #pragma once
 
 #include <limits>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -27,6 +28,12 @@ struct OptionSpec {
 
 using OptionTable = std::span<const OptionSpec>;
 
+// The words of a list that is joined by '|'.
+std::vector<std::string> choices_in(std::string_view list);
+
+// As an option of the type `reals` takes them.
+std::string with_commas(const std::vector<double>& numbers);
+
 // Throws unless the option's value is one that the spec allows.
 void check(const Option& option, const OptionSpec& spec);
 
@@ -38,6 +45,41 @@ void check(const OptionStore& options, OptionTable known, std::span<const std::s
 bool is_known(std::string_view name, OptionTable known, std::span<const std::string_view> prefixes = {});
 
 std::string help(std::string_view heading, OptionTable table, std::string_view prefix);
+
+// An option's name together with the type of its value, so that the compiler checks what code sets and reads. An enum's
+// values stand in the order of the choices.
+template <class Value>
+struct Parameter {
+  std::string_view name;
+  std::string_view choices = {};
+};
+
+// Values that Krait chooses for parameters. Whatever the user gives overrides them.
+class Defaults {
+ public:
+  template <class Value>
+  Defaults& set(Parameter<Value> parameter, const std::type_identity_t<Value>& value, std::string_view prefix = {}) {
+    std::string& text = values_[std::string(prefix).append(parameter.name)];
+    if constexpr (requires { name(value); }) {
+      text = name(value);
+    } else if constexpr (std::is_enum_v<Value>) {
+      text = choices_in(parameter.choices).at(static_cast<std::size_t>(value));
+    } else if constexpr (std::is_same_v<Value, bool>) {
+      text = value ? "true" : "false";
+    } else if constexpr (std::is_integral_v<Value>) {
+      text = std::to_string(value);
+    } else {
+      text = with_commas({value});
+    }
+    return *this;
+  }
+
+  const std::map<std::string, std::string>& values() const { return values_; }
+  bool operator==(const Defaults&) const = default;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
 
 // Looks one object's options up in its three sources, each of which overrides those before it: the code's defaults,
 // the run-time options (under the prefix), and what the code has set since.
@@ -53,7 +95,7 @@ class OptionReader {
   OptionReader inner(std::span<const std::string> prefixes) const;
 
   // With further defaults, beneath all others.
-  OptionReader with_defaults(const std::string& defaults) const;
+  OptionReader with_defaults(const Defaults& defaults) const;
 
   // The checked value, or else the table's default.
   Option get(OptionTable table, std::string_view name) const;
@@ -65,6 +107,13 @@ class OptionReader {
   // In lower case; empty if none was given and the table has no default.
   std::string choice(OptionTable table, std::string_view name) const;
 
+  // The same as an enum.
+  template <class Enum>
+  std::optional<Enum> choice(OptionTable table, Parameter<Enum> parameter) const {
+    const std::optional<int> place = place_of_choice(table, parameter.name);
+    return place ? std::optional(static_cast<Enum>(*place)) : std::nullopt;
+  }
+
   // The values in force, as options that can be pasted back.
   enum class Listing { all, given };
   std::string describe(OptionTable table, Listing listing = Listing::all) const;
@@ -73,6 +122,8 @@ class OptionReader {
   std::string describe_inner(std::string_view prefix) const;
 
  private:
+  std::optional<int> place_of_choice(OptionTable table, std::string_view name) const;
+
   const OptionStore* run_time_;
   OptionStore defaults_;
   OptionStore overrides_;

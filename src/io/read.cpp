@@ -47,7 +47,7 @@ std::vector<Vector<T>> columns_of(const Layout& layout, EntryList<Value<T>> entr
 // Balancing the nonzeros preserves the order of the rows, so it can be applied to the user's matrix itself.
 template <class T>
 void even_out_nonzeros(Entries<Value<T>>& A, std::optional<Vector<T>>& b) {
-  std::optional<std::vector<Index>> own = partition(*A.pattern, "nonzeros");
+  std::optional<std::vector<Index>> own = partition(*A.pattern, Partitioning::nonzeros);
   if (!own) return;
   const Move<Value<T>> move(A.pattern->rows, std::move(*own));
   const bool is_square = A.pattern->rows == A.pattern->columns;
@@ -87,7 +87,7 @@ template <class T>
 StoredSystem<T> read_system(const Context& context, const std::string& path) {
   const Turn turn(context);
   const Event event(device_of(context), "MatLoad");
-  const bool balances = requested_partitioning(context) == "nonzeros";
+  const bool balances = requested_partitioning(context) == Partitioning::nonzeros;
   SharedFile file(context, path, largest<T>);
   const FileContents& sizes = file.contents();
   const Layout rows = even_split(context, path, sizes, sizes.rows);

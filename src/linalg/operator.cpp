@@ -3,7 +3,7 @@
 #include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
-#include "linalg/operator/linear_operator.hpp"
+#include "linalg/matrix/matrix.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {
@@ -11,7 +11,7 @@ namespace {
 
 using namespace detail;
 
-// A map that the user's code applies.
+// An operator that the user's function applies.
 template <class T>
 class Callback final : public LinearOperator<Value<T>> {
  public:
@@ -21,8 +21,8 @@ class Callback final : public LinearOperator<Value<T>> {
     require_same_context("Operator", "its rows", rows, "its columns", columns);
   }
 
-  std::string type() const override { return users_function_type; }
-  bool can_be_recorded() const override { return false; }
+  std::string type() const override { return "shell"; }
+  OperatorTraits own_traits() const override { return {.needs_host = true}; }
 
   void apply(const Value<T>* x, Value<T>* y) const override {
     const Event event(this->device(), "UserOperator");
@@ -76,13 +76,13 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
   constexpr const char* call = "Operator::apply";
   require_same_layout(call, "x", x.layout(), "the operator's columns", column_layout());
   require_same_layout(call, "y", y.layout(), "the operator's rows", row_layout());
+  Matrix<Value<T>>* source = impl_->source_matrix();
   context().agree([&] {
-    impl_->require_assembled(call);
+    if (source) source->require_assembled(call);
     require_apart(call, "x and y", x, y);
   });
   impl_->device().comm().abort_on_lone_error([&] {
-    impl_->notice_changes_once_a_solve();
-    impl_->follow_matrix();
+    if (source) source->notice_changes_once_a_solve();
     impl_->prepare();
     impl_->apply(array_of(x).data, data_of(y).entries);
   });
@@ -92,13 +92,14 @@ void Operator<T>::apply(const Vector<T>& x, Vector<T>& y) const {
 template <class T>
 void Operator<T>::set_null_space(const NullSpace<T>& space) {
   const Turn turn(context());
-  operator_of(*this)->set_null_space(subspace_of(space, "Operator::set_null_space", column_layout()));
+  operator_of(*this)->change_hints().null_space = subspace_of(space, "Operator::set_null_space", column_layout());
 }
 
 template <class T>
 void Operator<T>::set_near_null_space(const NullSpace<T>& space) {
   const Turn turn(context());
-  operator_of(*this)->set_near_null_space(subspace_of(space, "Operator::set_near_null_space", column_layout()));
+  operator_of(*this)->change_hints().near_null_space =
+      subspace_of(space, "Operator::set_near_null_space", column_layout());
 }
 
 template <class T>

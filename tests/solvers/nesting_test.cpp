@@ -1,7 +1,7 @@
 // Any solver runs in any place that takes one.
 #include <fmt/core.h>
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/catalogue.hpp"
 #include "support/catch.hpp"
 #include "support/dense.hpp"
 #include "support/solvers.hpp"
@@ -53,7 +53,8 @@ TEST_CASE("Every Krylov method nests") {
 TEST_CASE("Every preconditioner nests") {
   const auto [outer, prefix] = each_place();
   for (const auto& preconditioner : built_in().preconditioners) {
-    if (preconditioner.name == "fieldsplit") continue;  // Only a matrix with blocks hands fields down.
+    // Only a matrix with blocks hands fields down, and none its grids.
+    if (preconditioner.name == "fieldsplit" || preconditioner.name == "mg") continue;
     const std::string named = fmt::format("-{}pc_type {}", prefix, preconditioner.name);
     check_solves(fmt::format("{} {}", outer, named), named);
   }

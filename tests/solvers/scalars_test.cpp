@@ -10,7 +10,7 @@ using namespace test;
 
 namespace {
 
-using Double = std::complex<double>;
+using Wide = std::complex<double>;
 using WideValues = std::vector<Wide>;
 
 template <class T>

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/catalogue.hpp"
 
 namespace test {
 namespace {
@@ -56,6 +56,7 @@ std::vector<std::string> all_pairs() {
     for (const auto& variant : method.variants) {
       if (variant.norm == krait::detail::NormType::none) continue;
       for (const auto& preconditioner : built_in.preconditioners) {
+        if (preconditioner.name == "mg") continue;  // It needs grids, and has tests of its own.
         if (method.needs == Needs::adjoint && preconditioner.name == "fieldsplit") continue;  // A^H A has no fields.
         const std::string pair = fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
                                              name(variant.side), name(variant.norm), preconditioner.name);

@@ -1,8 +1,9 @@
-#include "solvers/multigrid/coarsening/classical.hpp"
-
+// Classical coarsening: PMIS picks the coarse points (De Sterck, Yang and Heys, 2006), and the others interpolate from
+// them by "ext+e", in the form of a matrix product (Li, Sjögreen and Yang, 2021).
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/spgemm/spgemm.hpp"
+#include "solvers/multigrid/coarsening/coarsening.hpp"
+#include "solvers/multigrid/coarsening/graph.hpp"
 #include "solvers/multigrid/coarsening/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -59,11 +60,10 @@ GhostedCsr<T> relaxation(const GhostedCsr<T>& matrix, const StrengthView<T>& str
       KRAIT_LAMBDA(Local i, Offset k) { return number[i] >= 0 ? T{1} : A.values[k] * factor[i]; });
 }
 
-}  // namespace
-
+// Each step reaches one coupling further. Aggressive coarsening needs two.
 template <class T>
 GhostedCsr<T> classical_prolongation(const GhostedCsr<T>& A, const Exchange& halo, const StrengthView<T>& strength,
-                                     const Index* coarse_number, const Layout& coarse, const amg::Coarsening& how) {
+                                     const Index* coarse_number, const Layout& coarse, int steps, int most_entries) {
   Executor& exec = A.exec();
   const Event event(exec, "MGInterpolation");
   const Buffer<T> shares = make_buffer<T>(exec, A.block.cols);
@@ -71,16 +71,50 @@ GhostedCsr<T> classical_prolongation(const GhostedCsr<T>& A, const Exchange& hal
   exec.comm().share_errors([&] { renumber(P, coarse, coarse_number); });
   P = truncated(std::move(P), 32);  // A hub's row would be copied into each of its neighbours'.
   fill_ghosts(exec, halo, shares);
-  for (int step = 0; step < how.smoothing_steps; ++step) {
+  for (int step = 0; step < steps; ++step) {
     P = spgemm(relaxation(A, strength, coarse_number, step == 0 ? shares.data() : nullptr), std::move(P));
-    P = truncated(std::move(P), how.most_entries);
+    P = truncated(std::move(P), most_entries);
   }
   return P;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                                   \
-  template GhostedCsr<T> classical_prolongation(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>&, \
-                                                const Index*, const Layout&, const amg::Coarsening&);
+template <class T>
+class Classical final : public Coarsening<T> {
+ public:
+  explicit Classical(const amg::Parameters& parameters)
+      : parameters_(parameters),
+        aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 0)),
+        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 4)) {}
+
+  std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
+    const int distance = level < aggressive_levels_ ? 2 : 1;
+    const double threshold = parameters_.threshold(level).value_or(parameters_.usual_relative_threshold());
+    const Strength<T> strength = strength_of(A, halo, {Measure::negative, threshold});
+    const Roots roots = choose_roots(graph_of(A, halo, strength.view, Merits::influence), distance);
+    const std::optional<Layout> coarse = coarse_layout(A.rows, roots.counts, 1, parameters_);
+    if (!coarse) return std::nullopt;
+    return symmetric_transfers(
+        classical_prolongation(A, halo, strength.view, roots.numbers.data(), *coarse, distance, most_entries_));
+  }
+
+  std::string describe() const override {
+    return parameters_.as_option("pc_gamg_aggressive_coarsening", aggressive_levels_);
+  }
+
+ private:
+  const amg::Parameters& parameters_;
+  int aggressive_levels_, most_entries_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Coarsening<T>> classical(const Matrix<T>& /*finest*/, const amg::Parameters& parameters) {
+  return std::make_unique<Classical<T>>(parameters);
+}
+
+#define KRAIT_INSTANTIATE(T) \
+  template std::unique_ptr<Coarsening<T>> classical(const Matrix<T>&, const amg::Parameters&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

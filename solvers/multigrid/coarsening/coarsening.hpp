@@ -1,29 +1,53 @@
+// What a coarsening must offer, and helpers for one. All is collective.
 #pragma once
 
+#include <bit>
+#include <numeric>
 #include <optional>
 
-#include "solvers/multigrid/coarsening/aggregation.hpp"
+#include "linalg/spgemm/spgemm.hpp"
+#include "solvers/multigrid/parameters.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Finds each level's interpolation in turn. All is collective.
+// Between a level and the next coarser one, whose layout is that of the prolongation's columns.
 template <class T>
-class Coarsener {
- public:
-  Coarsener(const LinearOperator<T>& finest, const amg::Parameters& parameters);
-
-  // None if this level is the coarsest.
-  std::optional<Entries<T>> next(const GhostedCsr<T>& A, const Exchange& halo);
-
- private:
-  std::optional<Layout> coarse_layout(const Layout& fine, const Roots& roots, int block_size) const;
-  std::optional<GhostedCsr<T>> by_aggregation(const GhostedCsr<T>& A, const Exchange& halo, const amg::Coarsening& how);
-  std::optional<GhostedCsr<T>> classically(const GhostedCsr<T>& A, const Exchange& halo,
-                                           const amg::Coarsening& how) const;
-
-  const amg::Parameters& parameters_;
-  NearNullSpace<T> modes_;
-  int level_ = 0;
+struct Transfers {
+  Entries<T> prolongation, restriction;
 };
+
+// Finds each level's transfers in turn, from the finest down.
+template <class T>
+class Coarsening {
+ public:
+  virtual ~Coarsening() = default;
+
+  // Returns none, on all ranks, if this level is to be the coarsest. `halo` fills the ghosts of A's columns.
+  virtual std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) = 0;
+
+  // Neither is collective. Whether each restriction is its prolongation's adjoint; and its parameters, for -ksp_view.
+  virtual bool is_symmetric() const { return true; }
+  virtual std::string describe() const { return {}; }
+};
+
+// With the restriction P^H.
+template <class T>
+Transfers<T> symmetric_transfers(GhostedCsr<T> P) {
+  Entries<T> prolongation = split(std::move(P)), restriction = adjoint(prolongation);
+  return {std::move(prolongation), std::move(restriction)};
+}
+
+// For so many coarse nodes on each rank; or none, if that would hardly shrink the level. Where rows are few, the first
+// rank of each group takes those of the whole group. The numbering stays, and the products with P move the data.
+inline std::optional<Layout> coarse_layout(const Layout& fine, const std::vector<Index>& nodes, int block_size,
+                                           const amg::Parameters& parameters) {
+  const Index rows = block_size * std::reduce(nodes.begin(), nodes.end()), ranks = std::ssize(nodes);
+  if (rows == 0 || double(rows) > 0.9 * double(fine.size())) return std::nullopt;
+  const Index wanted = std::clamp<Index>(rows / parameters.rows_for_a_rank, 1, ranks);
+  const Index group = std::bit_ceil(std::uint64_t((ranks + wanted - 1) / wanted)), rank = fine.context().rank();
+  const Index own =
+      rank % group == 0 ? std::reduce(nodes.begin() + rank, nodes.begin() + std::min(rank + group, ranks)) : 0;
+  return Layout::from_local_size(fine.context(), block_size * own, block_size);
+}
 
 }  // namespace krait::detail::KRAIT_BACKEND

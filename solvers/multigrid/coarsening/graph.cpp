@@ -77,7 +77,7 @@ Roots number_roots(const Graph& graph, const Key* keys) {
 }  // namespace
 
 template <class T>
-Strength<T> strength_of(const GhostedCsr<T>& matrix, const Exchange& halo, const amg::Coarsening& how) {
+Strength<T> strength_of(const GhostedCsr<T>& matrix, const Exchange& halo, const StrengthRule& rule) {
   using R = Real<T>;
   Executor& exec = matrix.exec();
   const Event event(exec, "MGStrength");
@@ -85,15 +85,15 @@ Strength<T> strength_of(const GhostedCsr<T>& matrix, const Exchange& halo, const
   Strength<T> strength{make_buffer<T>(exec, A.cols), make_buffer<R>(exec, A.cols), {}};
   T* factors = strength.factors.data();
   R* cutoffs = strength.cutoffs.data();
-  const StrengthView<T> view = strength.view = {A, how.measure, factors, cutoffs};
+  const StrengthView<T> view = strength.view = {A, rule.measure, factors, cutoffs};
   exec.for_each(
       A.rows, KRAIT_LAMBDA(Local i) {
         const T d = A.at(i, i);
-        factors[i] = d == T{} ? T{} : view.measure == amg::Measure::negative ? T{-1} / d : T(1 / std::sqrt(abs(d)));
+        factors[i] = d == T{} ? T{} : view.measure == Measure::negative ? T{-1} / d : T(1 / std::sqrt(abs(d)));
       });
   fill_ghosts(exec, halo, strength.factors);
   // The margins keep a coupling that lies exactly on a threshold on one side of it.
-  const R relative = R(how.relative_threshold * (1 - 1e-4)), least = R(how.threshold * (1 + 1e-4));
+  const R relative = R(rule.relative_threshold * (1 - 1e-4)), least = R(rule.threshold * (1 + 1e-4));
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
         const auto row = team.sum<RowCouplings<R>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
@@ -107,15 +107,15 @@ Strength<T> strength_of(const GhostedCsr<T>& matrix, const Exchange& halo, const
 }
 
 template <class T>
-Graph graph_of(const GhostedCsr<T>& matrix, const Exchange& halo, const StrengthView<T>& strength, amg::Family family) {
+Graph graph_of(const GhostedCsr<T>& matrix, const Exchange& halo, const StrengthView<T>& strength, Merits kind) {
   Executor& exec = matrix.exec();
   const Event event(exec, "MGGraph");
   const BlockView A = matrix.view();
   Graph graph{select<float>(
                   matrix, KRAIT_LAMBDA(Local row, Offset k) { return strength.is_strong(row, k); },
                   KRAIT_LAMBDA(Local row, Offset k) { return float(strength.size(row, A.columns[k], k)); }),
-              halo, make_buffer<int>(exec, family == amg::Family::classical ? A.rows : 0)};
-  if (family != amg::Family::classical) return graph;
+              halo, make_buffer<int>(exec, kind == Merits::influence ? A.rows : 0)};
+  if (kind != Merits::influence) return graph;
   // How many rows depend on this one, if a_ji is near a_ij. That spares a transpose.
   int* merits = graph.merits.data();
   for_each_team(
@@ -174,9 +174,9 @@ void grow_aggregates(const Graph& graph, int distance, Buffer<Index>& numbers) {
   }
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                       \
-  template Strength<T> strength_of(const GhostedCsr<T>&, const Exchange&, const amg::Coarsening&); \
-  template Graph graph_of(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>&, amg::Family);
+#define KRAIT_INSTANTIATE(T)                                                                    \
+  template Strength<T> strength_of(const GhostedCsr<T>&, const Exchange&, const StrengthRule&); \
+  template Graph graph_of(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>&, Merits);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

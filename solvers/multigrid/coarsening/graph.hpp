@@ -5,7 +5,6 @@
 #pragma once
 
 #include "linalg/spgemm/ghosted_csr.hpp"
-#include "solvers/multigrid/parameters.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -16,17 +15,30 @@ KRAIT_INLINE std::int64_t rounded_size(float size) {
   return (bits + (1U << 11)) >> 12 & 0x7ffff;
 }
 
+// The size of a coupling.
+enum class Measure {
+  negative,   // -a_ij / a_ii
+  by_row,     // |a_ij / a_ii|
+  symmetric,  // |a_ij| / sqrt |a_ii a_jj|, which a scaling of the unknowns leaves as it is.
+};
+
+struct StrengthRule {
+  Measure measure;
+  double relative_threshold;  // A strong coupling has at least this share of its row's strongest,
+  double threshold = 0;       // and more than this size.
+};
+
 template <class T>
 struct StrengthView {
   CsrView<T> A;
-  amg::Measure measure;
+  Measure measure;
   const T* factors;        // -1 / a_ii for Measure::negative, and else 1 / sqrt |a_ii|.
   const Real<T>* cutoffs;  // The least size of a strong coupling in each row.
 
   // Of the entry at k, as the row `from` sees it.
   KRAIT_INLINE Real<T> size(Local from, Local to, Offset k) const {
-    if (measure == amg::Measure::negative) return real(A.values[k] * factors[from]);
-    return abs(A.values[k]) * real(factors[from]) * real(factors[measure == amg::Measure::symmetric ? to : from]);
+    if (measure == Measure::negative) return real(A.values[k] * factors[from]);
+    return abs(A.values[k]) * real(factors[from]) * real(factors[measure == Measure::symmetric ? to : from]);
   }
 
   KRAIT_INLINE bool is_strong(Local row, Offset k) const {
@@ -44,7 +56,7 @@ struct Strength {
 };
 
 template <class T>
-Strength<T> strength_of(const GhostedCsr<T>& A, const Exchange& halo, const amg::Coarsening& how);
+Strength<T> strength_of(const GhostedCsr<T>& A, const Exchange& halo, const StrengthRule& rule);
 
 struct Graph {
   GhostedCsr<float> edges;  // The strong couplings, with their sizes.
@@ -52,8 +64,11 @@ struct Graph {
   Buffer<int> merits;  // If there are any, nodes with more become roots first.
 };
 
+// With merits, a node is a better root the more others depend on it strongly.
+enum class Merits { none, influence };
+
 template <class T>
-Graph graph_of(const GhostedCsr<T>& A, const Exchange& halo, const StrengthView<T>& strength, amg::Family family);
+Graph graph_of(const GhostedCsr<T>& A, const Exchange& halo, const StrengthView<T>& strength, Merits kind);
 
 struct Roots {
   Buffer<Index> numbers;      // For each node and ghost: its place among all ranks' roots, or -1.

@@ -232,6 +232,12 @@ class Ops final : public FormOps<T> {
         });
   }
 
+  void solve_identities(Device& device, const MatrixView<T>& A, RowsView rows, const T* b, T* x) const override {
+    executor(device).for_each(
+        rows.count,
+        KRAIT_LAMBDA(Local i) { x[i] = rows.facts[i].kind == RowKind::identity ? b[i] / A.diagonal(i) : T{}; });
+  }
+
   void trim_fixed(Device& device, RowsView rows, const T* b, T* r) const override {
     executor(device).for_each(
         rows.count, KRAIT_LAMBDA(Local i) {

@@ -111,6 +111,9 @@ class FormOps {
                            T* solved) const = 0;
   virtual void copy_fixed(Device& device, RowsView rows, const T* from, T* to) const = 0;
 
+  // x = b / a_ii in the identity rows, and 0 in all others.
+  virtual void solve_identities(Device& device, const MatrixView<T>& A, RowsView rows, const T* b, T* x) const = 0;
+
   // Put zeros where a residual is mere rounding: in the fixed rows; or wherever it is within `factor` times `noise`.
   virtual void trim_fixed(Device& device, RowsView rows, const T* b, T* r) const = 0;
   virtual void trim(Device& device, Array<T> r, double factor, const T* noise) const = 0;

@@ -42,6 +42,13 @@ bool StandardForm<T>::differs(const RowForm<T>& form, const Matrix<T>& A) {
 }
 
 template <class T>
+bool StandardForm<T>::is_hidden_in(const Matrix<T>& A, RowForm<T>& form) {
+  if (looks_definite(A)) return false;
+  form.analyse(A);
+  return differs(form, A);
+}
+
+template <class T>
 void StandardForm<T>::copy_entries(const Matrix<T>& A, bool needs_whole_diagonal) {
   Device& device = A.device();
   if (!S_) S_ = std::make_shared<Matrix<T>>(A.rows(), A.columns());
@@ -49,9 +56,7 @@ void StandardForm<T>::copy_entries(const Matrix<T>& A, bool needs_whole_diagonal
     S_->replace({});
     device.comm().share_errors([&] { S_->replace({A.entries().pattern, A.values().clone("a presolved matrix")}); });
     S_->set_users_rows([&A](Index row) { return A.users_row(A.rows().first() + row); });
-    S_->set_null_space(A.null_space());
-    S_->set_near_null_space(A.near_null_space());
-    S_->set_fields(A.fields());
+    S_->change_hints() = A.hints();
     of_version_ = A.version();
   } else if (S_->entries().pattern == A.entries().pattern) {
     device.copy(S_->values().data(), A.values().data(), A.values().bytes());

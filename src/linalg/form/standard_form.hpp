@@ -17,6 +17,10 @@ class StandardForm {
   // Whether the matrix of these rows is not in that form already.
   static bool differs(const RowForm<T>& form, const Matrix<T>& A);
 
+  // Collective. Whether that matters to the choice of a method. A Hermitian matrix whose diagonal has one sign shows
+  // its kind as it is, and is spared the analysis; any other leaves its own in `form`.
+  static bool is_hidden_in(const Matrix<T>& A, RowForm<T>& form);
+
   // Collective. Comes first, and again after any change of A, with its new form.
   void follow(const Matrix<T>& A, RowForm<T>& form);
 
@@ -25,6 +29,8 @@ class StandardForm {
   void follow_alike(const Matrix<T>& P, RowForm<T>& form, const StandardForm& model);
 
   const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }
+
+  const RowFactors& factors() const { return factors_; }
 
   // r = f r
   void scale(const RowForm<T>& form, T* r) const;

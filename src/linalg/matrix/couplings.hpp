@@ -25,7 +25,7 @@ struct Couplings {
   }
 
   // Whether it is nearly an M-matrix: the couplings mostly oppose the diagonal, and on average barely outweigh it.
-  bool are_like_diffusion(Index rows) const { return positive <= 0.1 * total && total <= 1.3 * double(rows); }
+  bool are_like_m_matrix(Index rows) const { return positive <= 0.1 * total && total <= 1.3 * double(rows); }
 
   double middle() const { return power_of_two_near(std::sqrt(least_diagonal.value) * std::sqrt(largest_entry.value)); }
 

@@ -132,6 +132,13 @@ void Matrix<T>::notice_changes() {
 }
 
 template <class T>
+void Matrix<T>::notice_changes_once_a_solve() {
+  if (this->is_held() || noticed_at_ >= WithinSolve::since()) return;
+  notice_changes();
+  noticed_at_ = new_stamp();
+}
+
+template <class T>
 const MatrixProperties& Matrix<T>::properties() const {
   if (!properties_) properties_ = properties_of(*this);
   return *properties_;

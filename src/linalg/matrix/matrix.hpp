@@ -187,19 +187,29 @@ class Matrix final : public LinearOperator<T> {
 
   void drop_caches();
 
+  // Not collective. Throws if it is not assembled on this rank.
+  void require_assembled(std::string_view call) const;
+
+  // Collective. Looks for changes that the user has made to borrowed values without saying so.
+  void notice_changes();
+
+  // Collective. The same, the first time that a solve's callbacks use the matrix: the solve cannot know of it before.
+  void notice_changes_once_a_solve();
+
+  // Rises with any change of the values.
+  Stamp values_version() const { return values_version_; }
+
   std::string type() const override { return "csr"; }
   std::string describe() const override;
-  void require_assembled(std::string_view call) const override;
-  void notice_changes() override;
-  void prepare() override;
-  Stamp values_version() const override { return values_version_; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
+  Matrix* source_matrix() const override { return const_cast<Matrix*>(this); }
   bool looks_positive_definite() const override;
-
+  void prepare() override;
   void apply(const T* x, T* y) const override { spmv_->multiply(x, y); }
 
  private:
   Entries<T> entries_;
-  Stamp values_version_ = 0;
+  Stamp values_version_ = 0, noticed_at_ = 0;
   std::optional<ValueSource<T>> source_;
   std::unique_ptr<BlockLog<T>> noted_;
   mutable std::optional<MatrixProperties> properties_;
@@ -212,10 +222,31 @@ class Matrix final : public LinearOperator<T> {
   std::function<Index(Index)> users_row_;
 };
 
-// Null if the map is no matrix.
+// Null if the operator is no matrix.
 template <class T>
-const Matrix<T>* as_matrix(const LinearOperator<T>& map) {
-  return dynamic_cast<const Matrix<T>*>(&map);
+const Matrix<T>* as_matrix(const LinearOperator<T>& A) {
+  return dynamic_cast<const Matrix<T>*>(&A);
+}
+
+// Collective. Whether it is Hermitian, and its diagonal has one sign.
+template <class T>
+bool looks_definite(const Matrix<T>& A) {
+  const MatrixProperties& found = A.properties();
+  return found.hermitian && found.zero_diagonals == 0 &&
+         (found.positive_diagonals == 0 || found.positive_diagonals == A.rows().size());
+}
+
+// Rises with any change of the operator, in its values too.
+template <class T>
+Stamp last_change(const LinearOperator<T>& A) {
+  return std::max(A.version(), A.source_matrix() ? A.source_matrix()->values_version() : 0);
+}
+
+template <class T>
+std::shared_ptr<Matrix<T>> matrix_with(Entries<T> entries) {
+  auto A = std::make_shared<Matrix<T>>(entries.pattern->rows, entries.pattern->columns);
+  A->replace(std::move(entries));
+  return A;
 }
 
 template <class T>

@@ -21,9 +21,21 @@ MovedMatrix<T>::MovedMatrix(const Move<T>& move, const Matrix<T>& A)
     : move_(move), A_(A), B_(std::make_shared<Matrix<T>>(move.to(), move.to())) {
   follow_values();
   B_->set_users_rows([rows = move.rows()](Index row) { return (*rows)[row]; });
-  B_->set_null_space(moved(A.null_space()));
-  B_->set_near_null_space(moved(A.near_null_space()));
-  B_->set_fields(moved(A.fields()));
+  B_->change_hints() = {moved(A.null_space()), moved(A.near_null_space()), moved(A.hints().fields),
+                        moved(A.hints().grids)};
+}
+
+// Only the finest grid's unknowns move.
+template <class T>
+std::vector<GridTransfer<T>> MovedMatrix<T>::moved(std::vector<GridTransfer<T>> grids) const {
+  if (grids.empty()) return grids;
+  const auto product = [](const Matrix<T>& left, const Matrix<T>& right) {
+    return matrix_with(CachedSpgemm<T>()(left.entries(), right.entries()));
+  };
+  auto& [P, R] = grids.front();
+  P = product(move_.there(), *P);
+  if (R) R = product(*R, move_.back());
+  return grids;
 }
 
 template <class T>

@@ -25,7 +25,7 @@ class Move {
   std::shared_ptr<Matrix<T>> R_, R_transposed_;
 };
 
-// R A R^T, with A's null spaces and fields. Its messages name rows by their numbers in A.
+// R A R^T, with A's hints. Its messages name rows by their numbers in A.
 template <class T>
 class MovedMatrix {
  public:
@@ -39,6 +39,7 @@ class MovedMatrix {
  private:
   Subspace<T> moved(const Subspace<T>& space) const;
   std::vector<FieldRows> moved(const std::vector<FieldRows>& fields) const;
+  std::vector<GridTransfer<T>> moved(std::vector<GridTransfer<T>> grids) const;
 
   const Move<T>& move_;
   const Matrix<T>& A_;

@@ -95,18 +95,24 @@ std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
 
 }  // namespace
 
-std::string requested_partitioning(const Context& context) {
-  std::string type = OptionReader(store(context.options())).choice(matrix_options(), "mat_partitioning_type");
-  if (type == "metis" && !can_cut_graphs())
+std::string_view name(Partitioning type) {
+  return type == Partitioning::even ? "even" : type == Partitioning::metis ? "metis" : "nonzeros";
+}
+
+Partitioning requested_partitioning(const Context& context) {
+  Partitioning type = OptionReader(store(context.options()))
+                          .choice(matrix_options(), Parameter<Partitioning>{"mat_partitioning_type"})
+                          .value();
+  if (type == Partitioning::metis && !can_cut_graphs())
     fail("-mat_partitioning_type metis is not available: this Krait was built without METIS");
   return type;
 }
 
-std::optional<std::vector<Index>> partition(const Pattern& A, const std::string& type) {
+std::optional<std::vector<Index>> partition(const Pattern& A, Partitioning type) {
   const Communicator& comm = device_of(A.rows.context()).comm();
-  if (type == "even" || comm.size() == 1 || A.nonzeros == 0) return std::nullopt;
+  if (type == Partitioning::even || comm.size() == 1 || A.nonzeros == 0) return std::nullopt;
   const int block_size = A.rows.block_size();
-  const bool cuts = type == "metis" && A.rows.size() / block_size >= least_nodes_for_a_cut * comm.size();
+  const bool cuts = type == Partitioning::metis && A.rows.size() / block_size >= least_nodes_for_a_cut * comm.size();
   const std::vector<int> owners = cuts ? by_graph(comm, A) : by_nonzeros(comm, A);
   if (comm.combine(std::ssize(owners) - std::ranges::count(owners, comm.rank())) == 0) return std::nullopt;
   Mail<Index> moving;

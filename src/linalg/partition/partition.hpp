@@ -9,10 +9,13 @@
 
 namespace krait::detail {
 
+enum class Partitioning { even, nonzeros, metis };
+std::string_view name(Partitioning type);
+
 // The value of -mat_partitioning_type. Throws if this build lacks it.
-std::string requested_partitioning(const Context& context);
+Partitioning requested_partitioning(const Context& context);
 
 // Collective. The sorted global rows that this rank should own, or nothing if no row has to move.
-std::optional<std::vector<Index>> partition(const Pattern& A, const std::string& type);
+std::optional<std::vector<Index>> partition(const Pattern& A, Partitioning type);
 
 }  // namespace krait::detail

@@ -3,7 +3,7 @@
 
 #include <krait/mpi.hpp>
 
-#include "solvers/interface/methods.hpp"
+#include "solvers/interface/catalogue.hpp"
 #include "support/catch.hpp"
 #include "support/systems.hpp"
 
@@ -16,15 +16,15 @@ class Levels {
  public:
   Levels(const Matrix& A, const krait::Options& options, detail::Rounding rounding = detail::Rounding::refused) {
     const detail::OptionReader reader(detail::store(options));
-    const auto& type = detail::find_preconditioner<double>(detail::device_of(A.context()).backend(), "gamg");
+    const auto& type = detail::preconditioner_type<double>(detail::device_of(A.context()).backend(), detail::Pc::gamg);
     hierarchy_ = std::dynamic_pointer_cast<detail::amg::Hierarchy<double>>(
         type.make({*detail::operator_of(A), reader, rounding}));
   }
 
   int count() const { return hierarchy_->levels(); }
   Matrix matrix(int level) const { return wrap(hierarchy_->matrix(level)); }
-  Matrix interpolation(int level) const { return wrap(hierarchy_->interpolation(level)); }
-  detail::LinearOperator<double>& map() const { return *hierarchy_; }
+  Matrix prolongation(int level) const { return wrap(hierarchy_->prolongation(level)); }
+  detail::Preconditioner<double>& preconditioner() const { return *hierarchy_; }
 
  private:
   static Matrix wrap(detail::Entries<double> entries) {
@@ -103,14 +103,14 @@ TEST_CASE("Each coarse matrix is the Galerkin product, also after new values") {
   Matrix A = krait::gallery<double>(context(), problem).matrix;
   const Levels levels(A, options, rounding);
   REQUIRE(levels.count() >= 3);
-  const double tolerance = levels.map().rounds() ? 1e-5 : 1e-13;
+  const double tolerance = levels.preconditioner().traits().has_lower_precision ? 1e-5 : 1e-13;
   for (int turn = 0; turn < 2; ++turn) {
     for (int at = 0; at + 1 < levels.count(); ++at) {
-      CHECK(galerkin_error(at == 0 ? A : levels.matrix(at), levels.interpolation(at), levels.matrix(at + 1)) <
+      CHECK(galerkin_error(at == 0 ? A : levels.matrix(at), levels.prolongation(at), levels.matrix(at + 1)) <
             tolerance);
     }
     A.shift(0.5);
-    CHECK(levels.map().refresh(*detail::operator_of(A)));
+    CHECK(levels.preconditioner().update(*detail::operator_of(A)));
   }
 }
 
@@ -123,7 +123,7 @@ TEST_CASE("Every back end, on any number of ranks, builds the hierarchy that one
   REQUIRE(here.count() == alone.count());
   for (int at = 0; at + 1 < here.count(); ++at) {
     CAPTURE(at);
-    CHECK(is_part_of(here.interpolation(at), alone.interpolation(at)));
+    CHECK(is_part_of(here.prolongation(at), alone.prolongation(at)));
     CHECK(is_part_of(here.matrix(at + 1), alone.matrix(at + 1)));
   }
   const Matrix coarsest = here.matrix(here.count() - 1);
@@ -136,7 +136,7 @@ TEST_CASE("Every level interpolates the constants of a Neumann problem") {
   const Levels levels(distribute(neumann(24)), options);
   REQUIRE(levels.count() >= 3);
   for (int at = 0; at + 1 < levels.count(); ++at) {
-    const Matrix P = levels.interpolation(at);
+    const Matrix P = levels.prolongation(at);
     Vector ones = P.right_vector(), interpolated = P.left_vector();
     ones.fill(1);
     P.apply(ones, interpolated);
@@ -150,9 +150,8 @@ TEST_CASE("Aggregation interpolates rigid-body modes from the coarsest level") {
   const Levels levels(A,
                       std::string(GENERATE("", "-pc_gamg_agg_nsmooths 0", "-pc_gamg_aggressive_coarsening 0")) + deep);
   REQUIRE(levels.count() >= 3);
-  Matrix P = levels.interpolation(0);
-  for (int at = 1; at + 1 < levels.count(); ++at)
-    P = krait::SparseProduct<double>(P, levels.interpolation(at)).matrix();
+  Matrix P = levels.prolongation(0);
+  for (int at = 1; at + 1 < levels.count(); ++at) P = krait::SparseProduct<double>(P, levels.prolongation(at)).matrix();
   const krait::NullSpace<double> modes = A.null_space().value();
   for (const Vector& mode : modes.basis()) CHECK(distance_from_range(P, mode) < 1e-8);
   CHECK(distance_from_range(P, distribute(random_values(A.rows()), A.row_layout())) > 0.5);

@@ -1,11 +1,21 @@
-#include "solvers/multigrid/coarsening/aggregation.hpp"
-
+// Smoothed aggregation (Vaněk, Mandel and Brezina, 1996). Nodes are grouped into aggregates, the near-null space is cut
+// into a piece for each, which gives the tentative prolongation, and a damped Jacobi step smooths that.
 #include "exec/event_log.hpp"
 #include "exec/scalar_list.hpp"
-#include "linalg/spgemm/spgemm.hpp"
+#include "solvers/multigrid/coarsening/coarsening.hpp"
+#include "solvers/multigrid/coarsening/graph.hpp"
+#include "solvers/multigrid/coarsening/nodes.hpp"
+#include "solvers/multigrid/coarsening/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
+
+// The vectors, or modes, that a level's prolongation must reproduce.
+template <class T>
+struct NearNullSpace {
+  int count = 0;
+  Buffer<T> values;  // Row by row.
+};
 
 // Row i holds the modes' entries there, in the columns of its node's aggregate.
 template <class T>
@@ -72,8 +82,7 @@ NearNullSpace<T> constant_modes(Executor& exec, Local rows, int count) {
   return modes;
 }
 
-}  // namespace
-
+// The matrix's near-null space or null space; or else a constant for each unknown of a node.
 template <class T>
 NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
   Executor& exec = executor(A.device());
@@ -92,7 +101,8 @@ NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
   return modes;
 }
 
-// The pieces are made orthonormal through their Gram matrices, which a product finds wherever their rows lie.
+// The pieces are made orthonormal through their Gram matrices, which a product finds wherever their rows lie. On
+// return, `modes` holds the coarse level's near-null space, which the result maps to the fine one.
 template <class T>
 GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
                                      NearNullSpace<T>& modes) {
@@ -117,6 +127,7 @@ GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_
   return spgemm(Z, std::move(gram));
 }
 
+// I - omega D^-1 A. For a scalar problem, given its strength, weak couplings are first lumped onto the diagonal.
 template <class T>
 GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange& halo,
                                     const StrengthView<T>* given_strength, const NearNullSpace<T>& modes) {
@@ -125,7 +136,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const CsrView<T> A = matrix.view();
   const bool filters = given_strength != nullptr;
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
-  // A row that couples to all would make the interpolation, and then the coarse matrix, dense.
+  // A row that couples to all would make the prolongation, and then the coarse matrix, dense.
   const Index entries = exec.comm().combine(Index{A.entries});
   const Index longest = 1000 + 20 * entries / std::max<Index>(matrix.rows.size(), 1);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
@@ -159,11 +170,70 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
       });
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                                    \
-  template NearNullSpace<T> near_null_space_of(const LinearOperator<T>&);                                       \
-  template GhostedCsr<T> tentative_prolongation(const Layout&, const Index*, const Layout&, NearNullSpace<T>&); \
-  template GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>*,   \
-                                               const NearNullSpace<T>&);
+template <class T>
+class Aggregation final : public Coarsening<T> {
+ public:
+  Aggregation(const Matrix<T>& finest, const amg::Parameters& parameters)
+      : parameters_(parameters),
+        aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 30)),
+        smoothing_steps_(
+            parameters.integer_or("pc_gamg_agg_nsmooths", parameters.facts.needs_cautious_multigrid() ? 0 : 1)),
+        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 16)),
+        modes_(near_null_space_of(finest)) {}
+
+  std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
+    std::optional<GhostedCsr<T>> P = prolongation(A, halo, level);
+    return P ? std::optional(symmetric_transfers(std::move(*P))) : std::nullopt;
+  }
+
+  std::string describe() const override {
+    return parameters_.as_option("pc_gamg_aggressive_coarsening", aggressive_levels_) +
+           parameters_.as_option("pc_gamg_agg_nsmooths", smoothing_steps_);
+  }
+
+ private:
+  std::optional<GhostedCsr<T>> prolongation(const GhostedCsr<T>& A, const Exchange& halo, int level) {
+    const bool is_scalar = A.rows.block_size() == 1 && modes_.count == 1;
+    std::optional<GhostedCsr<T>> nodes;
+    if (A.rows.block_size() > 1) nodes = node_matrix(A);
+    const Exchange node_halo = nodes ? halo_for(nodes->rows, nodes->ghosts) : Exchange();
+    const GhostedCsr<T>& coupled = nodes ? *nodes : A;
+    const std::optional<double> threshold = parameters_.threshold(level);
+    const StrengthRule rule = threshold ? StrengthRule{Measure::symmetric, 0, *threshold}
+                                        : StrengthRule{Measure::by_row, parameters_.usual_relative_threshold()};
+    const Strength<T> strength = strength_of(coupled, nodes ? node_halo : halo, rule);
+
+    Roots roots;
+    {
+      const int distance = level < aggressive_levels_ ? 2 : 1;
+      const Graph graph = graph_of(coupled, nodes ? node_halo : halo, strength.view, Merits::none);
+      roots = choose_roots(graph, distance);
+      grow_aggregates(graph, distance, roots.numbers);
+    }
+    const std::optional<Layout> coarse = coarse_layout(A.rows, roots.counts, modes_.count, parameters_);
+    if (!coarse) return std::nullopt;
+
+    std::optional<GhostedCsr<T>> smoother;
+    if (smoothing_steps_ > 0) smoother = prolongation_smoother(A, halo, is_scalar ? &strength.view : nullptr, modes_);
+    GhostedCsr<T> P = tentative_prolongation(A.rows, roots.numbers.data(), *coarse, modes_);
+    for (int step = 0; smoother && step < smoothing_steps_; ++step) P = spgemm(*smoother, std::move(P));
+    smoother.reset();
+    return truncated(std::move(P), is_scalar ? most_entries_ : 0);
+  }
+
+  const amg::Parameters& parameters_;
+  int aggressive_levels_, smoothing_steps_, most_entries_;
+  NearNullSpace<T> modes_;
+};
+
+}  // namespace
+
+template <class T>
+std::unique_ptr<Coarsening<T>> agg(const Matrix<T>& finest, const amg::Parameters& parameters) {
+  return std::make_unique<Aggregation<T>>(finest, parameters);
+}
+
+#define KRAIT_INSTANTIATE(T) template std::unique_ptr<Coarsening<T>> agg(const Matrix<T>&, const amg::Parameters&);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

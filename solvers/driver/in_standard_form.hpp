@@ -1,0 +1,58 @@
+#pragma once
+
+#include "linalg/form/standard_form.hpp"
+#include "solvers/interface/preconditioner.hpp"
+
+namespace krait::detail {
+
+// A preconditioner for A from one for its standard form S, which has the row factors f. The identity rows are solved
+// first, for z0, and then z = z0 + M_S f (r - A z0).
+template <class T>
+class InStandardForm final : public Preconditioner<T> {
+ public:
+  // Collective. `form` is that of the request's matrix.
+  InStandardForm(const PreconditionerType<T>& type, const PreconditionerRequest<T>& request, RowForm<T> form)
+      : Preconditioner<T>(request.A), A_(*request.A.source_matrix()), form_(std::move(form)) {
+    standard_.follow(A_, form_);
+    M_ = type.make({*standard_.matrix(), request.options, request.rounding});
+    of_pattern_ = standard_.matrix()->version();
+    this->device().comm().share_errors([&] {
+      for (Buffer<T>* vector : {&fixed_, &rest_}) *vector = Buffer<T>(A_.device(), A_.local_rows(), "a preconditioner");
+    });
+  }
+
+  bool update(const LinearOperator<T>& /*A*/) override {
+    const RowFactors factors = standard_.factors();
+    if (!StandardForm<T>::is_hidden_in(A_, form_)) return false;
+    standard_.follow(A_, form_);
+    // Recorded kernels hold the factors' values, and the address of the symmetrising ones.
+    if (factors != standard_.factors() || factors.symmetrise) this->advance_version();
+    return of_pattern_ == standard_.matrix()->version() && M_->update(*standard_.matrix());
+  }
+
+  void apply(const T* r, T* z) const override {
+    Device& device = this->device();
+    const VectorOps<T>& ops = vector_ops<T>(device);
+    form_ops<T>(device).solve_identities(device, A_.view(), form_.rows(), r, fixed_.data());
+    A_.apply(fixed_.data(), rest_.data());
+    ops.waxpy(device, array_of(rest_), T{-1}, rest_.data(), r);
+    standard_.scale(form_, rest_.data());
+    M_->apply(rest_.data(), z);
+    ops.waxpy(device, {z, this->local_rows()}, T{1}, fixed_.data(), z);
+  }
+
+  void prepare() override { A_.prepare(), M_->prepare(); }
+  std::vector<LinearOperator<T>*> children() const override { return {&A_, M_.get()}; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
+  std::string describe() const override { return "built from the matrix in standard form\n" + M_->describe(); }
+
+ private:
+  Matrix<T>& A_;
+  RowForm<T> form_;
+  StandardForm<T> standard_;
+  std::shared_ptr<Preconditioner<T>> M_;
+  Stamp of_pattern_;
+  Buffer<T> fixed_, rest_;
+};
+
+}  // namespace krait::detail

@@ -1,0 +1,40 @@
+// The descriptions of all Krylov methods and preconditioners, built in or registered.
+#pragma once
+
+#include <vector>
+
+#include "exec/backends.hpp"
+#include "solvers/interface/krylov_method.hpp"
+
+namespace krait::detail {
+
+// In the order of Ksp and Pc.
+template <class T>
+struct Methods {
+  std::vector<KrylovType<T>> krylov;
+  std::vector<PreconditionerType<T>> preconditioners;
+};
+
+// For names, options and traits, which do not depend on the back end or the scalar type.
+const Methods<double>& catalogue();
+inline const KrylovType<double>& about(Ksp method) { return catalogue().krylov[static_cast<std::size_t>(method)]; }
+
+// A user's operator has no type, and gets every trait at its default.
+const PreconditionerType<double>& about(std::optional<Pc> preconditioner);
+
+// For making one. These throw if it was registered for other scalar types only.
+template <class T>
+const KrylovType<T>& krylov_type(Backend backend, Ksp method);
+template <class T>
+const PreconditionerType<T>& preconditioner_type(Backend backend, Pc preconditioner);
+
+// Add a program's own. They throw if the name is bad or taken.
+template <class T>
+void add_to_catalogue(KrylovType<T> type);
+template <class T>
+void add_to_catalogue(PreconditionerType<T> type);
+
+// The methods that estimate the spectrum, as in "a, b and c".
+std::string spectrum_estimators(std::string_view conjunction);
+
+}  // namespace krait::detail

@@ -1,0 +1,48 @@
+#include "solvers/interface/matrix_facts.hpp"
+
+#include "exec/scalar_list.hpp"
+
+namespace krait::detail {
+namespace {
+
+// Of a row's other entries against its diagonal. Jacobi then leaves a condition number of at most 19, and its whole
+// solve costs less than multigrid's set-up.
+constexpr double dominant_row_sum = 0.9;
+
+// The five-point stencil has more, even on a small grid.
+constexpr double network_row_length = 4.5;
+
+}  // namespace
+
+template <class T>
+MatrixFacts facts_of(const Matrix<T>& A) {
+  const MatrixProperties& properties = A.properties();
+  const Couplings& couplings = A.couplings();
+  const Communicator& comm = A.device().comm();
+  const Index rows = A.rows().size(), nonzeros = A.pattern().nonzeros;
+  const auto null_vectors = std::ssize(A.null_space().basis), given_vectors = std::ssize(A.near_null_space().basis);
+  const bool has_full_diagonal = properties.zero_diagonals == 0;
+  return {.rows = rows,
+          .nonzeros = nonzeros,
+          .ranks = comm.size(),
+          .block_size = A.rows().block_size(),
+          .is_on_gpu = A.device().is_gpu(),
+          .has_fields = !A.hints().fields.empty(),
+          .has_near_null_space = given_vectors > 0,
+          .near_null_vectors = static_cast<int>(given_vectors > 0 || null_vectors < 2 ? given_vectors : null_vectors),
+          .is_finite = is_finite(couplings.largest_entry.value),
+          .is_hermitian = properties.hermitian,
+          .has_full_diagonal = has_full_diagonal,
+          .looks_definite = looks_definite(A),
+          // The mean spares most matrices the pass for the worst row.
+          .is_strongly_dominant = has_full_diagonal && couplings.total <= dominant_row_sum * double(rows) &&
+                                  comm.combine(A.ops().largest_coupling_sum(A)).value <= dominant_row_sum,
+          .is_like_m_matrix = couplings.are_like_m_matrix(rows),
+          .is_one_sided = couplings.one_sidedness > 0,
+          .is_network = double(nonzeros) < network_row_length * double(rows)};
+}
+
+#define KRAIT_INSTANTIATE(T) template MatrixFacts facts_of(const Matrix<T>&);
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+
+}  // namespace krait::detail

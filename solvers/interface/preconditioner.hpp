@@ -1,0 +1,120 @@
+// What a preconditioner must offer.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "exec/event_log.hpp"
+#include "linalg/matrix/matrix.hpp"
+#include "solvers/interface/parameters.hpp"
+
+namespace krait::detail {
+
+// A diagonal operator, which a kernel can apply in passing. With no factors it is the identity.
+template <class T>
+struct DiagonalScaling {
+  const T* factors = nullptr;
+
+  KRAIT_INLINE T operator()(Local i, T value) const { return factors ? factors[i] * value : value; }
+  KRAIT_INLINE T undo(Local i, T value) const { return factors ? value / factors[i] : value; }
+};
+
+// An approximate inverse. Only apply() is required.
+template <class T>
+class Preconditioner : public LinearOperator<T> {
+ public:
+  using LinearOperator<T>::LinearOperator;
+  explicit Preconditioner(const LinearOperator<T>& A) : LinearOperator<T>(A.columns(), A.rows()) {}
+
+  // Collective. Takes new values of the matrix, whose pattern has stayed. Returns false, on all ranks, if it must be
+  // built anew instead.
+  virtual bool update(const LinearOperator<T>& /*A*/) { return false; }
+
+  // Forms that make methods faster: a diagonal to fuse into their kernels; a bound on the eigenvalues of M A; and,
+  // collectively, the same operator on multi-vectors, if that shares work between the columns.
+  virtual std::optional<DiagonalScaling<T>> diagonal_scaling() const { return std::nullopt; }
+  virtual std::optional<double> spectral_bound() const { return std::nullopt; }
+  virtual std::shared_ptr<Preconditioner> for_multi_vectors() const { return nullptr; }
+
+  // A solve took so many iterations to shrink its residual by this factor. From that, a preconditioner may find that
+  // updates have worn it out, and ask for a rebuild. Both reach all nested parts; the second is collective.
+  virtual void note_solve(int iterations, double reduction) {
+    for (Preconditioner* part : nested()) part->note_solve(iterations, reduction);
+  }
+  virtual bool needs_rebuild() const { return std::ranges::any_of(nested(), &Preconditioner::needs_rebuild); }
+
+  // Collective. Whether CG can use it, given the operator that it was built from.
+  bool is_definite_for(const LinearOperator<T>& A) const {
+    return this->looks_positive_definite() || (this->traits().keeps_definiteness && A.looks_positive_definite());
+  }
+
+  std::string type() const override { return "preconditioner"; }
+
+ private:
+  std::vector<Preconditioner*> nested() const {
+    std::vector<Preconditioner*> parts;
+    for (LinearOperator<T>* child : this->children()) {
+      if (auto* part = dynamic_cast<Preconditioner*>(child)) parts.push_back(part);
+    }
+    return parts;
+  }
+};
+
+// Collective. z = M r, as an event of -log_view.
+template <class T>
+void precondition(const LinearOperator<T>& M, const T* r, T* z) {
+  const Event event(M.device(), "PCApply");
+  M.apply(r, z);
+}
+
+// Whether a preconditioner may compute in a lower precision, and so be linear only up to that.
+enum class Rounding { refused, tolerated };
+
+template <class T>
+struct PreconditionerRequest {
+  const LinearOperator<T>& A;
+  const OptionReader& options;
+  Rounding rounding;
+
+  // For a preconditioner that multiplies by it.
+  std::shared_ptr<LinearOperator<T>> shared() const {
+    return std::const_pointer_cast<LinearOperator<T>>(A.shared_from_this());
+  }
+
+  // For a preconditioner that needs entries.
+  const Matrix<T>& matrix(std::string_view type) const {
+    if (as_matrix(A)) return *as_matrix(A);
+    throw Error("-" + options.prefix() + "pc_type " + std::string(type) +
+                " needs the entries of a matrix, and this operator is " + A.type());
+  }
+};
+
+template <class T>
+struct PreconditionerType {
+  std::string_view name;
+  OptionTable options = {};
+
+  // Collective. Like update(), it throws Error::Kind::preconditioner_failed on all ranks if the matrix's values do not
+  // allow the preconditioner.
+  std::function<std::shared_ptr<Preconditioner<T>>(const PreconditionerRequest<T>& request)> make;
+
+  // The option prefixes of the solvers inside it.
+  std::span<const std::string_view> inner_prefixes = {};
+
+  bool solves_directly = false;         // So one application is enough on multigrid's coarsest level.
+  bool takes_single_precision = false;  // Whether multigrid may build it from a level that is stored in floats.
+  bool may_pivot_on_rounding = false;   // On a singular matrix, which throws x far along the null space.
+  bool needs_standard_form = false;     // It chooses by the matrix's kind, which boundary rows or scales can hide.
+  bool is_users = false;
+};
+
+// The failure of a direct solver that has proved the matrix singular. All ranks throw it.
+class SingularMatrix : public Error {
+ public:
+  explicit SingularMatrix(const std::string& message) : Error(message, Kind::preconditioner_failed) {}
+};
+
+}  // namespace krait::detail
