@@ -111,6 +111,14 @@ bool has_low_halves(const std::set<Halves>& sample) {
   return std::ranges::any_of(sample, [](Halves x) { return x.low != 0; });
 }
 
+// Doubles that span their whole range are shorter as floats too, but then those span theirs.
+bool are_moderate_floats(const std::set<Halves>& sample) {
+  const auto is_moderate = [](std::uint64_t bits) {
+    return bits << 33 == 0 || std::abs(int(bits >> 23 & 0xFF) - 127) < 40;
+  };
+  return std::ranges::all_of(sample, [&](Halves x) { return is_moderate(x.high) && is_moderate(x.low); });
+}
+
 std::string doubt(std::string_view read_as, std::string_view other) {
   return fmt::format("it is read as {}, but may hold {}; -binary_scalar says which", read_as, other);
 }
@@ -133,7 +141,7 @@ double quad_as_double(Halves quad) {
 ScalarGuess guess_eight_bytes(const std::set<Halves>& sample) {
   const double saved = length_of(sample, 32, as_double) - length_of(sample, 32, as_complex_float);
   if (saved < (has_low_halves(sample) ? 16 : 8)) return {doubles};
-  if (saved >= 100 && has_low_halves(sample)) return {complex_floats};
+  if (saved >= 100 && has_low_halves(sample) && are_moderate_floats(sample)) return {complex_floats};
   return {doubles, doubt("doubles", "complex floats")};
 }
 
