@@ -185,11 +185,15 @@ class Ops final : public FormOps<T> {
         A.rows, KRAIT_LAMBDA(Local i) {
           if (b[i] == T{} || columns.kind(i) != RowKind::ordinary) return Sums<double, 2>{};
           const double size = columns.size(i), entry = abs(b[i]) / unit;
-          double lighter = 0;
-          A.each(i, [&](Offset k, Local column) {
-            const double other = columns.size(column);
-            if (A.values[k] != T{} && stiff_ratio * other < size) lighter = larger(lighter, other);
-          });
+          const auto heaviest_below = [&](double limit) {
+            double found = 0;
+            A.each(i, [&](Offset k, Local column) {
+              if (A.values[k] != T{} && columns.size(column) < limit) found = larger(found, columns.size(column));
+            });
+            return found;
+          };
+          double lighter = heaviest_below(size / stiff_ratio);
+          if (lighter == 0 && abs(A.diagonal(i)) > 0.75 * size) lighter = heaviest_below(size / stiff_diagonal_ratio);
           return lighter == 0 ? Sums<double, 2>{} : Sums<double, 2>{abs2(entry), abs2(entry * lighter / size)};
         });
   }

@@ -149,7 +149,7 @@ Norms RowForm<T>::norms(Weighed<T> v) const {
 // A row's size is some ten times the part of it that ties it to the boundary.
 template <class T>
 double RowForm<T>::norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b) {
-  const bool is_in_heavy_rows = of_b.reduced > stiff_ratio * summary_.of_free.least.value * of_b.scaled;
+  const bool is_in_heavy_rows = of_b.reduced > stiff_diagonal_ratio * summary_.of_free.least.value * of_b.scaled;
   if (is_even_ || !is_in_heavy_rows || links_.dwarfs_a_row) return of_b.reduced;
   const Sums<double, 2> squares =
       device_->comm().combine(form_ops<T>(*device_).stiff_squares(*device_, A.view(), column_tags(A), b, of_b.reduced));

@@ -18,8 +18,10 @@ enum class RowKind : std::uint8_t {
 
 KRAIT_INLINE bool fixes_its_unknown(RowKind kind) { return kind == RowKind::penalty || kind == RowKind::identity; }
 
-// An ordinary row so many times heavier than a neighbour may hold a penalty that is not diagonal.
+// An ordinary row so many times heavier than a neighbour may hold a penalty that is not diagonal. Less will do if the
+// weight is on its diagonal, as with a weak penalty.
 constexpr double stiff_ratio = 30;
+constexpr double stiff_diagonal_ratio = 4;
 
 struct RowFacts {
   RowKind kind = RowKind::ordinary;

@@ -73,8 +73,8 @@ class Case {
 
   void impose_boundary(double coefficient) {
     const int form = one_of({0, 1, 2, 3, 3});
-    const double penalty =
-        std::max(coefficient, physics_ == stokes ? 1 / coefficient : 0) * one_of({1e4, 1e8, 1e15, 1e30});
+    const double penalty = std::max(coefficient, physics_ == stokes ? 1 / coefficient : 0) *
+                           one_of({1e4, 1e8, 1e15, 1e30, 10.0, 30.0, 100.0, 1e3});
     written = form == 0   ? eliminated(model_)
               : form == 3 ? with_penalty(model_, penalty)
                           : with_identity_rows(model_, form == 1);
