@@ -50,6 +50,7 @@ add_executable(krait-tests
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
   properties_test.cpp
+  solvers/multigrid/given_grids_test.cpp
   solvers/multigrid/hard_cases_test.cpp
   solvers/multigrid/hierarchy_test.cpp
   solvers/multigrid/solving_test.cpp
@@ -158,6 +159,11 @@ krait_add_test(two-nodes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/cli/two-nodes $<TAR
 if(KRAIT_WITH_CUDA)
   krait_add_test(jobs-cuda COMMAND krait-program-tests "[cuda-jobs]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
   krait_add_test(examples-cuda COMMAND krait-program-tests "[cuda-examples]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
+endif()
+if(KRAIT_WITH_FORTRAN)
+  add_executable(krait-fortran-test bindings/grids_test.f90)
+  target_link_libraries(krait-fortran-test PRIVATE krait::fortran krait-warnings)
+  krait_add_test(fortran COMMAND $<TARGET_FILE:krait-fortran-test>)
 endif()
 krait_add_test(layers COMMAND ${CMAKE_COMMAND} -E chdir "${PROJECT_SOURCE_DIR}" ${CMAKE_COMMAND} -P tests/structure/layers.cmake)
 krait_add_test(exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports" $<TARGET_FILE:krait>)

@@ -131,3 +131,24 @@ TEST_CASE("No exception crosses the C interface, and a failed solve keeps its re
   CHECK(krait_solver_result(system.solver, 0)->reason == KRAIT_DIVERGED_ITS);
   CHECK(krait_solver_result(system.solver, 0)->scaled_residual == 1);
 }
+
+TEST_CASE("The C interface takes prolongations for -pc_type mg") {
+  Twice system;
+  krait_matrix* P = nullptr;
+  std::vector<int> columns(3, context().rank());
+  Values ones(3, 1);
+  REQUIRE(krait_matrix_create(&system.handle, KRAIT_DOUBLE, 3, 1, 1, 0, &P) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_coo_pattern(P, host(system.places), host(columns)) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_values(P, host(ones)) == KRAIT_SUCCESS);
+  krait_matrix* const none = nullptr;
+  check_refused(krait_matrix_set_prolongations(system.A, 1, nullptr, nullptr), "the array of prolongations");
+  check_refused(krait_matrix_set_prolongations(system.A, 1, &none, nullptr), "null");
+  check_refused(krait_matrix_set_prolongations(system.A, -1, &P, nullptr), "is -1");
+  check_refused(krait_matrix_set_prolongations(system.A, 1, &P, &P), "restriction 0");
+  CHECK(krait_matrix_set_prolongations(system.A, 1, &P, nullptr) == KRAIT_SUCCESS);
+  krait_matrix_destroy(P);
+
+  REQUIRE(krait_solver_set_options(system.solver, "-pc_type mg -ksp_rtol 1e-10") == KRAIT_SUCCESS);
+  CHECK(system.solve() == KRAIT_SUCCESS);
+  CHECK(distance(system.x, ones) < 1e-9);
+}

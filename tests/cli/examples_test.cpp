@@ -27,6 +27,7 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-finite_elements -n 20", ranks) < 1e-9);
   CHECK(last_number("krait-example-elasticity -n 40 -ksp_max_it 30", ranks) < 1e-8);
   CHECK(last_number("krait-example-heat -n 30", ranks) < 1e-8);
+  CHECK(last_number("krait-example-nested_grids -refinements 6 -ksp_max_it 12", ranks) < 1e-8);
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
   CHECK(last_number("krait-example-stokes -n 24 -ksp_max_it 60", ranks) < 1e-6);

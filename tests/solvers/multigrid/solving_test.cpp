@@ -127,16 +127,55 @@ TEST_CASE("Bad multigrid options are refused, and the Solver stays usable") {
   check_mentions(error_of([&] { Solver(function, gamg).set_up(); }), {"needs the entries of a matrix"});
 }
 
-TEST_CASE("New values refresh the hierarchy, until the iterations have grown") {
-  constexpr Index n = 40;
-  const auto stretched = [](double across) {
-    Sparse A = grid(n);
-    for (auto& [place, value] : A.entries) {
-      const Index step = std::abs(place.first - place.second);
-      value = step == 0 ? 2 + 2 * across : step == 1 ? -1 : -across;
+namespace {
+
+// Diffusion on an n x n grid that is `across` times as strong in one direction.
+Sparse stretched(double across, Index n = 40) {
+  Sparse A = grid(n);
+  for (auto& [place, value] : A.entries) {
+    const Index step = std::abs(place.first - place.second);
+    value = step == 0 ? 2 + 2 * across : step == 1 ? -1 : -across;
+  }
+  return A;
+}
+
+}  // namespace
+
+TEST_CASE("Nested multigrid is rebuilt too when its iterations have grown") {
+  const std::string options = GENERATE(
+      "-pc_type fieldsplit -pc_fieldsplit_type additive -fieldsplit_pc_type gamg", "-pc_type asm -sub_pc_type gamg",
+      "-pc_type bjacobi -sub_pc_type ksp -sub_ksp_ksp_type preonly -sub_ksp_pc_type gamg",
+      "-pc_type ksp -ksp_ksp_type preonly -ksp_pc_type gamg", "-pc_type ksp -ksp_ksp_rtol 1e-3 -ksp_pc_type gamg");
+  CAPTURE(options);
+  // Two plates that do not touch, so that fields are no approximation.
+  const auto plates = [](double across) {
+    Sparse A{3200, 3200, {}};
+    for (const auto& [place, value] : stretched(across).entries) {
+      for (const Index first : {0, 1600}) A(first + place.first, first + place.second) = value;
     }
     return A;
   };
+  Matrix A = distribute(plates(1));
+  std::vector<Index> rows[2];
+  for (Index row = A.row_layout().first(); row < A.row_layout().first() + A.row_layout().local_size(); ++row)
+    rows[row / 1600].push_back(row);
+  A.set_fields({{"upper", rows[0]}, {"lower", rows[1]}});
+  const Vector b = distribute(random_values(3200), A.row_layout());
+  Vector x = A.right_vector();
+  const std::string all = options + " -ksp_type fgmres -ksp_rtol 1e-8";
+  Solver solver(A, all);
+  CHECK(solver.solve(b, x).converged());
+
+  A.set_values(own_rows(plates(1000), A.row_layout()).values);
+  const int worn = solver.solve(b, x).iterations();
+  const int fresh = Solver(A, all).solve(b, x).iterations();
+  CHECK(solver.solve(b, x).iterations() == fresh);
+  CHECK(solver.view().find("refreshes=1") == std::string::npos);
+  CHECK(fresh <= worn);
+}
+
+TEST_CASE("New values refresh the hierarchy, until the iterations have grown") {
+  constexpr Index n = 40;
   const std::string reuse = GENERATE("", "-pc_gamg_reuse_interpolation", "-pc_gamg_reuse_interpolation false");
   CAPTURE(reuse);
   Matrix A = distribute(stretched(1));

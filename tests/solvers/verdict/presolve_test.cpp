@@ -127,3 +127,32 @@ TEST_CASE("A preconditioner's matrix is presolved as A is, and may lag behind it
     CHECK(relative_error(gather(x), dense_solution(system)) < 1e-6);
   }
 }
+
+TEST_CASE("Multigrid that is named or nested sees through identity rows", "[verdict]") {
+  const Model steel = bar(16, 3, 2e11, 1e-3);
+  const std::string options = GENERATE("-pc_type gamg", "-pc_type ksp -ksp_ksp_type preonly");
+  const std::string all = options + " -ksp_type gmres -ksp_rtol 1e-8 -ksp_max_it 600";
+  CAPTURE(options);
+  const auto solve_with = [&](const System& system, bool is_shared) {
+    const krait::Layout layout(context(), system.A.rows, 3);
+    Matrix A = distribute(system.A, layout, layout);
+    Vector x = A.right_vector();
+    krait::Solver solver(A, all);
+    if (is_shared) solver.set_preconditioner(krait::Preconditioner(A));
+    int iterations = 0;
+    for (const double factor : {1, 2}) {
+      A.set_values(own_rows(scaled(system.A, factor), layout).values);
+      Vector b = distribute(system.b, layout);
+      b.scale(factor);
+      const krait::Result result = solver.solve(b, x);
+      CHECK(result.converged());
+      CHECK(relative_error(gather(x), dense_solution(system)) < 1e-6);
+      iterations = std::max(iterations, result.iterations());
+    }
+    check_mentions(solver.view(), {"levels="});
+    return iterations;
+  };
+  const bool is_shared = GENERATE(false, true);
+  const int symmetric = solve_with(with_identity_rows(steel, false), is_shared);
+  CHECK(solve_with(with_identity_rows(steel, true), is_shared) <= 1.5 * symmetric + 2);
+}
