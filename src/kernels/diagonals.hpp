@@ -26,21 +26,23 @@ struct DiagonalsView {
 template <class T>
 class Diagonals {
  public:
-  static bool can_hold(const Structure& structure) { return !structure.diagonals.empty(); }
+  static constexpr Format format = Format::diagonals;
+
+  static bool can_hold(const BlockView& /*A*/, const Structure& structure) { return !structure.diagonals.empty(); }
 
   // Whether the zeros that fill the diagonals cost less than column indices would.
-  static bool pays(const CsrView<T>& A, const Structure& structure) {
+  static bool pays(const BlockView& A, const Structure& structure) {
     const double fill = double(structure.diagonals.size()) * A.rows / A.entries;
-    return can_hold(structure) && fill <= (structure.hermitian ? 1.6 : 1.25);
+    return fill <= (structure.hermitian ? 1.6 : 1.25);
   }
 
   Diagonals(Executor& exec, const CsrView<T>& A, const Structure& structure);
 
-  // Takes new values on the same pattern. Returns false if they have lost the symmetry that this copy rests on.
+  // Returns false if only the upper triangle is stored, and the new values are not Hermitian.
   bool refresh(Executor& exec, const CsrView<T>& A);
 
   const DiagonalsView<T>& view() const { return view_; }
-  std::size_t bytes() const { return values_.bytes(); }
+  std::size_t bytes(const CsrView<T>& /*A*/) const { return values_.bytes(); }
   std::string name() const {
     return std::to_string(view_.count) + (view_.mirrored ? " upper" : "") +
            (view_.count == 1 ? " diagonal" : " diagonals");

@@ -3,9 +3,11 @@
 #include <cstdint>
 #include <vector>
 
-#include "exec/portable.hpp"
+#include "kernels/csr.hpp"
 
 namespace krait::detail {
+
+class Device;
 
 // The rows of a slice share a warp on the GPU.
 constexpr Local slice_rows = 32;
@@ -24,6 +26,16 @@ struct Structure {
 // What -mat_spmv_format asks for. A format that cannot hold a matrix gives way to the automatic choice.
 enum class Format { automatic, diagonals, sliced, teams, csr };
 
-inline bool reads_csr(Format format) { return format == Format::teams || format == Format::csr; }
+constexpr bool reads_csr(Format format) { return format == Format::teams || format == Format::csr; }
+
+// What the formats have in common that read the CSR arrays in place; see local_spmv.hpp.
+template <class T>
+struct CsrInPlace {
+  CsrInPlace(Device& /*device*/, const CsrView<T>& /*A*/, const Structure& /*structure*/) {}
+
+  static bool can_hold(const BlockView& /*A*/, const Structure& /*structure*/) { return true; }
+  static bool refresh(Device& /*device*/, const CsrView<T>& /*A*/) { return true; }
+  static std::size_t bytes(const CsrView<T>& A) { return A.bytes(); }
+};
 
 }  // namespace krait::detail

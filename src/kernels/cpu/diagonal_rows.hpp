@@ -18,16 +18,6 @@ struct Band {
   const T* entries_from(std::int64_t row) const { return values + (is_mirror ? row + step : row); }
 };
 
-template <class T>
-std::vector<Band<T>> bands_of(const DiagonalsView<T>& A) {
-  std::vector<Band<T>> bands;
-  for (int d = 0; d < A.count; ++d) {
-    bands.push_back({A.values + d * A.stride, A.steps[d], false});
-    if (A.mirrored && A.steps[d] > 0) bands.push_back({A.values + d * A.stride, -A.steps[d], true});
-  }
-  return bands;
-}
-
 // The source of the rows of A x, for a matrix stored by diagonals.
 template <class T>
 struct DiagonalRows {
@@ -38,6 +28,26 @@ struct DiagonalRows {
   const T* destination;  // Where the values are likely to go, which is fetched meanwhile.
 
   void fill(Local first, Local count, T* out) const;
+};
+
+template <class T>
+class DiagonalFormat : public Diagonals<T> {
+ public:
+  DiagonalFormat(Executor& exec, const CsrView<T>& A, const Structure& structure) : Diagonals<T>(exec, A, structure) {
+    const DiagonalsView<T>& D = this->view();
+    for (int d = 0; d < D.count; ++d) {
+      bands_.push_back({D.values + d * D.stride, D.steps[d], false});
+      if (D.mirrored && D.steps[d] > 0) bands_.push_back({D.values + d * D.stride, -D.steps[d], true});
+    }
+  }
+
+  template <class Use>
+  void with_rows(const CsrView<T>& A, const T* x, T* scratch, const Use& use) const {
+    use(DiagonalRows<T>{A.rows, bands_, x, scratch});
+  }
+
+ private:
+  std::vector<Band<T>> bands_;
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -2,8 +2,8 @@
 
 #include "exec/cpu/vector_units.hpp"
 #include "executor.hpp"
+#include "kernels/local_spmv.hpp"
 #include "kernels/multi_entry.hpp"
-#include "spmv_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 

@@ -25,7 +25,8 @@ void CusparseSpmv<T>::call(const char* name, const T* x, T* y, const Call& funct
 }
 
 template <class T>
-CusparseSpmv<T>::CusparseSpmv(Gpu& gpu, const CsrView<T>& A) : gpu_(gpu), rows_(A.rows), cols_(A.cols) {
+CusparseSpmv<T>::CusparseSpmv(Gpu& gpu, const CsrView<T>& A, const Structure& structure)
+    : CsrInPlace<T>(gpu, A, structure), gpu_(gpu), rows_(A.rows), cols_(A.cols) {
   cusparseConstSpMatDescr_t matrix = nullptr;
   check_library(cusparseCreateConstCsr(&matrix, A.rows, A.cols, A.entries, A.offsets, A.columns, A.values,
                                        CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>),

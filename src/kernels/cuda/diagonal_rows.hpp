@@ -45,4 +45,15 @@ struct DiagonalRows {
   }
 };
 
+template <class T>
+struct DiagonalFormat : Diagonals<T> {
+  using Diagonals<T>::Diagonals;
+
+  template <class Use>
+  void with_rows(const CsrView<T>& A, const T* x, T* /*scratch*/, const Use& use) const {
+    if (this->view().mirrored) return use(DiagonalRows<T, true>{A.rows, x, this->view()});
+    use(DiagonalRows<T, false>{A.rows, x, this->view()});
+  }
+};
+
 }  // namespace krait::detail::cuda

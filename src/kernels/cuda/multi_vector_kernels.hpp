@@ -1,7 +1,7 @@
 #pragma once
 
+#include "kernels/local_spmv.hpp"
 #include "kernels/multi_entry.hpp"
-#include "spmv_kernels.hpp"
 
 namespace krait::detail::cuda {
 

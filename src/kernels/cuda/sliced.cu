@@ -35,8 +35,7 @@ void interleave(Executor& exec, const CsrView<T>& A, Step* steps, T* values) {
 }  // namespace
 
 template <class T>
-Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure)
-    : rows_(A.rows), offsets_(A.offsets), values_(exec, A.entries, purpose) {
+Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure) : values_(exec, A.entries, purpose) {
   if (structure.reach <= std::numeric_limits<std::int16_t>::max()) {
     short_steps_ = Buffer<std::int16_t>(exec, A.entries, purpose);
   } else {
@@ -46,9 +45,10 @@ Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structur
 }
 
 template <class T>
-void Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
-  if (short_steps_.size() > 0) return interleave(exec, A, short_steps_.data(), values_.data());
-  interleave(exec, A, long_steps_.data(), values_.data());
+bool Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
+  short_steps_.size() > 0 ? interleave(exec, A, short_steps_.data(), values_.data())
+                          : interleave(exec, A, long_steps_.data(), values_.data());
+  return true;
 }
 
 #define KRAIT_INSTANTIATE(T) template class Sliced<T>;

@@ -7,7 +7,6 @@
 #include <limits>
 #include <string>
 
-#include "kernels/csr.hpp"
 #include "kernels/structure.hpp"
 #include "row_kernels.hpp"
 
@@ -75,28 +74,29 @@ struct SlicedRows {
 template <class T>
 class Sliced {
  public:
-  Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure);
+  static constexpr Format format = Format::sliced;
 
-  // Takes new values on the same pattern.
-  void refresh(Executor& exec, const CsrView<T>& A);
+  static bool can_hold(const BlockView& A, const Structure& /*structure*/) { return A.entries > 0; }
+  static bool pays(const BlockView& /*A*/, const Structure& /*structure*/) { return true; }
+
+  Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure);
+  bool refresh(Executor& exec, const CsrView<T>& A);
 
   template <class Use>
-  void with_rows(const T* x, const Use& use) const {
+  void with_rows(const CsrView<T>& A, const T* x, T* /*scratch*/, const Use& use) const {
     if (short_steps_.size() > 0) {
-      use(SlicedRows<T, std::int16_t>{rows_, offsets_, short_steps_.data(), values_.data(), x});
+      use(SlicedRows<T, std::int16_t>{A.rows, A.offsets, short_steps_.data(), values_.data(), x});
     } else {
-      use(SlicedRows<T, Local>{rows_, offsets_, long_steps_.data(), values_.data(), x});
+      use(SlicedRows<T, Local>{A.rows, A.offsets, long_steps_.data(), values_.data(), x});
     }
   }
 
   std::string name() const { return short_steps_.size() > 0 ? "slices, 16-bit columns" : "slices, 32-bit columns"; }
-  std::size_t bytes() const {
-    return values_.bytes() + short_steps_.bytes() + long_steps_.bytes() + rows_ * sizeof(Offset);
+  std::size_t bytes(const CsrView<T>& A) const {
+    return values_.bytes() + short_steps_.bytes() + long_steps_.bytes() + A.rows * sizeof(Offset);
   }
 
  private:
-  Local rows_;
-  const Offset* offsets_;
   Buffer<T> values_;
   Buffer<std::int16_t> short_steps_;
   Buffer<Local> long_steps_;

@@ -1,9 +1,10 @@
 #pragma once
 
 #include <algorithm>
+#include <string>
 
-#include "kernels/csr.hpp"
 #include "kernels/cuda/row_kernels.hpp"
+#include "kernels/structure.hpp"
 
 namespace krait::detail::cuda {
 
@@ -70,6 +71,23 @@ struct TeamRows {
 
   __device__ T operator()(const Team& team, Local row) const {
     return team.sum<T>(A.offsets[row], A.offsets[row + 1], [&](Offset k) { return A.values[k] * x[A.columns[k]]; });
+  }
+};
+
+template <class T>
+TeamRows<T> csr_rows(const CsrView<T>& A, const T* x) {
+  return {A, x};
+}
+
+template <class T>
+struct TeamFormat : CsrInPlace<T> {
+  using CsrInPlace<T>::CsrInPlace;
+  static constexpr Format format = Format::teams;
+  static std::string name() { return "CSR, by teams"; }
+
+  template <class Use>
+  static void with_rows(const CsrView<T>& A, const T* x, T* /*scratch*/, const Use& use) {
+    use(csr_rows(A, x));
   }
 };
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "exec/event_log.hpp"
+#include "kernels/local_spmv.hpp"
 #include "linalg/matrix/matrix.hpp"
-#include "spmv_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
