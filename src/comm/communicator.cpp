@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <utility>
 
 #include "comm/handles.hpp"
 #include "core/fail.hpp"
@@ -42,11 +43,17 @@ struct OwnedMpi {
   }
 };
 
+int mpi_count(std::size_t count) {
+  if (std::in_range<int>(count)) return static_cast<int>(count);
+  throw Error(fmt::format("a message would hold {} items, which is more than MPI can count", count),
+              Error::Kind::system);
+}
+
 // An MPI datatype for one item, so that counts are in items, not bytes, and fit MPI's int.
 class ItemType {
  public:
   explicit ItemType(std::size_t bytes) {
-    MPI_Type_contiguous(static_cast<int>(bytes), MPI_BYTE, &type_);
+    MPI_Type_contiguous(mpi_count(bytes), MPI_BYTE, &type_);
     MPI_Type_commit(&type_);
   }
   ItemType(const ItemType&) = delete;
@@ -151,12 +158,12 @@ void Communicator::count(const Messages& messages) const {
 
 void Communicator::sum(Reals values) const {
   if (size_ == 1) return;
-  MPI_Allreduce(MPI_IN_PLACE, values.data, static_cast<int>(values.count), type_of(values), MPI_SUM, handles_->comm);
+  MPI_Allreduce(MPI_IN_PLACE, values.data, mpi_count(values.count), type_of(values), MPI_SUM, handles_->comm);
   count_reduction();
 }
 
 void Communicator::start_sum(Reals values) const {
-  MPI_Iallreduce(MPI_IN_PLACE, values.data, static_cast<int>(values.count), type_of(values), MPI_SUM, handles_->comm,
+  MPI_Iallreduce(MPI_IN_PLACE, values.data, mpi_count(values.count), type_of(values), MPI_SUM, handles_->comm,
                  &handles_->sums[values.data]);
   count_reduction();
 }
@@ -178,12 +185,12 @@ void Communicator::combine_bytes(void* value, std::size_t bytes, Adder add) cons
 }
 
 void Communicator::broadcast_bytes(void* data, std::size_t bytes, int root) const {
-  MPI_Bcast(data, static_cast<int>(bytes), MPI_BYTE, root, handles_->comm);
+  MPI_Bcast(data, mpi_count(bytes), MPI_BYTE, root, handles_->comm);
   if (size_ > 1) count_reduction();
 }
 
 void Communicator::allgather_bytes(const void* value, std::size_t bytes, void* all) const {
-  const int count = static_cast<int>(bytes);
+  const int count = mpi_count(bytes);
   MPI_Allgather(value, count, MPI_BYTE, all, count, MPI_BYTE, handles_->comm);
   if (size_ > 1) count_reduction();
 }
@@ -198,7 +205,8 @@ void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t
   MPI_Comm comm = handles_->comm;
   std::vector<MPI_Request> sends(parcels.size());
   for (std::size_t at = 0; at < parcels.size(); ++at) {
-    MPI_Issend(parcels[at].items, static_cast<int>(parcels[at].count), item, parcels[at].rank, tag, comm, &sends[at]);
+    const int items = abort_on_lone_error([&] { return mpi_count(parcels[at].count); });
+    MPI_Issend(parcels[at].items, items, item, parcels[at].rank, tag, comm, &sends[at]);
     if (parcels[at].rank == rank_) continue;
     ++traffic_.messages;
     traffic_.bytes += static_cast<std::int64_t>(parcels[at].count * item_bytes);

@@ -120,7 +120,8 @@ class Device {
 
   // For set-up; both wait. The defaults, in primitives.cpp, work on the host.
 
-  // Turns `n` counts into offsets, which take one place more. Returns the total, which must fit.
+  // Turns `n` counts into offsets, which take one place more. Returns the total, and throws if it is too large. A
+  // GPU adds in 32 bits, so a caller whose total could pass 2^32 checks that first.
   virtual Offset counts_to_offsets(Offset* counts, Local n);
 
   // Sorts the keys, and returns where each stood. Equal keys keep their order. Each key >> low_bits is below `groups`.

@@ -24,4 +24,7 @@ using Offset = std::int32_t;  // An entry within one rank's matrix.
 // The margin lets kernels round a count up to whole blocks.
 constexpr std::int64_t most_local_items = std::numeric_limits<Local>::max() - 1023;
 
+// Narrows a count of this rank's to 32 bits, and throws if it does not fit.
+Local checked_count(std::int64_t count, const char* what = "entries of a matrix");
+
 }  // namespace krait::detail

@@ -3,19 +3,26 @@
 #include <numeric>
 #include <vector>
 
+#include "core/fail.hpp"
 #include "exec/buffer.hpp"
 
 namespace krait::detail {
 
+Local checked_count(std::int64_t count, const char* what) {
+  if (count > most_local_items)
+    fail("a rank would hold {} {}, and the limit is {}: use more ranks", count, what, most_local_items);
+  return static_cast<Local>(count);
+}
+
 Offset Device::counts_to_offsets(Offset* counts, Local n) {
-  counts[n] = 0;
-  std::exclusive_scan(counts, counts + n + 1, counts, 0);
-  return counts[n];
+  std::int64_t total = 0;
+  for (Local at = 0; at < n; ++at) total += std::exchange(counts[at], static_cast<Offset>(total));
+  return counts[n] = checked_count(total);
 }
 
 // A counting sort by group, and then a comparison sort of each: groups are a matrix's rows, and so are short.
 Buffer<Offset> Device::sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) {
-  const std::span<const std::uint64_t> key(keys.data(), keys.size());
+  const std::span<const std::uint64_t> key(keys.data(), checked_count(std::ssize(keys)));
   std::vector<Offset> ends(groups);
   for (const std::uint64_t each : key) ++ends[each >> low_bits];
   std::exclusive_scan(ends.begin(), ends.end(), ends.begin(), 0);

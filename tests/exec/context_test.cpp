@@ -71,3 +71,13 @@ TEST_CASE("A Context and a Layout outlast a move") {
   CHECK(old.first.ranks() == moved.first.ranks());  // NOLINT(bugprone-use-after-move)
   CHECK(old.second == moved.second);
 }
+
+TEST_CASE("A count that does not fit into 32 bits is refused") {
+  using namespace krait::detail;
+  CHECK(checked_count(most_local_items) == most_local_items);
+  check_mentions(error_of([] { checked_count(Index{1} << 32, "ghosts"); }), {"4294967296 ghosts", "use more ranks"});
+
+  Device& device = device_of(context());
+  const Buffer<Offset> counts(device, std::vector<Offset>{2000000000, 2000000000, 0}, "a test");
+  check_mentions(error_of([&] { device.counts_to_offsets(counts.data(), 2); }), {"4000000000 entries"});
+}

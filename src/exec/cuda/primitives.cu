@@ -21,11 +21,11 @@ Offset Gpu::counts_to_offsets(Offset* counts, Local n) {
   with_workspace(*this, "a scan", [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(workspace, bytes, counts, counts, n + 1, stream());
   });
-  return read(counts + n);
+  return checked_count(static_cast<std::uint32_t>(read(counts + n)));
 }
 
 Buffer<Offset> Gpu::sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) {
-  const auto count = static_cast<Offset>(keys.size());
+  const Offset count = checked_count(std::ssize(keys));
   if (count == 0) return {};
   Buffer<std::uint64_t> other_keys(*this, count, "a sort");
   Buffer<Offset> order(*this, count, "a sort"), other_order(*this, count, "a sort");

@@ -79,8 +79,8 @@ class Projection {
       T* dots = partials + chunk * stride;
       std::fill_n(dots, *V.count, T{});
       std::array<T, long_tile> tile;
-      for (Local first = begin; first < end; first += long_tile) {
-        const Local count = std::min(long_tile, end - first);
+      for (Local first = begin, count = 0; first < end; first += count) {
+        count = std::min(long_tile, end - first);
         for (Local at = 0; at < count; ++at) tile[at] = w(first + at);
         for (int c = 0; c < *V.count; ++c) {
           const Stored* column = V.column(c) + first;

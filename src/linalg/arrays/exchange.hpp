@@ -19,7 +19,7 @@ std::vector<Route> routes_of(const Mail<Item>& mail) {
     routes.push_back({rank, static_cast<int>(first), static_cast<int>(items.size())});
     first += std::ssize(items);
   }
-  if (first > most_local_items) throw Error("a rank would exchange more than 2^31 - 1024 entries: use more ranks");
+  checked_count(first, "entries to exchange");
   return routes;
 }
 

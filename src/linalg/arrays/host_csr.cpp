@@ -2,16 +2,9 @@
 
 #include <numeric>
 
-#include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
 
 namespace krait::detail {
-
-void check_entry_count(Index entries) {
-  if (entries > most_local_items) {
-    fail("a rank would hold {} entries of a matrix, and the limit is {}: use more ranks", entries, most_local_items);
-  }
-}
 
 template <class T>
 void HostCsr<T>::allocate(Device& device) {

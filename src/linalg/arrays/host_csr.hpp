@@ -15,7 +15,7 @@ struct Entry {
   T value;
 };
 
-void check_entry_count(Index entries);
+inline void check_entry_count(Index entries) { checked_count(entries); }
 
 template <class T>
 struct HostCsr {

@@ -20,7 +20,7 @@ struct Array {
 
 template <class T>
 Array<T> array_of(const Buffer<T>& buffer) {
-  return {buffer.data(), static_cast<Local>(buffer.size())};
+  return {buffer.data(), checked_count(std::ssize(buffer), "entries of an array")};
 }
 
 enum class Insertion { set, add };

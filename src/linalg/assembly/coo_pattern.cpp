@@ -92,8 +92,7 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const CooPattern& patte
     const auto& [given_rows, given_columns, space, base] = pattern;
     if (given_rows.size() != given_columns.size())
       fail("{}: {} rows, but {} columns", call, given_rows.size(), given_columns.size());
-    check_entry_count(std::ssize(given_rows));
-    entries = {static_cast<Offset>(given_rows.size()), reach(device, "COO rows", given_rows, space, base, copy_of_rows),
+    entries = {checked_count(std::ssize(given_rows)), reach(device, "COO rows", given_rows, space, base, copy_of_rows),
                reach(device, "COO columns", given_columns, space, base, copy_of_columns)};
   });
   return plan_coo(rows, columns, entries);

@@ -99,7 +99,7 @@ struct BlockPattern {
   Buffer<Local> columns;
 
   BlockView view() const {
-    return {rows, cols, static_cast<Offset>(columns.size()), longest_row, offsets.data(), columns.data()};
+    return {rows, cols, checked_count(std::ssize(columns)), longest_row, offsets.data(), columns.data()};
   }
 };
 
@@ -123,7 +123,7 @@ struct Pattern {
 
   Index most_entries = 0, most_ghosts = 0;  // Maxima over all ranks.
 
-  Offset entries() const { return static_cast<Offset>(local.columns.size() + remote.columns.size()); }
+  Offset entries() const { return checked_count(std::ssize(local.columns) + std::ssize(remote.columns)); }
 
   PatternView view() const {
     return {local.rows,

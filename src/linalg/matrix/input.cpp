@@ -28,7 +28,7 @@ void pour(Device& device, ValueSource<T>& source, std::span<const T> values, Mem
 
 template <class T>
 std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace space) {
-  const auto count = static_cast<Offset>(values.size());
+  const Offset count = checked_count(std::ssize(values));
   if (kernels_can_reach(device, space))
     return vector_ops<T>(device).checksum(device, {const_cast<T*>(values.data()), count});
   std::uint64_t sum = 0;

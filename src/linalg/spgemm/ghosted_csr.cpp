@@ -46,9 +46,8 @@ template <class T>
 GhostedCsr<T> joined_on_rank(Executor& exec, const Entries<T>& entries) {
   const Pattern& pattern = *entries.pattern;
   const PatternView A = pattern.view();
-  GhostedCsr<T> result{
-      {pattern.rows, pattern.columns, {A.rows, A.local.cols + A.remote.cols, A.longest_row}, pattern.on_host.ghosts},
-      {}};
+  const Local cols = GhostedPattern::with_ghosts(A.local.cols, A.remote.cols);
+  GhostedCsr<T> result{{pattern.rows, pattern.columns, {A.rows, cols, A.longest_row}, pattern.on_host.ghosts}, {}};
   const bool is_whole = exec.comm().size() == 1;
   result.block.offsets = is_whole ? borrowed(exec, pattern.local.offsets) : make_buffer<Offset>(exec, A.rows + 1);
   result.block.columns = is_whole ? borrowed(exec, pattern.local.columns) : make_buffer<Local>(exec, A.entries);
@@ -166,8 +165,8 @@ void renumber(GhostedPattern& A, const Layout& columns, const Index* global) {
   Local* column = A.block.columns.data();
   A.ghosts = foreign_columns(
       exec, A.block.view().entries, own, KRAIT_LAMBDA(Offset k) { return global[column[k]]; });
-  const auto ghost_count = static_cast<Local>(A.ghosts.size());
-  A.block.cols = own.count + ghost_count;
+  A.block.cols = GhostedPattern::with_ghosts(own.count, std::ssize(A.ghosts));
+  const Local ghost_count = A.block.cols - own.count;
   const Buffer<Index> ghost_indices = upload(exec, A.ghosts);
   const Index* ghosts = ghost_indices.data();
   exec.for_each(

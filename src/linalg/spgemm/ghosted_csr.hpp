@@ -42,6 +42,9 @@ struct GhostedPattern {
   std::vector<Index> ghosts;  // Sorted global indices. Some may be unused.
 
   Executor& exec() const { return executor(device_of(rows.context())); }
+  // A count of rows or columns that is lengthened by some ghosts.
+  static Local with_ghosts(Local own, Index ghosts) { return checked_count(own + ghosts, "rows and ghost rows"); }
+
   Local own_columns() const { return static_cast<Local>(columns.local_size()); }
 };
 

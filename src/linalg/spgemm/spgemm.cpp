@@ -55,8 +55,7 @@ void plan_fetch(const GhostedPattern& B, const std::vector<Index>& rows, SpgemmP
     for (const auto& [rank, some] : coming) {
       const Index first = count;
       for (const Local length : some) {
-        check_entry_count(own + (count += length));
-        plan.ends.push_back(static_cast<Offset>(own + count));
+        plan.ends.push_back(checked_count(own + (count += length)));
       }
       if (count > first) receives.push_back({rank, static_cast<int>(first), static_cast<int>(count - first)});
     }
@@ -95,9 +94,9 @@ void append_rows(GhostedPattern& B, const Index* fetched, const SpgemmPlan& plan
   Executor& exec = B.exec();
   const Range own(B.columns);
   const Offset kept = B.block.view().entries, entries = kept + static_cast<Offset>(plan.fetch.received_count());
-  const Local old_rows = B.block.rows, ghost_count = static_cast<Local>(plan.ghosts.size());
-  B.block.rows += static_cast<Local>(plan.ends.size());
-  B.block.cols = own.count + ghost_count;
+  B.block.cols = GhostedPattern::with_ghosts(own.count, std::ssize(plan.ghosts));
+  const Local old_rows = B.block.rows, ghost_count = B.block.cols - own.count;
+  B.block.rows = GhostedPattern::with_ghosts(old_rows, std::ssize(plan.ends));
   B.block.columns = std::move(B.block.columns).grown(exec, entries, purpose);
   B.block.offsets = std::move(B.block.offsets).grown(exec, B.block.rows + 1, purpose);
   exec.copy(B.block.offsets.data() + old_rows + 1, plan.ends.data(), plan.ends.size() * sizeof(Offset));
