@@ -67,7 +67,7 @@ Stack grown(const Matrix<T>& A, const Stack& stack) {
       for (const Index node : nodes[at]) {
         for (int within = 0; within < block_size; ++within) result.rows.push_back(node * block_size + within);
       }
-      check_entry_count(std::ssize(result.rows));
+      checked_count(std::ssize(result.rows));
       result.starts.push_back(static_cast<Local>(result.rows.size()));
     }
   });

@@ -134,7 +134,7 @@ template <class T>
 HostCsr<T> EntryList<T>::to_csr() && {
   std::size_t count = 0;
   for (const Run& run : runs_) count += run.size;
-  check_entry_count(Index(count));
+  checked_count(Index(count));
   std::ranges::stable_sort(runs_, {}, &Run::reader);
   const auto rows_of = [&](const Run& run) { return std::span(chunks_[run.chunk].rows.data() + run.first, run.size); };
 

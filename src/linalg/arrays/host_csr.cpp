@@ -9,7 +9,7 @@ namespace krait::detail {
 template <class T>
 void HostCsr<T>::allocate(Device& device) {
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  check_entry_count(offsets.back());
+  checked_count(offsets.back());
   columns = Buffer<Index>(device, offsets.back(), "a matrix", Memory::host);
   values = Buffer<T>(device, offsets.back(), "a matrix", Memory::host);
 }

@@ -15,8 +15,6 @@ struct Entry {
   T value;
 };
 
-inline void check_entry_count(Index entries) { checked_count(entries); }
-
 template <class T>
 struct HostCsr {
   std::vector<Index> offsets;

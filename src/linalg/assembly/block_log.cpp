@@ -35,7 +35,7 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
   if (values.size() != rows.size() * columns.size()) {
     fail("{}: {} values were given for {} x {} indices", call(), values.size(), rows.size(), columns.size());
   }
-  check_entry_count(std::max(std::ssize(rows), std::ssize(columns)));
+  checked_count(std::max(std::ssize(rows), std::ssize(columns)));
 
   kept_columns_.clear();
   for (std::size_t j = 0; j < columns.size(); ++j) {
@@ -52,7 +52,7 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
     } else if (row >= 0) {
       std::vector<Entry<T>>& mail = foreign_[rows_.owner(row)];
       for (const std::size_t j : kept_columns_) mail.push_back({row, columns[j], values[i * columns.size() + j]});
-      check_entry_count(std::ssize(mail));
+      checked_count(std::ssize(mail));
     }
   }
   if (own_rows_.empty() || kept_columns_.empty()) return;

@@ -103,7 +103,7 @@ class PiecesByRow {
       for (Local at = 0; at < block.rows; ++at) pieces_.data()[ends_[block.indices[at]]++] = {&block, at};
     }
     const std::size_t most = rows > 0 ? std::ranges::max(contributions_) : 0;
-    check_entry_count(Index(most));
+    checked_count(Index(most));
     const int threads = pieces_.size() < 10000 ? 1 : device.threads();
     for (int thread = 0; thread < threads; ++thread) shapes_.emplace_back(most);
   }
@@ -174,8 +174,8 @@ MergedRows<T> Blocks<T>::merge(Local rows, Range own_columns, Insertion how) con
                           offsets[row + 1] = shape.own();
                           foreign_offsets[row + 1] = shape.size() - shape.own();
                         });
-  check_entry_count(std::accumulate(offsets.begin(), offsets.end(), Index{0}) +
-                    std::accumulate(foreign_offsets.begin(), foreign_offsets.end(), Index{0}));
+  checked_count(std::accumulate(offsets.begin(), offsets.end(), Index{0}) +
+                std::accumulate(foreign_offsets.begin(), foreign_offsets.end(), Index{0}));
   merged.longest_row = std::ranges::max(offsets);
   std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
   std::partial_sum(foreign_offsets.begin(), foreign_offsets.end(), foreign_offsets.begin());

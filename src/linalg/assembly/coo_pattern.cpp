@@ -34,7 +34,7 @@ Buffer<std::uint64_t> keys_of(Device& device, const Layout& rows, const Coordina
     for (const PlacedEntry& entry : entries)
       further.push_back(key_of(entry.row - rows.first(), entry.column, column_bits));
   }
-  check_entry_count(A.count + std::ssize(further));
+  checked_count(A.count + std::ssize(further));
   Buffer<std::uint64_t> keys(device, A.count + further.size(), "a matrix's pattern");
   pattern_ops(device).make_keys(device, A, Range(rows), column_bits, keys.data());
   device.copy(keys.data() + A.count, further.data(), further.size() * sizeof(std::uint64_t));

@@ -50,7 +50,7 @@ Buffer<Offset> checked_offsets(const Layout& rows, const CsrIndices& arrays, Own
     fail("CSR arrays: the offsets end at {} after row {}, but there are {} values", given(count), first + count - 1,
          entries);
   }
-  check_entry_count(Index(entries));
+  checked_count(Index(entries));
   return narrowed(device, offsets, count + 1, ownership);
 }
 

@@ -24,7 +24,7 @@ void grow(Matrix<T>& A, Index count, const List& list) {
   {
     Buffer<Index> rows, columns;
     device.comm().share_errors([&] {
-      check_entry_count(old.entries + count);
+      checked_count(old.entries + count);
       rows = Buffer<Index>(device, old.entries + count, purpose);
       columns = Buffer<Index>(device, rows.size(), purpose);
       ops.list_entries(device, old, rows.data(), columns.data());

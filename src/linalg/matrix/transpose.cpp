@@ -33,7 +33,7 @@ Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
   device.comm().share_errors([&] {
     values.exchange = Exchange(device, sent, routes_of(received));
     values.exchange.reserve(value_bytes);
-    check_entry_count(values.given + Index(values.exchange.received_count()));
+    checked_count(values.given + Index(values.exchange.received_count()));
     for (const auto& [rank, entries] : received) {
       for (const PlacedEntry& entry : entries) {
         foreign.push_back({values.given + Offset(foreign.size()), entry.row - A.columns.first(), entry.column});

@@ -134,7 +134,7 @@ BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Of
         return Lengths{length[row], length[row]};
       });
   exec.comm().share_errors([&] {
-    check_entry_count(all.total);
+    checked_count(all.total);
     entries = exec.counts_to_offsets(length, rows);
   });
   return {rows, cols, all.longest, std::move(lengths), {}};
