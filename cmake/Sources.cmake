@@ -23,7 +23,6 @@ set(KRAIT_COMMON_SOURCES
   src/exec/event_log.cpp
   src/exec/log_view.cpp
   src/exec/loop.cpp
-  src/exec/page_pool.cpp
   src/exec/primitives.cpp
   src/exec/transport.cpp
   src/exec/turns.cpp

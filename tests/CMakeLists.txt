@@ -29,7 +29,6 @@ add_executable(krait-tests
   core/options_test.cpp
   exec/context_test.cpp
   exec/event_log_test.cpp
-  exec/page_pool_test.cpp
   exec/traps_test.cpp
   exec/turns_test.cpp
   io/matrix_market_test.cpp

@@ -1,11 +1,25 @@
 #include "core/host_memory.hpp"
 
 #include <fmt/core.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <cstdint>
+#include <cstdlib>
 #include <fstream>
 #include <string>
 
 namespace krait::detail {
+namespace {
+
+// A set-up takes and frees many large blocks, of sizes that never recur. In malloc's heap their holes would add a third
+// to the peak, so each is mapped by itself, on huge pages, which take the fewest page faults.
+constexpr std::size_t least_mapped_bytes = std::size_t{1} << 20;
+constexpr std::size_t huge_page = std::size_t{1} << 21, cache_line = 64;
+
+std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
+
+}  // namespace
 
 Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes) {
   return Error(fmt::format("out of {} memory: {} needs {} bytes", kind, purpose, bytes), Error::Kind::out_of_memory);
@@ -20,6 +34,31 @@ bool host_has_room_for(std::size_t bytes) {
     if (name == "MemAvailable:" || name == "SwapFree:") free_bytes += 1024 * kilobytes;
   }
   return free_bytes == 0 || bytes <= free_bytes;
+}
+
+void* allocate_host_block(std::size_t bytes) {
+  if (bytes < least_mapped_bytes) return std::aligned_alloc(cache_line, rounded_up(bytes, cache_line));
+  if (bytes > PTRDIFF_MAX || !host_has_room_for(bytes)) return nullptr;
+  const std::size_t length = rounded_up(bytes, getpagesize());
+  void* mapped = mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  if (mapped == MAP_FAILED) return nullptr;
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
+  std::byte* block = static_cast<std::byte*>(mapped) + lead;
+  if (lead > 0) munmap(mapped, lead);
+  munmap(block + length, huge_page - lead);
+  madvise(block, length, MADV_HUGEPAGE);
+  return block;
+}
+
+// The system picks the new address, because UCX intercepts mremap and drops an address that the caller gives.
+void* grow_host_block(void* block, std::size_t bytes, std::size_t new_bytes) {
+  if (bytes < least_mapped_bytes || !host_has_room_for(new_bytes - bytes)) return nullptr;
+  void* grown = mremap(block, bytes, new_bytes, MREMAP_MAYMOVE);
+  return grown == MAP_FAILED ? nullptr : grown;
+}
+
+void free_host_block(void* block, std::size_t bytes) noexcept {
+  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, bytes));
 }
 
 }  // namespace krait::detail

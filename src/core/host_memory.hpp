@@ -1,4 +1,4 @@
-// What is said when the host has no room.
+// Blocks of host memory, and the error when there is no room for one.
 #pragma once
 
 #include <cstddef>
@@ -15,6 +15,12 @@ Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes);
 
 // False if the system would grant so much, and then kill the process for using it.
 bool host_has_room_for(std::size_t bytes);
+
+// Blocks start on a cache line. The first two return null if there is no room, and growing also if it would need a
+// copy.
+void* allocate_host_block(std::size_t bytes);
+void* grow_host_block(void* block, std::size_t bytes, std::size_t new_bytes);
+void free_host_block(void* block, std::size_t bytes) noexcept;
 
 // Zeros.
 template <class Item>

@@ -1,7 +1,6 @@
 #include "exec/device.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <krait/error.hpp>
 
 #include "core/host_memory.hpp"
@@ -33,10 +32,8 @@ void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
 }
 
 void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes) {
-  if (!computes_in_host_memory() || bytes < PagePool::least_bytes) return nullptr;
-  void* grown = pages_.grow(block, bytes, new_bytes);
-  const auto more = static_cast<std::ptrdiff_t>(new_bytes - bytes);
-  if (grown) pages_.note_use(more), count_host_bytes(more);
+  void* grown = computes_in_host_memory() ? grow_host_block(block, bytes, new_bytes) : nullptr;
+  if (grown) count_host_bytes(static_cast<std::ptrdiff_t>(new_bytes - bytes));
   return grown;
 }
 
@@ -66,18 +63,7 @@ std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const
   return space == MemorySpace::host ? "" : "the array is said to be on a device, but this Context computes on the CPU";
 }
 
-void* Device::acquire(std::size_t bytes, Memory /*where*/) {
-  constexpr std::size_t cache_line = 64;
-  void* block = bytes >= PagePool::least_bytes
-                    ? pages_.take(bytes)
-                    : std::aligned_alloc(cache_line, (bytes + cache_line - 1) / cache_line * cache_line);
-  if (block) pages_.note_use(std::ptrdiff_t(bytes));
-  return block;
-}
-
-void Device::release(void* block, std::size_t bytes, Memory /*where*/) noexcept {
-  bytes < PagePool::least_bytes ? std::free(block) : pages_.give_back(block, bytes);
-  pages_.note_use(-std::ptrdiff_t(bytes));
-}
+void* Device::acquire(std::size_t bytes, Memory /*where*/) { return allocate_host_block(bytes); }
+void Device::release(void* block, std::size_t bytes, Memory /*where*/) noexcept { free_host_block(block, bytes); }
 
 }  // namespace krait::detail

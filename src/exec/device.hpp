@@ -10,7 +10,6 @@
 #include <utility>
 
 #include "comm/placement.hpp"
-#include "exec/page_pool.hpp"
 #include "exec/portable.hpp"
 #include "exec/turns.hpp"
 
@@ -187,7 +186,6 @@ class Device {
   Backend backend_;
   const Communicator* comm_;
   Placement placement_;
-  PagePool pages_;
   Turns turns_;
   Transport* transport_ = nullptr;
   const int* gate_ = nullptr;

@@ -1,6 +1,7 @@
 #include <array>
 #include <cstdlib>
 #include <krait/mpi.hpp>
+#include <numeric>
 
 #include "exec/buffer.hpp"
 #include "exec/runtime.hpp"
@@ -80,4 +81,18 @@ TEST_CASE("A count that does not fit into 32 bits is refused") {
   Device& device = device_of(context());
   const Buffer<Offset> counts(device, std::vector<Offset>{2000000000, 2000000000, 0}, "a test");
   check_mentions(error_of([&] { device.counts_to_offsets(counts.data(), 2); }), {"4000000000 entries"});
+}
+
+TEST_CASE("A buffer keeps its items as it grows") {
+  krait::detail::Device& device = krait::detail::device_of(context());
+  std::vector<int> items(100003);
+  std::iota(items.begin(), items.end(), 0);
+  krait::detail::Buffer<int> buffer(device, items, "a test");
+  for (const std::size_t size : {300007, 1300021, 1300022, 3000017}) {
+    const std::size_t kept = items.size();
+    buffer = std::move(buffer).grown(device, size, "a test");
+    items.resize(size, -int(size));
+    device.copy(buffer.data() + kept, items.data() + kept, (size - kept) * sizeof(int));
+    CHECK((buffer.download() == items));
+  }
 }
