@@ -1,5 +1,5 @@
 // The standard library's failure to allocate does not say how much was wanted. In the command, it does.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cstdlib>

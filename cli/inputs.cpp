@@ -1,5 +1,5 @@
 // Keeps the command's outputs off its inputs.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

@@ -1,7 +1,7 @@
 // The system that solve and compare work on, and a timed run on it.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <chrono>

@@ -1,6 +1,6 @@
 #include "solvers/interface/iteration.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "solvers/multigrid/hierarchy.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

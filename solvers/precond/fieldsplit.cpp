@@ -3,7 +3,7 @@
 // Every kind is a list of steps x[i] = solve[i](b[i] - sum of A[i][j] x[j]), over the other fields that have an x so
 // far. A field's second step in symmetric_multiplicative subtracts its own term too, and adds to its x. For Schur's
 // kinds, the second field's solver has the Schur complement for its matrix.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

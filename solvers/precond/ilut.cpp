@@ -1,6 +1,6 @@
 // Threshold ILU for hard matrices (Benzi, Haws and Tuma, 2000). Each rank scales, matches, orders and factors its
 // diagonal block on the host; the triangular solves run on the back end.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/scalar_list.hpp"
 #include "solvers/factor/conditioned.hpp"

@@ -2,7 +2,7 @@
 // of R A R^T. With no overlap, R is the identity and is left out.
 #include "solvers/precond/schwarz.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
 #include "solvers/report/explanation.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,5 +1,5 @@
 // Error handling across ranks: an error on one rank is either rethrown on all, or aborts the job.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <cstdio>

@@ -1,7 +1,7 @@
 #include "comm/nccl.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nccl.h>
 
 #include <krait/error.hpp>

@@ -1,6 +1,6 @@
 #include "comm/placement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <omp.h>
 #include <sched.h>
 

@@ -1,5 +1,5 @@
 // The report of an EventLog.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

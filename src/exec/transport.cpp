@@ -1,6 +1,6 @@
 #include "exec/transport.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <bit>
 #include <cstdio>

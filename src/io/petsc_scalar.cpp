@@ -4,7 +4,7 @@
 // Bits that are read as the wrong type may be a NaN, so they are tested as integers before any arithmetic.
 #include "io/petsc_scalar.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>

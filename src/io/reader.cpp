@@ -1,6 +1,6 @@
 #include "io/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -1,6 +1,6 @@
 #include "io/shared_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <krait/io.hpp>

@@ -1,5 +1,5 @@
 // The command's files: what it converts, what it leaves behind, and what it refuses past its limits.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <map>

@@ -1,5 +1,5 @@
 // Whole jobs: how they end, and what their ranks hold.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>

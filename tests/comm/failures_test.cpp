@@ -1,5 +1,5 @@
 // A fault on one rank ends the call on all, or else the job.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

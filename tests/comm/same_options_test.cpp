@@ -1,5 +1,5 @@
 // Ranks that hold different options. On one rank, the same calls must succeed.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <krait/krait.h>
 
 #include <array>

@@ -1,5 +1,5 @@
 // With the other tests of the tag [messages], these use every way in which ranks talk.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/runtime.hpp"
 #include "linalg/arrays/exchange.hpp"

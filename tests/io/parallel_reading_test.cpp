@@ -1,5 +1,5 @@
 // Files that all ranks see, of which each reads a part.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "exec/runtime.hpp"
 #include "support/catch.hpp"

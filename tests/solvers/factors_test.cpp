@@ -1,5 +1,5 @@
 // Relaxation, incomplete and complete factors, and Schwarz's methods, each against its definition.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "support/catch.hpp"
 #include "support/dense.hpp"

@@ -1,5 +1,5 @@
 // What sets each Krylov method apart.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numbers>
 

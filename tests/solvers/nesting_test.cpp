@@ -1,5 +1,5 @@
 // Any solver runs in any place that takes one.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "solvers/interface/catalogue.hpp"
 #include "support/catch.hpp"

@@ -1,6 +1,6 @@
 #include "exec/cpu/executor.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstring>
 

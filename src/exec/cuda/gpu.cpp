@@ -2,7 +2,7 @@
 
 #include <cublas_v2.h>
 #include <cusparse.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
 #include <cstdint>

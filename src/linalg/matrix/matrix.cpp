@@ -1,6 +1,6 @@
 #include "linalg/matrix/matrix.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,5 +1,5 @@
 // Ordinary systems, written as real programs write them, each judged by its error.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <numeric>
 

@@ -1,6 +1,6 @@
 // However a problem is written, "converged" comes with an x as good as its clean form's. KRAIT_TEST_SEEDS asks for
 // more.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <random>
 
