@@ -9,7 +9,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr const char* purpose = "a colouring";
+constexpr const char* for_colouring = "a colouring";
 
 KRAIT_INLINE bool has_entry(const BlockView& A, Local row, Local column) {
   return find(A.columns, A.offsets[row], A.offsets[row + 1], column) >= 0;
@@ -29,14 +29,14 @@ void for_each_lone_entry(Executor& exec, const BlockView& A, Visit visit) {
 
 // The entries that A^T has and A lacks, unsorted within each row.
 BlockPattern missing_mirrors(Executor& exec, const BlockView& A) {
-  BlockPattern mirrors{A.rows, A.cols, 0, Buffer<Offset>(exec, A.rows + 1, purpose), {}};
+  BlockPattern mirrors{A.rows, A.cols, 0, Buffer<Offset>(exec, A.rows + 1, for_colouring), {}};
   mirrors.offsets.zero();
   Offset* counts = mirrors.offsets.data();
   for_each_lone_entry(
       exec, A, KRAIT_LAMBDA(Local /*row*/, Local column) { atomic_increment(counts[column]); });
-  mirrors.columns = Buffer<Local>(exec, exec.counts_to_offsets(counts, A.rows), purpose);
+  mirrors.columns = Buffer<Local>(exec, exec.counts_to_offsets(counts, A.rows), for_colouring);
   if (mirrors.columns.size() == 0) return mirrors;
-  const Buffer<Offset> cursors = mirrors.offsets.clone(purpose);
+  const Buffer<Offset> cursors = mirrors.offsets.clone(for_colouring);
   Offset* next = cursors.data();
   Local* columns = mirrors.columns.data();
   for_each_lone_entry(
@@ -77,7 +77,7 @@ struct Round {
 Buffer<Local> order_by_colour(Executor& exec, const BlockView& A, std::vector<Local>& starts) {
   const BlockPattern lone = missing_mirrors(exec, A);
   const BlockView mirrors = lone.view();
-  const Buffer<Local> both(exec, 2 * std::size_t(A.rows), purpose);
+  const Buffer<Local> both(exec, 2 * std::size_t(A.rows), for_colouring);
   Local *before = both.data(), *after = before + A.rows;
   exec.for_each(
       A.rows, KRAIT_LAMBDA(Local row) { before[row] = -1; });
@@ -90,13 +90,13 @@ Buffer<Local> order_by_colour(Executor& exec, const BlockView& A, std::vector<Lo
         });
   }
   const Local count = round.last_colour.value + 1;
-  Buffer<std::uint64_t> keys(exec, A.rows, purpose);
+  Buffer<std::uint64_t> keys(exec, A.rows, for_colouring);
   std::uint64_t* unsorted = keys.data();
   exec.for_each(
       A.rows, KRAIT_LAMBDA(Local row) { unsorted[row] = before[row]; });
   Buffer<Local> order = exec.sort(keys, 0, count);
 
-  const Buffer<Local> found(exec, count + 1, purpose);
+  const Buffer<Local> found(exec, count + 1, for_colouring);
   Local* start = found.data();
   const std::uint64_t* sorted = keys.data();
   exec.for_each(
@@ -131,9 +131,9 @@ Skeleton in_colour_order(Executor& exec, Skeleton given) {
   const Event event(exec, "MatColour");
   const BlockView A = given.pattern.view();
   if (A.rows == 0) return {std::move(given.pattern), {}, {}, {}, {0}};
-  Skeleton result{{A.rows, A.cols, A.longest_row, Buffer<Offset>(exec, A.rows + 1, purpose), {}}};
+  Skeleton result{{A.rows, A.cols, A.longest_row, Buffer<Offset>(exec, A.rows + 1, for_colouring), {}}};
   const Buffer<Local> by_colour = order_by_colour(exec, A, result.colour_starts);
-  result.new_rows = Buffer<Local>(exec, A.rows, purpose);
+  result.new_rows = Buffer<Local>(exec, A.rows, for_colouring);
   const Local* order = by_colour.data();
   Local* new_row = result.new_rows.data();
   Offset* offsets = result.pattern.offsets.data();
@@ -145,7 +145,7 @@ Skeleton in_colour_order(Executor& exec, Skeleton given) {
   exec.counts_to_offsets(offsets, A.rows);
 
   const int column_bits = int(std::bit_width(unsigned(A.rows)));
-  Buffer<std::uint64_t> keys(exec, A.entries, purpose);
+  Buffer<std::uint64_t> keys(exec, A.entries, for_colouring);
   std::uint64_t* unsorted = keys.data();
   const EntryWalk walk(A);
   exec.for_each(
@@ -154,7 +154,7 @@ Skeleton in_colour_order(Executor& exec, Skeleton given) {
         walk.each(A.offsets, item, [&](Offset k) { unsorted[k] = row << column_bits | new_row[A.columns[k]]; });
       });
   result.places = exec.sort(keys, column_bits, A.rows);
-  result.pattern.columns = Buffer<Local>(exec, A.entries, purpose);
+  result.pattern.columns = Buffer<Local>(exec, A.entries, for_colouring);
   const std::uint64_t* sorted = keys.data();
   const Offset* earlier = given.places.data();
   Offset* places = result.places.data();

@@ -7,7 +7,7 @@
 //   s = r - alpha v                                              take_half_step
 //   t = K s;  omega = t.s / t.t                                  multiply(Half::second)
 //   x += alpha p + omega s;  r = s - omega t                     update_residual
-//   rho = shadow.r;  beta = (rho / rho before) (alpha / omega)   Scalars::set_beta
+//   rho = shadow.r;  beta = (rho / rho before) (alpha / omega)   BcgsScalars::set_beta
 //
 // On the right, x is updated with the M p and M s already computed, so M need not be linear. A diagonal M is fused into
 // the other kernels: an iteration is then five kernels, with two SpMVs and 21 passes over a vector.
@@ -20,7 +20,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class T>
-struct Scalars {
+struct BcgsScalars {
   using R = Real<T>;
 
   ConvergenceTest<R>* convergence;
@@ -89,9 +89,9 @@ class Bcgs final : public KrylovMethod<T> {
 
   // shadow = r = b, or M b with left preconditioning.
   void start() {
-    Scalars<T>* s = scalars_.data();
+    BcgsScalars<T>* s = scalars_.data();
     T *r = system_.rhs, *shadow = shadow_.data();
-    const Scalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_, system_.A, {r, n_}, shadow)};
+    const BcgsScalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_, system_.A, {r, n_}, shadow)};
     exec_.copy(s, &first, sizeof first);
     for (Buffer<T>* vector : {&x_, &p_, &v_}) vector->zero();
     if (is_left_) precondition(system_.M, r, shadow);
@@ -102,7 +102,7 @@ class Bcgs final : public KrylovMethod<T> {
   }
 
   void update_direction() const {
-    const Scalars<T>* s = scalars_.data();
+    const BcgsScalars<T>* s = scalars_.data();
     T *r = system_.rhs, *p = p_.data(), *v = v_.data();
     const Feed feed = feed_for(Mp_);
     note_bytes(exec_, passes<T>(feed.to ? 6 : 4, n_));
@@ -113,7 +113,7 @@ class Bcgs final : public KrylovMethod<T> {
   // v = K p and alpha = rho / shadow.v; or t = K s and omega = t.s / t.t
   enum class Half { first, second };
   void multiply(Half half, const T* in, T* M_in, T* out) const {
-    Scalars<T>* s = scalars_.data();
+    BcgsScalars<T>* s = scalars_.data();
     const bool is_fused = system_.M.diagonal_scaling().has_value();
     const DiagonalScaling<T> left =
         is_left_ ? system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{}) : DiagonalScaling<T>{};
@@ -135,7 +135,7 @@ class Bcgs final : public KrylovMethod<T> {
   }
 
   void take_half_step() const {
-    const Scalars<T>* s = scalars_.data();
+    const BcgsScalars<T>* s = scalars_.data();
     T *r = system_.rhs, *v = v_.data();
     const Feed feed = feed_for(Ms_);
     note_bytes(exec_, passes<T>(feed.to ? 5 : 3, n_));
@@ -144,7 +144,7 @@ class Bcgs final : public KrylovMethod<T> {
   }
 
   void update_residual() const {
-    Scalars<T>* s = scalars_.data();
+    BcgsScalars<T>* s = scalars_.data();
     T *x = x_.data(), *r = system_.rhs, *t = system_.work, *shadow = shadow_.data();
     const T *along_p = is_left_ ? p_.data() : Mp_.data(), *along_s = is_left_ ? r : Ms_.data();
     note_bytes(exec_, passes<T>(is_left_ ? 7 : 8, n_));
@@ -186,20 +186,22 @@ class Bcgs final : public KrylovMethod<T> {
   Local n_;
   bool is_left_;
   Buffer<T> x_, shadow_, p_, v_, Mp_, Ms_;
-  Buffer<Scalars<T>> scalars_;
+  Buffer<BcgsScalars<T>> scalars_;
 };
 
-constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
-                                {Side::right, NormType::unpreconditioned, Rounding::tolerated},
-                                {Side::left, NormType::none},
-                                {Side::right, NormType::none, Rounding::tolerated}};
+constexpr Variant bcgs_variants[] = {{Side::left, NormType::preconditioned},
+                                     {Side::right, NormType::unpreconditioned, Rounding::tolerated},
+                                     {Side::left, NormType::none},
+                                     {Side::right, NormType::none, Rounding::tolerated}};
 
 }  // namespace
 
 template <class T>
 KrylovType<T> bcgs() {
-  return {
-      .name = "bcgs", .variants = variants, .make = make_without_options<Bcgs, T>, .flexible = Flexible::from_right};
+  return {.name = "bcgs",
+          .variants = bcgs_variants,
+          .make = make_without_options<Bcgs, T>,
+          .flexible = Flexible::from_right};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> bcgs();

@@ -76,7 +76,7 @@ class Cg final : public CgBase<T, CgScalars<Real<T>>> {
 };
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& /*options*/) {
+std::unique_ptr<KrylovMethod<T>> new_cg(const KrylovSystem<T>& system, const OptionReader& /*options*/) {
   if (system.M.diagonal_scaling()) return std::make_unique<DiagonalCg<T>>(system);
   return std::make_unique<Cg<T>>(system);
 }
@@ -87,7 +87,7 @@ template <class T>
 KrylovType<T> cg() {
   return {.name = "cg",
           .variants = conjugate_variants,
-          .make = make<T>,
+          .make = new_cg<T>,
           .needs = Needs::definite,
           .estimates_spectrum = true};
 }

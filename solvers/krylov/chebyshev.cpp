@@ -6,7 +6,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 using Type = OptionSpec::Type;
-constexpr OptionSpec options[] = {
+constexpr OptionSpec chebyshev_table[] = {
     {"ksp_chebyshev_eigenvalues", Type::reals, "", "The ends of the interval, in place of an estimate."},
     {"ksp_chebyshev_esteig", Type::reals, "0,0.1,0,1.1",
      "a,b,c,d: the interval runs from a min + b max to c min + d max, of the estimated eigenvalues."},
@@ -14,19 +14,19 @@ constexpr OptionSpec options[] = {
 };
 
 ChooseInterval interval_for(const OptionReader& reader) {
-  if (const Option given = reader.get(options, "ksp_chebyshev_eigenvalues"); given.was_given()) {
+  if (const Option given = reader.get(chebyshev_table, "ksp_chebyshev_eigenvalues"); given.was_given()) {
     const std::vector<double> ends = given.reals();
     if (ends.size() != 2 || ends[0] * ends[1] < 0 || ends[0] + ends[1] == 0) {
       throw Error(given.title() + " needs two numbers of one sign, not " + given.text());
     }
     return [ends](const std::function<Interval(int)>& /*estimate*/) { return Interval{ends[0], ends[1]}; };
   }
-  const Option given = reader.get(options, "ksp_chebyshev_esteig");
+  const Option given = reader.get(chebyshev_table, "ksp_chebyshev_esteig");
   const std::vector<double> weights = given.reals();
   if (weights.size() != 4 || !(weights[0] + weights[1] + weights[2] + weights[3] > 0)) {
     throw Error(given.title() + " needs four numbers with a positive sum, not " + given.text());
   }
-  const auto steps = static_cast<int>(reader.get(options, "ksp_chebyshev_esteig_steps").integer());
+  const auto steps = static_cast<int>(reader.get(chebyshev_table, "ksp_chebyshev_esteig_steps").integer());
   return [weights, steps](const std::function<Interval(int)>& estimate) {
     const auto [low, high] = estimate(steps);
     return Interval{weights[0] * low + weights[1] * high, weights[2] * low + weights[3] * high};
@@ -34,12 +34,12 @@ ChooseInterval interval_for(const OptionReader& reader) {
 }
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<KrylovMethod<T>> new_chebyshev(const KrylovSystem<T>& system, const OptionReader& reader) {
   return polynomial_method(system, interval_for(reader));
 }
 
 template <class T>
-std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<Smoother<T>> chebyshev_smoother(const SmootherSystem<T>& system, const OptionReader& reader) {
   return polynomial_smoother(system, interval_for(reader));
 }
 
@@ -49,9 +49,9 @@ template <class T>
 KrylovType<T> chebyshev() {
   return {.name = "chebyshev",
           .variants = polynomial_variants,
-          .options = options,
-          .make = make<T>,
-          .make_smoother = make_smoother<T>,
+          .options = chebyshev_table,
+          .make = new_chebyshev<T>,
+          .make_smoother = chebyshev_smoother<T>,
           .flexible = Flexible::always};
 }
 

@@ -17,14 +17,14 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 using Type = OptionSpec::Type;
-constexpr OptionSpec options[] = {
+constexpr OptionSpec fcg_table[] = {
     {"ksp_fcg_mmax", Type::integer, "30", "The most directions that are kept; each takes two vectors.", {}, 1},
     {"ksp_fcg_truncation_type", Type::choice, "notay",
      "When that many are kept, forget all but the latest, or only the oldest.", "notay|standard"},
 };
 
 template <class T>
-struct Scalars {
+struct FcgScalars {
   using R = Real<T>;
 
   Definiteness<R> watch;
@@ -66,10 +66,11 @@ class FlexibleCg final : public KrylovMethod<T> {
         projection_(exec_, n_, most) {}
 
   void solve() override {
-    const Scalars<T> start{{system_.iteration.convergence(), system_.variant.norm == NormType::natural, 8 * epsilon<R>},
-                           curvatures_.data(),
-                           most_,
-                           forgets_at_once_};
+    const FcgScalars<T> start{
+        {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 8 * epsilon<R>},
+        curvatures_.data(),
+        most_,
+        forgets_at_once_};
     exec_.copy(scalars_.data(), &start, sizeof start);
     x_.zero();
     precondition_and_test();
@@ -82,7 +83,7 @@ class FlexibleCg final : public KrylovMethod<T> {
   // The residual norm is summed in the same reduction as the weights.
   void precondition_and_test() const {
     using Terms = Sums<R, 2>;
-    Scalars<T>* s = scalars_.data();
+    FcgScalars<T>* s = scalars_.data();
     T *r = system_.rhs, *z = z_.data(), *weights = weights_.data();
     const bool monitors_z = system_.variant.norm == NormType::preconditioned;
     const auto test = KRAIT_LAMBDA(Terms sums) { s->watch.take_residual(sums[0], sums[1]); };
@@ -96,7 +97,7 @@ class FlexibleCg final : public KrylovMethod<T> {
   }
 
   void take_step() const {
-    Scalars<T>* s = scalars_.data();
+    FcgScalars<T>* s = scalars_.data();
     T *x = x_.data(), *r = system_.rhs, *z = z_.data(), *p = p_.data(), *w = system_.work;
     const BasisView<T> P = view(directions_), AP = view(products_);
     for_each_row(
@@ -134,16 +135,16 @@ class FlexibleCg final : public KrylovMethod<T> {
   bool forgets_at_once_;
   Buffer<T> x_, z_, p_, directions_, products_, weights_;
   Buffer<R> curvatures_;
-  Buffer<Scalars<T>> scalars_;
+  Buffer<FcgScalars<T>> scalars_;
   Projection<T> projection_;
 };
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<KrylovMethod<T>> new_fcg(const KrylovSystem<T>& system, const OptionReader& reader) {
   const Index most =
-      std::min(reader.get(options, "ksp_fcg_mmax").integer(), std::max<Index>(system.A.rows().size(), 1));
+      std::min(reader.get(fcg_table, "ksp_fcg_mmax").integer(), std::max<Index>(system.A.rows().size(), 1));
   return std::make_unique<FlexibleCg<T>>(system, static_cast<int>(most),
-                                         reader.choice(options, "ksp_fcg_truncation_type") == "notay");
+                                         reader.choice(fcg_table, "ksp_fcg_truncation_type") == "notay");
 }
 
 }  // namespace
@@ -152,8 +153,8 @@ template <class T>
 KrylovType<T> fcg() {
   return {.name = "fcg",
           .variants = conjugate_variants,
-          .options = options,
-          .make = make<T>,
+          .options = fcg_table,
+          .make = new_fcg<T>,
           .needs = Needs::definite,
           .flexible = Flexible::always};
 }

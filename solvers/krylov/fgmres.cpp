@@ -6,11 +6,11 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr Variant variants[] = {{Side::right, NormType::unpreconditioned, Rounding::tolerated},
-                                {Side::right, NormType::none, Rounding::tolerated}};
+constexpr Variant fgmres_variants[] = {{Side::right, NormType::unpreconditioned, Rounding::tolerated},
+                                       {Side::right, NormType::none, Rounding::tolerated}};
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<KrylovMethod<T>> new_fgmres(const KrylovSystem<T>& system, const OptionReader& reader) {
   return make_gmres(system, reader, Flexibility::always);
 }
 
@@ -19,9 +19,9 @@ std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const Optio
 template <class T>
 KrylovType<T> fgmres() {
   return {.name = "fgmres",
-          .variants = variants,
+          .variants = fgmres_variants,
           .options = gmres_options(),
-          .make = make<T>,
+          .make = new_fgmres<T>,
           .estimates_spectrum = true,
           .flexible = Flexible::always};
 }

@@ -25,7 +25,7 @@ namespace {
 
 using Type = OptionSpec::Type;
 constexpr std::string_view refinements = "refine_never|refine_ifneeded|refine_always";
-constexpr OptionSpec options[] = {
+constexpr OptionSpec gmres_table[] = {
     {"ksp_gmres_restart", Type::integer, "30", "The iterations between restarts; each keeps one more vector.", {}, 1},
     {"ksp_orthogonalization", Type::choice, "cgs",
      "Classical or modified Gram-Schmidt; cgs_lagged has one reduction an iteration, for many ranks.",
@@ -42,10 +42,10 @@ constexpr OptionSpec options[] = {
      .alias_of = "ksp_orthogonalization_cgs_refinement_type"},
 };
 
-constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
-                                {Side::right, NormType::unpreconditioned, Rounding::tolerated},
-                                {Side::left, NormType::none},
-                                {Side::right, NormType::none, Rounding::tolerated}};
+constexpr Variant gmres_variants[] = {{Side::left, NormType::preconditioned},
+                                      {Side::right, NormType::unpreconditioned, Rounding::tolerated},
+                                      {Side::left, NormType::none},
+                                      {Side::right, NormType::none, Rounding::tolerated}};
 
 template <class T>
 struct Cycle {
@@ -245,9 +245,9 @@ class Gmres final : public KrylovMethod<T> {
 };
 
 Orthogonalization orthogonalization(const OptionReader& reader) {
-  if (reader.choice(options, "ksp_orthogonalization") == "mgs") return Orthogonalization::modified;
-  const std::string refinement = reader.choice(options, "ksp_orthogonalization_cgs_refinement_type");
-  if (reader.choice(options, "ksp_orthogonalization") == "cgs_lagged") {
+  if (reader.choice(gmres_table, "ksp_orthogonalization") == "mgs") return Orthogonalization::modified;
+  const std::string refinement = reader.choice(gmres_table, "ksp_orthogonalization_cgs_refinement_type");
+  if (reader.choice(gmres_table, "ksp_orthogonalization") == "cgs_lagged") {
     if (refinement != "refine_never")
       throw Error("-" + reader.prefix() + "ksp_orthogonalization cgs_lagged makes no second pass; use cgs");
     return Orthogonalization::lagged;
@@ -258,21 +258,21 @@ Orthogonalization orthogonalization(const OptionReader& reader) {
 }
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<KrylovMethod<T>> new_gmres(const KrylovSystem<T>& system, const OptionReader& reader) {
   return make_gmres(system, reader, Flexibility::if_needed);
 }
 
 }  // namespace
 
-OptionTable gmres_options() { return options; }
+OptionTable gmres_options() { return gmres_table; }
 
 template <class T>
 std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, const OptionReader& reader,
                                             Flexibility flexibility) {
   // A basis has no more columns than rows.
   const Index longest = std::clamp<Index>(system.A.rows().size(), 1, most_local_items);
-  const auto restart = static_cast<int>(std::min(reader.get(options, "ksp_gmres_restart").integer(), longest));
-  if (reader.choice(options, "ksp_gmres_precision") == "mixed") {
+  const auto restart = static_cast<int>(std::min(reader.get(gmres_table, "ksp_gmres_restart").integer(), longest));
+  if (reader.choice(gmres_table, "ksp_gmres_precision") == "mixed") {
     return std::make_unique<Gmres<T, Single<T>>>(system, restart, orthogonalization(reader), flexibility);
   }
   return std::make_unique<Gmres<T, T>>(system, restart, orthogonalization(reader), flexibility);
@@ -281,9 +281,9 @@ std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>& system, const
 template <class T>
 KrylovType<T> gmres() {
   return {.name = "gmres",
-          .variants = variants,
-          .options = options,
-          .make = make<T>,
+          .variants = gmres_variants,
+          .options = gmres_table,
+          .make = new_gmres<T>,
           .estimates_spectrum = true,
           .flexible = Flexible::from_right};
 }

@@ -5,7 +5,7 @@
 //   alpha v = A^H u - beta v;  z = M v             alpha makes v.z = 1
 //   w = z - (theta / rho) w
 //   beta u = A z - alpha u                         beta makes |u| = 1
-//   rotate beta away, for rho, theta and phi       Scalars::set_alpha
+//   rotate beta away, for rho, theta and phi       LsqrScalars::set_alpha
 //   x += (phi / rho) w
 //
 // Here u, v and z are stored unnormalised, and x is updated one step late, in the kernel that reads w anyway.
@@ -20,7 +20,7 @@ namespace {
 
 // The QR factorisation of the bidiagonal matrix, in back-end memory.
 template <class R>
-struct Scalars {
+struct LsqrScalars {
   ConvergenceTest<R>* convergence;
   R inverse_gain;  // A is scaled by this, against overflow and underflow.
   R alpha = 0, beta = 0;
@@ -75,8 +75,8 @@ class Lsqr final : public KrylovMethod<T> {
         scalars_(exec_, 1, purpose) {}
 
   void solve() override {
-    const Scalars<R> start{system_.iteration.convergence(),
-                           inverse_gain<T>(system_, *system_.adjoint, {system_.rhs, m_}, system_.work)};
+    const LsqrScalars<R> start{system_.iteration.convergence(),
+                               inverse_gain<T>(system_, *system_.adjoint, {system_.rhs, m_}, system_.work)};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &v_, &z_, &w_}) vector->zero();
     step();
@@ -84,7 +84,7 @@ class Lsqr final : public KrylovMethod<T> {
   }
 
   void step() const {
-    Scalars<R>* s = scalars_.data();
+    LsqrScalars<R>* s = scalars_.data();
     T *x = x_.data(), *u = system_.rhs, *v = v_.data(), *z = z_.data(), *w = w_.data(), *y = system_.work;
     note_bytes(exec_, passes<T>(3, m_) + passes<T>(10, n_));
 
@@ -111,7 +111,7 @@ class Lsqr final : public KrylovMethod<T> {
   }
 
   void form_solution() override {
-    const Scalars<R>* s = scalars_.data();
+    const LsqrScalars<R>* s = scalars_.data();
     T *x = x_.data(), *w = w_.data(), *out = system_.work;
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + s->step * w[i]; });
@@ -124,16 +124,16 @@ class Lsqr final : public KrylovMethod<T> {
   Executor& exec_;
   Local m_, n_;
   Buffer<T> x_, v_, z_, w_;
-  Buffer<Scalars<R>> scalars_;
+  Buffer<LsqrScalars<R>> scalars_;
 };
 
-constexpr Variant variants[] = {{Side::left, NormType::unpreconditioned}, {Side::left, NormType::none}};
+constexpr Variant lsqr_variants[] = {{Side::left, NormType::unpreconditioned}, {Side::left, NormType::none}};
 
 }  // namespace
 
 template <class T>
 KrylovType<T> lsqr() {
-  return {.name = "lsqr", .variants = variants, .make = make_without_options<Lsqr, T>, .needs = Needs::adjoint};
+  return {.name = "lsqr", .variants = lsqr_variants, .make = make_without_options<Lsqr, T>, .needs = Needs::adjoint};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> lsqr();

@@ -4,7 +4,7 @@
 //
 //   y = A z - beta (r before), with z = M r;  alpha = z.y      multiply
 //   beta (next r) = y - alpha r                                advance; the new beta makes r.z = 1
-//   rotate, for delta, epsilon, gamma and phi                  Scalars::set_alpha and Scalars::rotate
+//   rotate, for delta, epsilon, gamma and phi                  MinresScalars::set_alpha and MinresScalars::rotate
 //   (next w) = (z - delta w - epsilon (w before)) / gamma      advance
 //   x += phi (next w)
 //
@@ -20,7 +20,7 @@ namespace {
 
 // The QR factorisation of the Lanczos tridiagonal matrix, in back-end memory.
 template <class R>
-struct Scalars {
+struct MinresScalars {
   ConvergenceTest<R>* convergence;
   R inverse_gain;  // A is scaled by this, against overflow and underflow.
   bool monitors_natural_norm;
@@ -106,8 +106,9 @@ class Minres final : public KrylovMethod<T> {
         scalars_(exec_, 1, purpose) {}
 
   void solve() override {
-    const Scalars<R> start{system_.iteration.convergence(),
-                           inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work), !monitors_residual()};
+    const MinresScalars<R> start{system_.iteration.convergence(),
+                                 inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work),
+                                 !monitors_residual()};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &z_, &r_, &w_, &w_before_}) vector->zero();
     exec_.copy(system_.work, system_.rhs, x_.bytes());
@@ -120,7 +121,7 @@ class Minres final : public KrylovMethod<T> {
 
   // y = A z / beta - (beta / beta before) (r before);  alpha = z.y / beta
   void multiply() const {
-    Scalars<R>* s = scalars_.data();
+    MinresScalars<R>* s = scalars_.data();
     T *z = z_.data(), *r_before = r_before_.data(), *y = system_.work;
     note_bytes(exec_, passes<T>(1, n_));
     sum_product<R>(
@@ -139,7 +140,7 @@ class Minres final : public KrylovMethod<T> {
   // The residual e has its own recurrence (Choi, 2006). It runs one step late, so its norm needs no extra reduction.
   void advance() const {
     using Terms = Sums<R, 4>;
-    Scalars<R>* s = scalars_.data();
+    MinresScalars<R>* s = scalars_.data();
     T *x = x_.data(), *y = system_.work, *z = z_.data(), *r = r_.data(), *r_before = r_before_.data();
     T *w = w_.data(), *w_before = w_before_.data(), *e = monitors_residual() ? system_.rhs : nullptr;
     const DiagonalScaling<T> M = system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{});
@@ -168,7 +169,7 @@ class Minres final : public KrylovMethod<T> {
   }
 
   void form_solution() override {
-    const Scalars<R>* s = scalars_.data();
+    const MinresScalars<R>* s = scalars_.data();
     T *x = x_.data(), *w = w_.data(), *out = system_.work;
     exec_.for_each(
         n_, KRAIT_LAMBDA(Local i) { out[i] = x[i] + s->step * w[i]; });
@@ -183,19 +184,22 @@ class Minres final : public KrylovMethod<T> {
   Executor& exec_;
   Local n_;
   Buffer<T> x_, z_, r_, r_before_, w_, w_before_;
-  Buffer<Scalars<R>> scalars_;
+  Buffer<MinresScalars<R>> scalars_;
 };
 
 // As in PETSc, the preconditioned norm of MINRES is sqrt(r.Mr).
-constexpr Variant variants[] = {{Side::left, NormType::preconditioned, Rounding::refused, NormType::natural},
-                                {Side::left, NormType::unpreconditioned, Rounding::tolerated},
-                                {Side::left, NormType::none}};
+constexpr Variant minres_variants[] = {{Side::left, NormType::preconditioned, Rounding::refused, NormType::natural},
+                                       {Side::left, NormType::unpreconditioned, Rounding::tolerated},
+                                       {Side::left, NormType::none}};
 
 }  // namespace
 
 template <class T>
 KrylovType<T> minres() {
-  return {.name = "minres", .variants = variants, .make = make_without_options<Minres, T>, .needs = Needs::hermitian};
+  return {.name = "minres",
+          .variants = minres_variants,
+          .make = make_without_options<Minres, T>,
+          .needs = Needs::hermitian};
 }
 
 #define KRAIT_INSTANTIATE(T) template KrylovType<T> minres();

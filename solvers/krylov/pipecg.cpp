@@ -18,7 +18,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class R>
-struct Scalars {
+struct PipecgScalars {
   Definiteness<R> watch;
   R inverse_gain;  // A is scaled by this, against overflow and underflow.
   R alpha = 0;
@@ -49,7 +49,7 @@ class PipelinedCg final : public KrylovMethod<T> {
   void solve() override {
     const R gain = inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work);
     // The recurrences never shed the first residual's rounding error, hence a higher noise level than CG's.
-    const Scalars<R> start{
+    const PipecgScalars<R> start{
         {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 100 * epsilon<R>}, gain};
     exec_.copy(scalars_.data(), &start, sizeof start);
     storage_.zero();
@@ -63,7 +63,7 @@ class PipelinedCg final : public KrylovMethod<T> {
 
   // The recurrences maintain u = M r, w = A u, s = A p, q = M s and z = A q.
   void step() const {
-    Scalars<R>* c = scalars_.data();
+    PipecgScalars<R>* c = scalars_.data();
     T *x = at(x_), *r = system_.rhs, *u = at(u_), *w = at(w_), *m = at(m_), *n = system_.work;
     T *p = at(p_), *s = at(s_), *q = at(q_), *z = at(z_);
     const bool monitors_u = system_.variant.norm == NormType::preconditioned;
@@ -98,22 +98,22 @@ class PipelinedCg final : public KrylovMethod<T> {
   Executor& exec_;
   Local n_;
   Buffer<T> storage_;
-  Buffer<Scalars<R>> scalars_;
+  Buffer<PipecgScalars<R>> scalars_;
   Buffer<Sums<R, 3>> message_;
 };
 
 // No variant tolerates a preconditioner that rounds: the recurrence for u = M r needs an exactly linear M.
-constexpr Variant variants[] = {{Side::left, NormType::preconditioned},
-                                {Side::left, NormType::unpreconditioned},
-                                {Side::left, NormType::natural},
-                                {Side::left, NormType::none}};
+constexpr Variant pipecg_variants[] = {{Side::left, NormType::preconditioned},
+                                       {Side::left, NormType::unpreconditioned},
+                                       {Side::left, NormType::natural},
+                                       {Side::left, NormType::none}};
 
 }  // namespace
 
 template <class T>
 KrylovType<T> pipecg() {
   return {.name = "pipecg",
-          .variants = variants,
+          .variants = pipecg_variants,
           .make = make_without_options<PipelinedCg, T>,
           .needs = Needs::definite,
           .can_pause = false};

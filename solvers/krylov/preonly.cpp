@@ -6,7 +6,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr Variant variants[] = {{Side::left, NormType::none}};
+constexpr Variant preonly_variants[] = {{Side::left, NormType::none}};
 
 template <class T>
 class Preonly final : public KrylovMethod<T> {
@@ -32,7 +32,7 @@ class Preonly final : public KrylovMethod<T> {
 
 // From a guess, it corrects that.
 template <class T>
-std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, const OptionReader& /*reader*/) {
+std::unique_ptr<Smoother<T>> preonly_smoother(const SmootherSystem<T>& system, const OptionReader& /*reader*/) {
   return polynomial_smoother<T>({system.A, system.M, 1, system.is_hermitian},
                                 [](const std::function<Interval(int)>& /*estimate*/) {
                                   return Interval{1, 1};
@@ -44,9 +44,9 @@ std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, cons
 template <class T>
 KrylovType<T> preonly() {
   return {.name = "preonly",
-          .variants = variants,
+          .variants = preonly_variants,
           .make = make_without_options<Preonly, T>,
-          .make_smoother = make_smoother<T>,
+          .make_smoother = preonly_smoother<T>,
           .flexible = Flexible::always};
 }
 

@@ -6,7 +6,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr OptionSpec options[] = {
+constexpr OptionSpec richardson_table[] = {
     {"ksp_richardson_scale",
      OptionSpec::Type::real,
      "",
@@ -17,7 +17,7 @@ constexpr OptionSpec options[] = {
 };
 
 ChooseInterval interval_for(const OptionReader& reader, bool smooths) {
-  const Option given = reader.get(options, "ksp_richardson_scale");
+  const Option given = reader.get(richardson_table, "ksp_richardson_scale");
   const double scale = given.was_given() ? given.real() : 1;
   if (scale == 0 || !is_finite(scale)) throw Error(given.title() + " must be finite, and not zero");
   return [scale, adapts = smooths && !given.was_given()](const std::function<Interval(int)>& estimate) {
@@ -27,12 +27,12 @@ ChooseInterval interval_for(const OptionReader& reader, bool smooths) {
 }
 
 template <class T>
-std::unique_ptr<KrylovMethod<T>> make(const KrylovSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<KrylovMethod<T>> new_richardson(const KrylovSystem<T>& system, const OptionReader& reader) {
   return polynomial_method(system, interval_for(reader, false));
 }
 
 template <class T>
-std::unique_ptr<Smoother<T>> make_smoother(const SmootherSystem<T>& system, const OptionReader& reader) {
+std::unique_ptr<Smoother<T>> richardson_smoother(const SmootherSystem<T>& system, const OptionReader& reader) {
   return polynomial_smoother(system, interval_for(reader, true));
 }
 
@@ -42,9 +42,9 @@ template <class T>
 KrylovType<T> richardson() {
   return {.name = "richardson",
           .variants = polynomial_variants,
-          .options = options,
-          .make = make<T>,
-          .make_smoother = make_smoother<T>,
+          .options = richardson_table,
+          .make = new_richardson<T>,
+          .make_smoother = richardson_smoother<T>,
           .flexible = Flexible::always};
 }
 

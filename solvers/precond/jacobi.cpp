@@ -8,7 +8,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr OptionSpec options[] = {
+constexpr OptionSpec jacobi_table[] = {
     {"pc_jacobi_type", OptionSpec::Type::choice, "diagonal", "What each row is divided by.",
      parameter::jacobi_divisor.choices},
     {"pc_jacobi_abs", OptionSpec::Type::flag, "false", "Leave out the diagonal's sign, which makes it definite."},
@@ -19,8 +19,8 @@ class Jacobi final : public Preconditioner<T> {
  public:
   Jacobi(const LinearOperator<T>& A, const OptionReader& reader)
       : Preconditioner<T>(A),
-        sums_rows_(reader.choice(options, parameter::jacobi_divisor) == JacobiDivisor::row_l1_norm),
-        is_positive_(reader.get(options, "pc_jacobi_abs").flag()),
+        sums_rows_(reader.choice(jacobi_table, parameter::jacobi_divisor) == JacobiDivisor::row_l1_norm),
+        is_positive_(reader.get(jacobi_table, "pc_jacobi_abs").flag()),
         inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
 
   bool update(const LinearOperator<T>& source) override {
@@ -73,7 +73,7 @@ class Jacobi final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_jacobi(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("jacobi");
   std::shared_ptr<Preconditioner<T>> jacobi;
   A.device().comm().share_errors([&] { jacobi = std::make_shared<Jacobi<T>>(A, request.options); });
@@ -85,7 +85,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> jacobi() {
-  return {.name = "jacobi", .options = options, .make = make<T>, .takes_single_precision = true};
+  return {.name = "jacobi", .options = jacobi_table, .make = new_jacobi<T>, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> jacobi();

@@ -112,7 +112,7 @@ class PointBlockJacobi final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_pbjacobi(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("pbjacobi");
   std::shared_ptr<Preconditioner<T>> M;
   A.device().comm().share_errors([&] { M = std::make_shared<PointBlockJacobi<T>>(A, request.options); });
@@ -124,7 +124,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> pbjacobi() {
-  return {.name = "pbjacobi", .make = make<T>, .takes_single_precision = true};
+  return {.name = "pbjacobi", .make = new_pbjacobi<T>, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> pbjacobi();

@@ -79,7 +79,7 @@ class DenseInverse final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_svd(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("svd");
   if (A.rows().size() > most_dense_rows) {
     throw Error("-" + request.options.prefix() + "pc_type svd is dense, and takes at most " +
@@ -94,7 +94,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> svd() {
-  return {.name = "svd", .make = make<T>, .solves_directly = true, .takes_single_precision = true};
+  return {.name = "svd", .make = new_svd<T>, .solves_directly = true, .takes_single_precision = true};
 }
 
 #define KRAIT_INSTANTIATE(T) template PreconditionerType<T> svd();

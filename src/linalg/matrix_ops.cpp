@@ -9,7 +9,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class T>
-class Ops final : public MatrixOps<T> {
+class BackendMatrixOps final : public MatrixOps<T> {
  public:
   using R = Real<T>;
 
@@ -132,7 +132,7 @@ class Ops final : public MatrixOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MatrixOps<T>, Ops<T>())
+#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MatrixOps<T>, BackendMatrixOps<T>())
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -24,7 +24,7 @@ struct Group {
 };
 
 template <class T>
-class Ops final : public VectorOps<T> {
+class BackendVectorOps final : public VectorOps<T> {
  public:
   using R = Real<T>;
 
@@ -197,7 +197,7 @@ class Ops final : public VectorOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(VectorOps<T>, Ops<T>())
+#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(VectorOps<T>, BackendVectorOps<T>())
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -7,7 +7,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 template <class T>
-class Ops final : public EditOps<T> {
+class BackendEditOps final : public EditOps<T> {
  public:
   void merge(Device& device, const MatrixView<T>& A, T alpha, const MatrixView<T>& B, Insertion how) const override {
     const EntryWalk walk(B);
@@ -66,7 +66,7 @@ class Ops final : public EditOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(EditOps<T>, Ops<T>())
+#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(EditOps<T>, BackendEditOps<T>())
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -8,14 +8,14 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr const char* purpose = "a matrix's pattern";
+constexpr const char* for_pattern = "a matrix's pattern";
 
 KRAIT_INLINE bool is_ignored(const Coordinates& A, Offset k) { return A.rows[k] < 0 || A.columns[k] < 0; }
 
-class Ops final : public PatternOps {
+class BackendPatternOps final : public PatternOps {
  public:
   Buffer<Local> narrow(Device& device, Indices indices, Offset count) const override {
-    Buffer<Local> result(device, count, purpose);
+    Buffer<Local> result(device, count, for_pattern);
     Local* narrowed = result.data();
     executor(device).for_each(
         count, KRAIT_LAMBDA(Offset k) { narrowed[k] = Local(indices[k]); });
@@ -52,7 +52,7 @@ class Ops final : public PatternOps {
   }
 
   Buffer<Local> row_of_each_entry(Device& device, const GlobalRows& A) const override {
-    Buffer<Local> result(device, A.entries, purpose);
+    Buffer<Local> result(device, A.entries, for_pattern);
     Local* rows = result.data();
     const EntryWalk walk(A);
     executor(device).for_each(
@@ -65,7 +65,7 @@ class Ops final : public PatternOps {
   Split split(Device& device, const GlobalRows& A, Range columns) const override {
     Executor& exec = executor(device);
     Split result;
-    result.offsets = Buffer<Offset>(device, std::size_t(A.rows) + 1, purpose);
+    result.offsets = Buffer<Offset>(device, std::size_t(A.rows) + 1, for_pattern);
     Offset* offsets = result.offsets.data();
     exec.for_each(
         A.rows, KRAIT_LAMBDA(Local row) {
@@ -75,9 +75,9 @@ class Ops final : public PatternOps {
         });
     const Offset own_entries = exec.counts_to_offsets(offsets, A.rows);
 
-    result.columns = Buffer<Local>(device, own_entries, purpose);
-    result.foreign = Buffer<PlacedEntry>(device, A.entries - own_entries, purpose);
-    result.places = Buffer<Offset>(device, A.entries, purpose);
+    result.columns = Buffer<Local>(device, own_entries, for_pattern);
+    result.foreign = Buffer<PlacedEntry>(device, A.entries - own_entries, for_pattern);
+    result.places = Buffer<Offset>(device, A.entries, for_pattern);
     Local* own_columns = result.columns.data();
     PlacedEntry* foreign = result.foreign.data();
     Offset* places = result.places.data();
@@ -116,9 +116,9 @@ class Ops final : public PatternOps {
   }
 
   Buffer<PlacedEntry> foreign_entries(Device& device, const Coordinates& A, Range rows, Offset count) const override {
-    Buffer<PlacedEntry> result(device, count, purpose);
+    Buffer<PlacedEntry> result(device, count, for_pattern);
     if (count == 0) return result;
-    Buffer<int> counter(device, 1, purpose);
+    Buffer<int> counter(device, 1, for_pattern);
     counter.zero();
     PlacedEntry* foreign = result.data();
     int* listed = counter.data();
@@ -143,15 +143,15 @@ class Ops final : public PatternOps {
   Distinct distinct(Device& device, const std::uint64_t* keys, Offset count, Local rows,
                     int column_bits) const override {
     Executor& exec = executor(device);
-    const Buffer<Offset> runs_before(device, std::size_t(count) + 1, purpose);
+    const Buffer<Offset> runs_before(device, std::size_t(count) + 1, for_pattern);
     Offset* before = runs_before.data();
     exec.for_each(
         count, KRAIT_LAMBDA(Offset j) { before[j] = j == 0 || keys[j] != keys[j - 1] ? 1 : 0; });
     const Offset runs = exec.counts_to_offsets(before, count);
 
-    Distinct result{{device, std::size_t(rows) + 1, purpose},
-                    {device, std::size_t(runs), purpose},
-                    {device, std::size_t(runs) + 1, purpose}};
+    Distinct result{{device, std::size_t(rows) + 1, for_pattern},
+                    {device, std::size_t(runs), for_pattern},
+                    {device, std::size_t(runs) + 1, for_pattern}};
     Offset *offsets = result.offsets.data(), *starts = result.starts.data();
     Index* columns = result.columns.data();
     exec.for_each(
@@ -169,7 +169,7 @@ class Ops final : public PatternOps {
 
   Buffer<Local> index_groups(Device& device, const Buffer<Local>& boundary_rows, Local rows) const override {
     const Local groups = rows / rows_of_a_group + 2, count = static_cast<Local>(boundary_rows.size());
-    Buffer<Local> index(device, groups, purpose);
+    Buffer<Local> index(device, groups, for_pattern);
     Local *before = index.data(), *boundary = boundary_rows.data();
     executor(device).for_each(
         groups,
@@ -189,8 +189,11 @@ class Ops final : public PatternOps {
   }
 
   BlockPattern transpose(Device& device, const BlockView& A, Offset* sources) const override {
-    BlockPattern result{
-        A.cols, A.rows, 0, {device, std::size_t(A.cols) + 1, purpose}, {device, std::size_t(A.entries), purpose}};
+    BlockPattern result{A.cols,
+                        A.rows,
+                        0,
+                        {device, std::size_t(A.cols) + 1, for_pattern},
+                        {device, std::size_t(A.entries), for_pattern}};
     transpose_block(executor(device), A, result.offsets.data(), result.columns.data(), sources);
     result.longest_row = longest_row(device, result.offsets.data(), result.rows);
     return result;
@@ -217,7 +220,7 @@ class Ops final : public PatternOps {
 
   Buffer<Offset> relocate(Device& device, const PatternView& A, const PatternView& B,
                           const Offset* list) const override {
-    Buffer<Offset> result(device, A.entries, purpose);
+    Buffer<Offset> result(device, A.entries, for_pattern);
     Offset* moved = result.data();
     const EntryWalk walk(A);
     executor(device).for_each(
@@ -233,6 +236,6 @@ class Ops final : public PatternOps {
 
 }  // namespace
 
-KRAIT_PROVIDE_TABLE(PatternOps, Ops())
+KRAIT_PROVIDE_TABLE(PatternOps, BackendPatternOps())
 
 }  // namespace krait::detail::KRAIT_BACKEND

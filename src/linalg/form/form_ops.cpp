@@ -60,7 +60,7 @@ KRAIT_INLINE Weightings<double> weighed_entry(RowsView rows, Weighed<T> v, Local
 }
 
 template <class T>
-class Ops final : public FormOps<T> {
+class BackendFormOps final : public FormOps<T> {
  public:
   using R = Real<T>;
 
@@ -286,7 +286,7 @@ class Ops final : public FormOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(FormOps<T>, Ops<T>())
+#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(FormOps<T>, BackendFormOps<T>())
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -13,7 +13,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-constexpr const char* purpose = "a matrix product";
+constexpr const char* for_spgemm = "a matrix product";
 
 struct Stretch {
   Offset begin;
@@ -97,8 +97,8 @@ void append_rows(GhostedPattern& B, const Index* fetched, const SpgemmPlan& plan
   B.block.cols = GhostedPattern::with_ghosts(own.count, std::ssize(plan.ghosts));
   const Local old_rows = B.block.rows, ghost_count = B.block.cols - own.count;
   B.block.rows = GhostedPattern::with_ghosts(old_rows, std::ssize(plan.ends));
-  B.block.columns = std::move(B.block.columns).grown(exec, entries, purpose);
-  B.block.offsets = std::move(B.block.offsets).grown(exec, B.block.rows + 1, purpose);
+  B.block.columns = std::move(B.block.columns).grown(exec, entries, for_spgemm);
+  B.block.offsets = std::move(B.block.offsets).grown(exec, B.block.rows + 1, for_spgemm);
   exec.copy(B.block.offsets.data() + old_rows + 1, plan.ends.data(), plan.ends.size() * sizeof(Offset));
 
   const Buffer<Index> ghost_indices = upload(exec, plan.ghosts);
@@ -138,7 +138,7 @@ void fetch_values(GhostedCsr<T>& B, const Exchange& fetch) {
   fetch.free_outgoing();
   exec.comm().share_errors([&] {
     const std::size_t kept = B.values.size();
-    B.values = std::move(B.values).grown(exec, kept + fetch.received_count(), purpose);
+    B.values = std::move(B.values).grown(exec, kept + fetch.received_count(), for_spgemm);
     exec.copy(B.values.data() + kept, fetched, fetch.received_count() * sizeof(T));
   });
   fetch.free_messages();
@@ -232,9 +232,9 @@ GhostedCsr<T> fill_rows(const SpgemmPlan& plan, const GhostedCsr<T>& A, const Gh
   const Event event(exec, "MatProductNumeric",
                     double(A.view().bytes() + B.view().bytes()) + double(plan.entries) * (sizeof(Local) + sizeof(T)));
   GhostedCsr<T> C{{A.rows, B.columns, {plan.result.rows, plan.result.cols, plan.result.longest_row}, plan.ghosts}, {}};
-  C.block.offsets = plan.result.offsets.clone(purpose);
-  C.block.columns = Buffer<Local>(exec, plan.entries, purpose);
-  C.values = Buffer<T>(exec, plan.entries, purpose);
+  C.block.offsets = plan.result.offsets.clone(for_spgemm);
+  C.block.columns = Buffer<Local>(exec, plan.entries, for_spgemm);
+  C.values = Buffer<T>(exec, plan.entries, for_spgemm);
   const ProductTarget<T> target{plan.entries,           C.block.longest_row, C.block.offsets.data(),
                                 C.block.columns.data(), C.values.data(),     order};
   constexpr int tile = 3;  // A 3D node has three unknowns, and six rigid-body modes on coarse levels.

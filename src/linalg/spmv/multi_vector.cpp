@@ -46,7 +46,7 @@ class Multiplier final : public LinearOperator<T> {
 };
 
 template <class T>
-class Ops final : public MultiVectorOps<T> {
+class BackendMultiVectorOps final : public MultiVectorOps<T> {
  public:
   void interleave(Device& device, Local n, Columns<const T> from, T* to) const override {
     auto* rows = reinterpret_cast<MultiRow<T>*>(to);
@@ -78,7 +78,7 @@ class Ops final : public MultiVectorOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MultiVectorOps<T>, Ops<T>())
+#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MultiVectorOps<T>, BackendMultiVectorOps<T>())
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait::detail::KRAIT_BACKEND
