@@ -89,26 +89,36 @@ if(KRAIT_WITH_CUDA)
   list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
   add_library(krait-cuda OBJECT
     src/exec/cuda/current.cpp
-    src/exec/cuda/executor.cu
     src/exec/cuda/gpu.cpp
-    src/exec/cuda/graph.cu
     src/exec/cuda/nccl_transport.cpp
-    src/exec/cuda/primitives.cu
     src/kernels/cuda/cusparse_spmv.cpp
-    src/kernels/cuda/cusparse_sweeps.cpp
-    src/kernels/cuda/sliced.cu
-    src/kernels/cuda/transpose.cu)
+    src/kernels/cuda/cusparse_sweeps.cpp)
   if(KRAIT_WITH_NCCL)
     target_sources(krait-cuda PRIVATE src/comm/nccl.cpp)
     target_include_directories(krait-cuda SYSTEM PRIVATE "${KRAIT_NCCL_INCLUDE_DIR}")
     set_source_files_properties(src/exec/cuda/nccl_transport.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_NCCL)
   endif()
-  # A file has one language in CMake, so nvcc gets each portable source through a one-line file.
-  foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
-    set(wrapper "${PROJECT_BINARY_DIR}/generated/cuda/${source}.cu")
-    file(CONFIGURE OUTPUT "${wrapper}" CONTENT "#include \"${source}\"\n")
-    target_sources(krait-cuda PRIVATE "${wrapper}")
-  endforeach()
+  # nvcc spends seconds on the standard headers in each run, and cannot precompile them. So it gets one unit for each
+  # folder on the second level, which includes that folder's sources. Their private names must differ.
+  block()
+    file(GLOB own CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/exec/cuda/*.cu src/kernels/cuda/*.cu)
+    set(units)
+    foreach(source IN LISTS KRAIT_PORTABLE_SOURCES own)
+      set(unit "${source}")
+      if(KRAIT_CUDA_UNITY)
+        string(REGEX MATCH "^[^/]+/[^/]+" unit "${source}")
+      endif()
+      list(APPEND units "${unit}")
+      string(APPEND text_of_${unit} "#include \"${source}\"\n#undef KRAIT_INSTANTIATE\n")
+    endforeach()
+    list(REMOVE_DUPLICATES units)
+    foreach(unit IN LISTS units)
+      file(CONFIGURE OUTPUT "generated/cuda/${unit}.cu" CONTENT "${text_of_${unit}}")
+      target_sources(krait-cuda PRIVATE "${PROJECT_BINARY_DIR}/generated/cuda/${unit}.cu")
+    endforeach()
+  endblock()
+  # A rank's counts have 32 bits, so Thrust need not compile each kernel for 64 bits as well.
+  target_compile_definitions(krait-cuda PRIVATE THRUST_FORCE_32_BIT_OFFSET_TYPE)
   krait_use_backend(krait-cuda cuda "${PROJECT_SOURCE_DIR}/src/exec/cuda" "${PROJECT_SOURCE_DIR}/src/kernels/cuda")
   list(APPEND KRAIT_OBJECTS $<TARGET_OBJECTS:krait-cuda>)
 endif()
