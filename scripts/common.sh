@@ -7,6 +7,8 @@ export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 # shellcheck disable=SC2034
 build_packages=(g++ gfortran cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libboost-context-dev libfmt-dev zlib1g-dev libeigen3-dev libmetis-dev nlohmann-json3-dev)
 
+has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
+
 # Installs those of the named Debian or Ubuntu packages that are missing.
 install_packages() {
   if ! command -v apt-get >/dev/null; then
