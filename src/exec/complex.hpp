@@ -30,7 +30,7 @@ struct Complex {
     return {a.re * b.re - a.im * b.im, a.re * b.im + a.im * b.re};
   }
 
-  // Through the unit number b / |b|, so that nothing is squared.
+  // Divides by way of b / |b|, because |b|^2 could overflow or underflow.
   KRAIT_INLINE friend Complex operator/(Complex a, Complex b) {
     const R size = std::hypot(b.re, b.im);
     return a * Complex(b.re / size, -b.im / size) / size;

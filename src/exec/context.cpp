@@ -15,7 +15,7 @@ namespace krait {
 namespace detail {
 namespace {
 
-// The program's own options are its own business.
+// Any other option may be the program's own, so it draws no warning if Krait does not use it.
 bool is_solver_option(const std::string& name) {
   const auto has = [&](const char* part) { return name.find(part) != std::string::npos; };
   return name.starts_with("ksp_") || name.starts_with("pc_") || name.starts_with("mat_") || has("_ksp_") || has("_pc_");
@@ -182,7 +182,7 @@ void Context::synchronize() const {
 void Context::agree(const std::function<void()>& local_work) const {
   const detail::Turn turn(*this);
   impl_->comm->share_errors([&] {
-    const detail::Turn::Pause pause(turn);  // The program's work may have its threads take turns.
+    const detail::Turn::Pause pause(turn);  // The program's other threads may call Krait during this work.
     local_work();
   });
 }

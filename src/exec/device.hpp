@@ -30,13 +30,13 @@ class Transport;
 template <class Item>
 class Buffer;
 
-// Kernels that were recorded once, to run many times.
+// Kernels that were recorded once to run many times, such as a CUDA graph.
 class Recording {
  public:
   virtual ~Recording() = default;
 
-  // Queues the kernels again. Returns whether the replay before had closed their gate by its end, which is the same on
-  // all ranks.
+  // Queues the kernels again. Returns whether the previous replay ended with the gate closed. All ranks get the same
+  // answer.
   virtual bool replay() = 0;
 
   // Waits for the replays so far, after which the gate may be opened again.
@@ -59,7 +59,7 @@ class Device {
   const Placement& placement() const { return placement_; }
   virtual CUstream_st* stream() const { return nullptr; }
 
-  // Empty if a user's pointer is into the memory that they say, and this back end can use that.
+  // Says why this back end cannot use a user's pointer as one into `space`. Empty if it can.
   virtual std::string why_not_in(MemorySpace space, const void* pointer) const;
 
   Turns& turns() { return turns_; }
@@ -71,7 +71,7 @@ class Device {
   Transport* transport() const { return transport_; }
   void set_transport(Transport* transport) { transport_ = transport; }
 
-  // The first is empty if the second, which is collective, may be called.
+  // open_nccl() is collective, and may be called only if why_no_nccl() is empty.
   virtual std::string why_no_nccl() const { return "this Krait was built without NCCL"; }
   virtual std::unique_ptr<Transport> open_nccl();
 
@@ -96,13 +96,14 @@ class Device {
   // no Turn.
   void count_host_bytes(std::ptrdiff_t bytes);
 
-  // Both are queued, and ignore the gate. A source in Memory::host, or on the stack, may be reused at once.
+  // Copying and zeroing are queued, and ignore the gate. A source in Memory::host, or on the stack, may be reused at
+  // once.
   void copy(void* to, const void* from, std::size_t bytes);
   virtual void zero(void* block, std::size_t bytes) = 0;
 
   virtual void wait() = 0;
 
-  // A branch of the queue, for messages. branch() lets it start after all work so far, and merge() has later work wait
+  // A second stream, for messages. branch() lets it start after all work so far, and merge() has later work wait
   // for it. after_branch() waits for the branch alone, and then runs host code that may touch the back end's memory.
   virtual void branch() {}
   void copy_aside(void* to, const void* from, std::size_t bytes);
@@ -123,7 +124,7 @@ class Device {
   // GPU adds in 32 bits, so a caller whose total could pass 2^32 checks that first.
   virtual Offset counts_to_offsets(Offset* counts, Local n);
 
-  // Sorts the keys, and returns where each stood. Equal keys keep their order. Each key >> low_bits is below `groups`.
+  // A stable sort, which returns the original index of each key. Each key >> low_bits is below `groups`.
   virtual Buffer<Offset> sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups);
 
   // Null unless -log_view or -log_nvtx is given.

@@ -12,7 +12,7 @@
 
 namespace krait::detail {
 
-// What an event's calls took, on one rank. Events within it count too.
+// The totals of an event's calls on one rank, nested events included.
 struct Tally {
   std::int64_t calls = 0;
   double seconds = 0;
@@ -63,7 +63,7 @@ class EventLog {
   std::map<std::string_view, Tally> tallies_;
 };
 
-// A stretch of work, named by a literal, with the bytes that its own kernels move. With no log, only an error reads it.
+// Logs a scope by a string literal, with the bytes that its own kernels move. Out-of-memory errors cite the name too.
 class Event {
  public:
   Event(const Device& device, const char* name, double bytes = 0)
@@ -84,7 +84,7 @@ class Event {
   const char* outer_;
 };
 
-// For a kernel that is no event of its own.
+// Adds a kernel's bytes to the enclosing event.
 inline void note_bytes(const Device& device, double bytes) {
   if (device.log()) device.log()->note_bytes(bytes);
 }

@@ -25,7 +25,7 @@ KRAIT_INLINE std::uint64_t mix_in(std::uint64_t hash, T value) {
   return hash;
 }
 
-// Summed over an array, these change with any entry, but for a chance of 2^-64.
+// The sum of these terms over an array is a checksum, which misses a change with a chance of 2^-64.
 template <class T>
 KRAIT_INLINE std::uint64_t checksum_term(Offset at, T value) {
   return mix_in(0x9e3779b97f4a7c15 * std::uint64_t(at), value);

@@ -6,8 +6,8 @@
 namespace krait::detail {
 namespace {
 
-// Batches spread the cost of a replay over short passes. For long passes that is no gain, and calls into cuSPARSE,
-// which know no gate, would do the surplus passes in full.
+// A batch spreads the cost of a graph launch over several short passes. Long passes gain nothing by it, and cuSPARSE,
+// which ignores the gate, would run the surplus ones in full.
 constexpr Local rows_of_a_long_pass = 1 << 20;
 
 }  // namespace
@@ -37,7 +37,7 @@ void Loop::run(Mode mode, int count, const std::function<void()>& body, const st
     recording_->finish();
     return;
   }
-  // On a GPU, a look at the flag is one more wait.
+  // On a GPU, each read of the flag is one more synchronisation.
   const int between_looks = may_overrun && batch_ > 1 && !device_.computes_in_host_memory() ? largest_batch : 1;
   for (int pass = 0; pass < count && (pass % between_looks != 0 || device_.read(stop_) == 0); ++pass) {
     {

@@ -16,8 +16,8 @@ class Loop {
  public:
   enum class Mode { eager, recorded };
 
-  // A body of a few short kernels is recorded several times over. `rows` is the mean of the ranks, which must all
-  // replay alike.
+  // A body of a few short kernels is recorded several times over. `rows` is the mean over the ranks, so that all choose
+  // the same batch size.
   enum class Body { few_kernels, many_kernels };
   Loop(Device& device, const int* stop, Local rows, Body body);
 

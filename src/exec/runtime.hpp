@@ -38,7 +38,7 @@ struct Runtime {
 
 OptionTable context_options();
 
-// Those of the options that solvers with no prefix, matrices or files read. solvers/option_list.cpp has the tables.
+// The options that are read by matrices, files, or solvers with no prefix. solvers/option_list.cpp has the tables.
 std::vector<Option> options_of_objects(const OptionStore& options);
 
 // A line for a view.

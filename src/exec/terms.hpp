@@ -25,7 +25,7 @@ template <class Number>
 constexpr Number top = std::numeric_limits<Number>::has_infinity ? std::numeric_limits<Number>::infinity()
                                                                  : std::numeric_limits<Number>::max();
 
-// In both of these a NaN wins, so that it is never hidden.
+// A maximum and a minimum. Both propagate a NaN, so that it is never hidden.
 template <class Number>
 struct Largest {
   Number value = -top<Number>;
@@ -44,11 +44,11 @@ struct Smallest {
   }
 };
 
-// Lets a sum span several kernels. Both places are in memory that kernels reach.
+// Lets a sum span several kernels. Both pointers are into memory that kernels can reach.
 template <class Terms>
 struct PartialSum {
   const Terms* from = nullptr;  // Is added to this rank's total.
-  Terms* to = nullptr;          // Takes this rank's total, in place of any message and of the sum's `then`.
+  Terms* to = nullptr;          // If set, gets this rank's total; no message is sent and `then` is not called.
 };
 
 // Scalars or Sums as the real numbers that MPI adds.

@@ -11,8 +11,8 @@
 namespace krait::detail {
 namespace {
 
-// MPI, which the host drives. On a GPU, messages pass through one lasting area, in pinned or in plain device memory:
-// MPI cannot map the pool's blocks into other processes, and registers each new address at some cost.
+// MPI, which the host drives. On a GPU, messages pass through one persistent buffer, in pinned or in plain device
+// memory: MPI cannot map the pool's blocks into other processes, and registers each new address at some cost.
 class MpiTransport final : public Transport {
  public:
   MpiTransport(Device& device, Memory area) : device_(device), comm_(device.comm()), kind_of_area_(area) {}
@@ -35,7 +35,7 @@ class MpiTransport final : public Transport {
     device_.copy_aside(area_.data(), messages.outgoing, messages.bytes_out());
   }
 
-  // The host waits only now, when the GPU has its local work.
+  // The host waits only here, after the GPU's local work is queued.
   void finish_exchange(const Messages& messages) override {
     if (is_direct()) return comm_.finish_exchange();
     Messages staged = messages;
@@ -72,7 +72,7 @@ class MpiTransport final : public Transport {
   Buffer<std::byte> area_;
 };
 
-// NCCL refuses ranks that share a GPU. A CUDA-aware MPI is never taken unasked: one that says it is can still crash,
+// NCCL refuses ranks that share a GPU. A CUDA-aware MPI is used only on request: it can claim support and still crash,
 // if the launcher has picked a network layer that is not.
 std::unique_ptr<Transport> safe_transport(Device& device) {
   const Communicator& comm = device.comm();

@@ -11,7 +11,7 @@ namespace krait::detail {
 // Moves back-end memory between ranks, in the order of a Device's queue. Work that is queued between a start and its
 // finish runs while the messages travel. One exchange can be under way at a time, and any number of sums.
 //
-// A transport knows no gate: behind a closed one, stale bytes travel.
+// A transport ignores the gate, so it sends stale bytes while the gate is closed.
 class Transport {
  public:
   virtual ~Transport() = default;
@@ -35,7 +35,7 @@ class Transport {
   virtual void start_sum(Reals values) = 0;
   virtual void finish_sum(Reals values) = 0;
 
-  // The sum ends also if `meanwhile` throws on all ranks.
+  // The sum is completed even if `meanwhile` throws on all ranks.
   void sum_while(const Communicator& comm, Reals values, const std::function<void()>& meanwhile);
 };
 

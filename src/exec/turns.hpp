@@ -11,14 +11,14 @@
 
 namespace krait::detail {
 
-// The turns on one Device. The thread that has the turn may take it again, as a callback does.
+// The recursive lock of one Device. The thread that has the turn may take it again, as a callback does.
 class Turns {
  public:
   // Throws if another thread has it.
   void take();
   void give_back() { turn_.unlock(); }
 
-  // For a thread that gave it back in the middle of a call, which it has to finish.
+  // Blocks. It is for a thread that paused its turn within a call, and has to finish that call.
   void wait_and_take() { turn_.lock(); }
 
   // For destructors, which can neither throw nor wait: the other thread may be waiting for theirs. Does the chore now,
@@ -34,7 +34,7 @@ class Turns {
       chores_.emplace_back(chore);
       has_chores_ = true;
     } catch (const std::bad_alloc&) {
-      return;  // A block that is never freed does the least harm.
+      return;  // Leaking the block is the least harmful way out.
     }
   }
 

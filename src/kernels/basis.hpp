@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// The scalars that can ride in the message of a Projection.
+// The most scalars that another sum can add to a Projection's message, to save one of its own.
 constexpr int most_riders = 2;
 
 // The first `*count` of some vectors that lie in one array. The count is in back-end memory, so that one recording of

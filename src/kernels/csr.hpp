@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// The first place from `low` up to `high` whose number is at least `wanted`, or `high`. The numbers rise.
+// Binary search, as std::lower_bound: the first index in [low, high) whose number is at least `wanted`, or `high`.
 template <class Numbers, class Number>
 KRAIT_INLINE Offset first_at_least(const Numbers& sorted, Offset low, Offset high, Number wanted) {
   while (low < high) {
@@ -20,14 +20,14 @@ KRAIT_INLINE Offset first_at_least(const Numbers& sorted, Offset low, Offset hig
   return low;
 }
 
-// The place of `wanted` among them, or -1.
+// The index of `wanted` in the sorted range [low, high), or -1.
 template <class Number>
 KRAIT_INLINE Offset find(const Number* sorted, Offset low, Offset high, Number wanted) {
   const Offset at = first_at_least(sorted, low, high, wanted);
   return at < high && sorted[at] == wanted ? at : -1;
 }
 
-// Where a block of a matrix has entries, as kernels see it. Within a row, the columns rise strictly.
+// The sparsity pattern of a CSR block, as kernels see it. Each row has sorted columns and no duplicates.
 struct BlockView {
   Local rows;
   Local cols;

@@ -8,7 +8,7 @@ namespace krait::detail::KRAIT_BACKEND {
 
 namespace {
 
-// Returns false if it was to check that the matrix is Hermitian, and it is not.
+// Copies A's values into the diagonals. With `checks`, it returns false if A is not Hermitian.
 template <bool checks, class T>
 bool scatter(Executor& exec, const CsrView<T>& A, const DiagonalsView<T>& D, const Local* steps) {
   const EntryWalk walk(A);

@@ -1,5 +1,5 @@
-// A square matrix whose entries lie on few diagonals, as on a structured grid, stored without column indices.
-// Of a Hermitian one only the upper triangle is kept: the product finds each mirror image in the cache.
+// The DIA format: a square matrix with few diagonals, as on a structured grid, is stored without column indices.
+// A Hermitian one keeps only its upper triangle, and the product finds the transposed entries in the cache.
 #pragma once
 
 #include <cstddef>
@@ -54,7 +54,7 @@ class Diagonals {
   DiagonalsView<T> view_;
 };
 
-// The zeros that fill the diagonals must not meet an infinite x, which the matrix itself would not touch.
+// entry * x, but 0 for a padding zero: times an infinite x, that would give a NaN where CSR gives none.
 template <class T>
 KRAIT_INLINE T unless_absent(T entry, T x) {
   return entry * (entry == T{} ? T{} : x);

@@ -8,13 +8,13 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Shares a matrix's entries out among the items of a loop: a few items for each row, which take its entries in turn.
+// Spreads a matrix's entries over the items of a parallel loop. Each row gets a few items, which stride through it.
 class EntryWalk {
  public:
   // For anything with `rows`, `entries` and `longest_row`.
   template <class Rows>
   explicit EntryWalk(const Rows& A) : rows_(A.rows) {
-    // A few entries for each item; but a row of millions must not fall to one.
+    // An item takes a few entries on average, and a very long row must not be left to one item.
     const std::int64_t wanted = std::max(A.entries / std::max(A.rows, 1) / 3, A.longest_row / 4096);
     while (2 * items_per_row() <= std::min<std::int64_t>(wanted, most_items_per_row) &&
            2 * std::int64_t{items()} <= most_local_items) {
@@ -34,7 +34,7 @@ class EntryWalk {
     for (Offset k = offsets[row(item)] + turn(item); k < end; k += items_per_row()) visit(k);
   }
 
-  // The same over both blocks of a PatternView, whose visit also gets the column.
+  // The same over the local and the remote block of a PatternView. Here `visit` also gets the column.
   template <class Whole, class Visit>
   KRAIT_KERNEL_INLINE void each_of_both(const Whole& A, Local item, Visit visit) const {
     A.each(row(item), visit, turn(item), items_per_row());

@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// Which of the entries that an elimination would change it does change.
+// The entries that an elimination updates: all in the pattern (ILU), or only the diagonal (DILU).
 enum class Updates { all, diagonal };
 
 template <class T>
@@ -14,7 +14,7 @@ struct FactorView : BlockView {
   const Offset* diagonal;  // The place of each row's pivot.
   T* values;
 
-  // Turns a row of the matrix into a row of the factors. The rows that it has entries for on the left must be done.
+  // One row of ILU in the IKJ order. The rows that its entries left of the diagonal refer to must be factored already.
   KRAIT_INLINE void eliminate(Local row, Updates updates) const {
     const Offset end = offsets[row + 1];
     for (Offset k = offsets[row]; k < diagonal[row]; ++k) {

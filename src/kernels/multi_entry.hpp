@@ -4,7 +4,7 @@
 
 namespace krait::detail {
 
-// One entry of each of so many vectors that lie side by side, aligned for a GPU's widest load.
+// One row of `count` interleaved vectors, aligned for a GPU's widest load.
 template <class T, int count>
 struct alignas(16) MultiEntry : Sums<T, count> {
   KRAIT_INLINE friend MultiEntry operator*(T factor, MultiEntry entries) {

@@ -1,8 +1,7 @@
-// What the back ends' kernels for the product of two sparse matrices share. Each offers
-//   count_product(exec, A, B, lengths, sparseness): the length of each row of A B, where about one of so many has
-//   entries; fill_product<tile>(exec, A, B, C): the columns and values. An entry's terms are added in the order of A's
-//   row.
-// Within a row of A or B the columns may come in any order, but none of B's twice.
+// The sparse matrix product C = A B (SpGEMM), in two phases that each back end offers:
+//   count_product(exec, A, B, lengths, sparseness) finds C's row lengths; about one row in `sparseness` has entries.
+//   fill_product<tile>(exec, A, B, C) writes the columns and values, and adds an entry's terms in the order of A's row.
+// Within a row of A or B the columns may come in any order, but B must have no duplicates.
 //
 // With a tile above 1, A is made of dense blocks of that size, and B's rows have the same columns in groups of as many.
 // One look-up of a column then serves tile x tile terms.
@@ -24,7 +23,7 @@ struct ProductTarget {
   T* values;
   ColumnOrder order;
 
-  // One column of some rows that have the same length.
+  // Writes one column of n consecutive rows that have the same length.
   template <int n>
   KRAIT_INLINE void put(Offset place, Local length, Local column, const Sums<T, n>& sums) const {
     for (int r = 0; r < n; ++r) {
@@ -34,7 +33,7 @@ struct ProductTarget {
   }
 };
 
-// n values of a row, or one value of each of n rows.
+// Loads n values that lie `stride` apart.
 template <int n, class T>
 KRAIT_INLINE Sums<T, n> values_from(const T* first, Offset stride) {
   Sums<T, n> values;

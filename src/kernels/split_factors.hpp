@@ -1,4 +1,4 @@
-// L and U apart, so that a sweep reads its own triangle only. For portable sources.
+// L and U as two CSR matrices, so that each substitution reads only its own triangle. For portable sources.
 #pragma once
 
 #include "exec/buffer.hpp"
@@ -7,7 +7,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// A row's step in each sweep. Both may work in place.
+// One row of the forward and of the backward substitution. Both may work in place.
 template <class T>
 struct SplitView {
   CsrView<T> L, U;  // Without the diagonal.

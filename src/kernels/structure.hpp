@@ -15,20 +15,20 @@ constexpr Local slice_rows = 32;
 // The most diagonals that a matrix is stored by.
 constexpr int most_diagonals = 128;
 
-// What the choice of a format rests on.
+// The facts about a block from which its storage format is chosen.
 struct Structure {
-  Local reach = 0;                 // The largest |column - row|.
-  std::int64_t slice_entries = 0;  // The entries that there would be if each slice's rows were as long as its longest.
+  Local reach = 0;                 // The bandwidth: the largest |column - row|.
+  std::int64_t slice_entries = 0;  // The entries if each slice's rows were padded to its longest.
   bool hermitian = false;          // Bit for bit; only looked at if there are diagonals.
   std::vector<Local> diagonals;    // Each column - row that occurs, rising; empty if there are too many.
 };
 
-// What -mat_spmv_format asks for. A format that cannot hold a matrix gives way to the automatic choice.
+// What -mat_spmv_format asks for. A format that cannot hold a matrix falls back on the automatic choice.
 enum class Format { automatic, diagonals, sliced, teams, csr };
 
 constexpr bool reads_csr(Format format) { return format == Format::teams || format == Format::csr; }
 
-// What the formats have in common that read the CSR arrays in place; see local_spmv.hpp.
+// The base of the formats that read the CSR arrays in place; see local_spmv.hpp.
 template <class T>
 struct CsrInPlace {
   CsrInPlace(Device& /*device*/, const CsrView<T>& /*A*/, const Structure& /*structure*/) {}

@@ -9,7 +9,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// `occurs` has a flag for each step from -reach to reach.
+// `occurs` has a flag for each value of column - row, from -reach to reach.
 std::vector<Local> list_diagonals(Executor& exec, const bool* occurs, Local reach) {
   Buffer<Local> found(exec, most_diagonals + 1, "a matrix's analysis");
   found.zero();
@@ -30,7 +30,7 @@ std::vector<Local> list_diagonals(Executor& exec, const bool* occurs, Local reac
   return diagonals;
 }
 
-// Also raises the flag of each step that occurs, if there are flags.
+// Unless `occurs` is null, it also sets the flag of each diagonal that has an entry.
 template <class T>
 std::uint64_t total_asymmetry(Executor& exec, const CsrView<T>& A, bool* occurs, Local reach) {
   const EntryWalk walk(A);

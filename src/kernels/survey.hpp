@@ -15,8 +15,8 @@ Structure survey(Executor& exec, const CsrView<T>& A);
 template <class T>
 bool is_exactly_hermitian(Executor& exec, const CsrView<T>& A);
 
-// An entry's hash less the hash of its mirror image. Over a Hermitian matrix these add up to 0, and over any other
-// with a chance of 2^-64. That takes one pass in storage order, where looking each partner up takes a search.
+// A hash of the entry that cancels with that of its conjugate transpose. The sum over a Hermitian matrix is 0, and over
+// any other it is 0 with a chance of 2^-64. So symmetry is tested in one pass, with no search for transposed entries.
 template <class T>
 KRAIT_INLINE std::uint64_t asymmetry(Local row, Local column, T value) {
   if (value == T{} || (row == column && value == conj(value))) return 0;

@@ -16,7 +16,7 @@ namespace krait::detail::KRAIT_BACKEND {
 // depend on the number of threads.
 constexpr int most_chunks = 256;
 
-// Adds f(i) over a range, in independent lanes that the compiler can vectorise without reordering a sum.
+// Adds f(i) over a range, in independent SIMD lanes that the compiler can vectorise without reordering a sum.
 template <class Terms, class F>
 Terms add_range(Local begin, Local end, const F& f) {
   constexpr Local lanes = 32;
@@ -128,7 +128,7 @@ class HostExecutor final : public Queue {
   alignas(std::max_align_t) std::array<std::byte, slots * largest_terms_bytes> totals_{};
 };
 
-// For set-up kernels whose items meet. Floating-point sums never do, so that results repeat.
+// For set-up kernels whose items write to one place. There are no floating-point atomics, so results are reproducible.
 inline int atomic_increment(int& counter) { return std::atomic_ref(counter).fetch_add(1, std::memory_order_relaxed); }
 
 inline void raise_flag(bool& flag) {

@@ -37,7 +37,7 @@ CUctx_st* primary_context(int ordinal) {
   return context;
 }
 
-// Whatever makes these fail, the call between them reports.
+// Errors are ignored here, because the CUDA call between the push and the pop reports them.
 Current::Current(CUctx_st* context) noexcept { driver().push(context); }
 
 Current::~Current() {

@@ -181,7 +181,7 @@ class Executor final : public Gpu {
 
 inline Executor& executor(Device& device) { return static_cast<Executor&>(device); }
 
-// For set-up kernels whose items meet. Floating-point sums never do, so that results repeat.
+// For set-up kernels whose items write to one place. There are no floating-point atomics, so results are reproducible.
 __device__ inline int atomic_increment(int& counter) { return atomicAdd(&counter, 1); }
 
 __device__ inline void raise_flag(bool& flag) {

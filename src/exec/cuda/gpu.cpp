@@ -170,7 +170,7 @@ void Gpu::while_recording(const std::function<void()>& launches) {
 
 bool Gpu::overlaps_launch(const void* kernel) const {
   if (!recording_) return false;
-  // What counts is not the card but the code: that for older cards lacks the wait in pass_gate().
+  // This depends on the architecture that the kernel was compiled for: before 9.0, pass_gate() does not wait.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
   return attributes.ptxVersion >= 90;

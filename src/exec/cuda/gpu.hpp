@@ -57,7 +57,7 @@ class Gpu : public Device {
   cudaStream_t own_stream() const { return handles_->stream.get(); }
   cudaStream_t branch_stream() const { return handles_->branch.get(); }
 
-  // For the calls in which a failed kernel comes to light, which may stand between messages.
+  // For calls that can report an earlier kernel's failure. Other ranks may be waiting for a message, so the job ends.
   void require(cudaError_t status, const char* action) const {
     if (status != cudaSuccess) comm().abort_on_lone_error([&] { check(status, action); });
   }
@@ -65,7 +65,7 @@ class Gpu : public Device {
   [[nodiscard]] Current make_current() const { return Current(context_); }
   int multiprocessors() const { return multiprocessors_; }
 
-  // Whether this kernel, launched now, may take its place on the GPU while the one before it still runs.
+  // Whether this kernel may be launched while the one before it still runs (programmatic dependent launch).
   bool overlaps_launch(const void* kernel) const;
 
   // On stream(). Made on first use, because each costs tens of milliseconds.

@@ -1,4 +1,4 @@
-// What every kernel of Krait's shares: its entry, and sums over a warp, a block and the grid in a fixed order.
+// What all of Krait's kernels share: the test of the gate, and sums over a warp, a block and the grid in a fixed order.
 #pragma once
 
 #include <cuda_runtime.h>
@@ -13,7 +13,7 @@ constexpr int warp_size = 32;
 constexpr unsigned whole_warp = 0xffffffffU;
 constexpr int block_size = 256;
 constexpr int warps_per_block = block_size / warp_size;
-constexpr int sum_block_size = 512;  // Blocks report one after the other, so fewer are quicker.
+constexpr int sum_block_size = 512;  // Blocks take turns at one atomic counter, so fewer are quicker.
 
 __device__ inline int lane() { return threadIdx.x % warp_size; }
 __device__ inline int warp() { return threadIdx.x / warp_size; }

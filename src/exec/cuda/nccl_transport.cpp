@@ -10,7 +10,7 @@ namespace krait::detail::cuda {
 #ifdef KRAIT_WITH_NCCL
 namespace {
 
-// All its work is on the branch, in one order, so that no two of NCCL's kernels ever run at once.
+// All its work is on the second stream, so that no two of NCCL's kernels ever run at once.
 class NcclTransport final : public Transport {
  public:
   explicit NcclTransport(Gpu& gpu) : gpu_(gpu) {

@@ -1,3 +1,4 @@
+// The two passes of classical Gram-Schmidt over a Krylov basis V: the dot products V^H w, and the combination V y.
 #pragma once
 
 #include <algorithm>
@@ -49,14 +50,14 @@ class Projection {
     project(V, w, [=, dots = dots()] { hand_out(V, dots, then); });
   }
 
-  // Where an earlier sum leaves this rank's terms, to ride in the next message.
+  // An earlier sum may leave this rank's terms here. The next projection's message then reduces them too.
   template <class Terms>
   Terms* rider() const {
     static_assert(sizeof(Terms) <= most_riders * sizeof(T));
     return reinterpret_cast<Terms*>(message_.data());
   }
 
-  // As run(), but first calls arrive(the rider's total).
+  // As run(), but first calls arrive(total) with the sum of rider() over all ranks.
   template <class Terms, class W, class Arrive, class Then>
   void run_with_rider(const BasisView<Stored>& V, W w, Arrive arrive, Then then) const {
     project(V, w, [arrive, total = rider<Terms>()] { arrive(*total); });

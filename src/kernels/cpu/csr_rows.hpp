@@ -16,7 +16,7 @@ struct CsrRows {
   const T* x;
 
   void fill(Local first, Local count, T* out) const {
-    // The end of each row is a branch that stalls the stream, unless that is asked for early.
+    // The branch at the end of each row stalls the loads, unless later entries are prefetched.
     constexpr int line = 64 / sizeof(T), ahead = 256;
     for (Local at = 0; at < count; ++at) {
       const std::size_t later = std::size_t(A.offsets[first + at]) + ahead;

@@ -10,7 +10,7 @@ namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
 // Adds a group of bands to `out`, and returns the band after it. The processor's own prefetcher loses track of so many
-// streams, so each cache line asks for a later one.
+// streams, so each stream is prefetched by hand.
 template <int group, class T>
 const Band<T>* add(const DiagonalRows<T>& A, const Band<T>* band, std::int64_t first, std::int64_t count,
                    T* __restrict out) {

@@ -27,7 +27,7 @@ void multiply_multi_vector(Executor& exec, const CsrView<T>& A, const MultiEntry
   });
 }
 
-// y = A x, for a local block and its private copy. In CSR, a row's sums stay in registers.
+// y = A x for a local block. The CPU always reads CSR here, because a row's sums then stay in registers.
 template <class T, int count>
 void multiply_multi_vector(Executor& exec, const CsrView<T>& A, const LocalSpmv<T>& /*copy*/,
                            const MultiEntry<T, count>* x, MultiEntry<T, count>* y) {

@@ -1,4 +1,4 @@
-// Fuses a kernel that yields a value for each row, its "source", with what is to be done with those values.
+// Kernel fusion by rows. A "source" computes one value for each row, and the same kernel passes it to a consumer.
 //
 // On the CPU a source has `rows` and fill(first, count, out), which computes a tile of rows into the L1 cache.
 // That keeps both the source's loop and its consumer's simple enough to vectorise.
@@ -18,7 +18,7 @@ constexpr Local tile_rows = 1024;
 // Threads gain nothing from sharing a row.
 constexpr int most_items_per_row = 1;
 
-// Rows that wait for a halo. Their values are put aside, in place of being used.
+// Rows that need ghost values. Their partial results go to `values` and not to the consumer.
 template <class T>
 struct Waiting {
   std::span<const Local> rows = {};
@@ -28,7 +28,7 @@ struct Waiting {
 template <class T>
 class WaitingRows {
  public:
-  // `rows` rise, are on the host, and outlive it.
+  // `rows` must be sorted, and must outlive this object.
   WaitingRows(Executor& /*exec*/, Local /*all*/, const std::vector<Local>& rows) : rows_(rows) {}
 
   Waiting<T> into(T* values) const { return {rows_, values}; }
@@ -90,7 +90,7 @@ void sum_rows(Executor& exec, const Source& source, Each each, Then then, Partia
   sum_ready_rows<Terms>(exec, source, Waiting<typename Source::Value>{}, each, then, partial);
 }
 
-// The source whose values are there already.
+// A source that reads its values from an array.
 template <class T>
 struct StoredRows {
   using Value = T;

@@ -1,4 +1,4 @@
-// Gustavson's product (1978): each thread gathers a row in arrays as long as B is wide.
+// Gustavson's SpGEMM (1978): each thread sums one row of the product at a time in a dense accumulator.
 #pragma once
 
 #include <omp.h>
@@ -10,7 +10,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Calls f(thread, row, last_seen). last_seen[column] is -1 at first, and the caller's to keep up.
+// Calls f(thread, row, last_seen). last_seen[column] is -1 at first, and f keeps it up to date.
 template <class F>
 void for_product_rows(Executor& exec, Local rows, const BlockView& B, int threads, const F& f) {
   const Buffer<Local> marks(exec, padded_stride(B.cols) * threads, "a matrix product");

@@ -4,7 +4,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Elimination and substitution in the rows' own order, which on the CPU is work for one thread.
+// Incomplete factorisation and triangular solves in the natural order, which on the CPU is work for one thread.
 template <class T>
 class OrderedSweeps {
  public:

@@ -5,7 +5,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Those who work on one row together; see docs/architecture.md. On the CPU that is one thread.
+// The threads that work on one row together; see docs/architecture.md. On the CPU that is one thread.
 struct Team {
   bool leads() const { return true; }
 

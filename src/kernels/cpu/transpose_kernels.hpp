@@ -10,7 +10,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Writes the transpose's offsets and columns, and where in A each of its entries stands.
+// Writes the transpose's offsets and columns, and for each of its entries the index of that entry in A.
 inline void transpose_block(Executor& exec, const BlockView& A, Offset* offsets, Local* columns, Offset* sources) {
   const int parts = A.entries < 50000 ? 1 : std::clamp(A.entries / A.cols, 1, exec.threads());
   const std::size_t stride = padded_stride(A.cols);

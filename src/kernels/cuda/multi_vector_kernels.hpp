@@ -1,3 +1,4 @@
+// The product of a sparse matrix with several interleaved vectors (SpMM).
 #pragma once
 
 #include "kernels/local_spmv.hpp"
@@ -5,13 +6,13 @@
 
 namespace krait::detail::cuda {
 
-// Each thread takes 16 bytes of the lanes, so that neighbours read neighbouring memory.
+// Each thread takes 16 bytes of a multi-vector's row, so that a warp's loads coalesce.
 template <class T>
 using Piece = MultiEntry<T, 16 / sizeof(T)>;
 
-// A row's entries go round the groups of threads in its team.
+// A team is split into groups of `pieces` threads, which take the row's entries in turn.
 template <class T, int pieces>
-struct CsrLanes {
+struct CsrMultiRows {
   CsrView<T> A;
   const Piece<T>* x;
   Piece<T>* y;
@@ -35,9 +36,9 @@ struct CsrLanes {
   }
 };
 
-// A batch of entries is asked for before the first is used. Zeros, and places outside the matrix, read no x.
+// A batch of loads is issued before the first is used. No x is read for a zero, or for padding outside the matrix.
 template <class T, int pieces>
-struct DiagonalLanes {
+struct DiagonalMultiRows {
   static constexpr int batch = 4;
   static_assert(most_diagonals % batch == 0);
 
@@ -82,19 +83,19 @@ void multiply_multi_vector(Executor& exec, const CsrView<T>& A, const MultiEntry
   constexpr int pieces = sizeof *x / sizeof(Piece<T>);
   int shift = team_shift(A);
   while (1 << shift < pieces) ++shift;
-  exec.for_each(in_whole_warps(A.rows << shift), CsrLanes<T, pieces>{A, reinterpret_cast<const Piece<T>*>(x),
-                                                                     reinterpret_cast<Piece<T>*>(y), rows, shift});
+  exec.for_each(in_whole_warps(A.rows << shift), CsrMultiRows<T, pieces>{A, reinterpret_cast<const Piece<T>*>(x),
+                                                                         reinterpret_cast<Piece<T>*>(y), rows, shift});
 }
 
-// y = A x, for a local block and its private copy.
+// y = A x for a local block, from its diagonals if it is stored so.
 template <class T, int count>
 void multiply_multi_vector(Executor& exec, const CsrView<T>& A, const LocalSpmv<T>& copy, const MultiEntry<T, count>* x,
                            MultiEntry<T, count>* y) {
   constexpr int pieces = sizeof *x / sizeof(Piece<T>);
   if (!copy.diagonals()) return multiply_multi_vector(exec, A, x, y, nullptr);
   exec.for_each(A.rows * pieces,
-                DiagonalLanes<T, pieces>{copy.diagonals()->view(), reinterpret_cast<const Piece<T>*>(x),
-                                         reinterpret_cast<Piece<T>*>(y)});
+                DiagonalMultiRows<T, pieces>{copy.diagonals()->view(), reinterpret_cast<const Piece<T>*>(x),
+                                             reinterpret_cast<Piece<T>*>(y)});
 }
 
 }  // namespace krait::detail::cuda

@@ -1,4 +1,4 @@
-// Fuses a kernel that yields a value for each row, its "source", with what is to be done with those values.
+// Kernel fusion by rows. A "source" computes one value for each row, and the same kernel passes it to a consumer.
 //
 // On the GPU a source has `rows` and is called with a row, one thread for each. Whole warps call it, so the last
 // warp may pass rows beyond the end; the values of those are dropped.
@@ -14,7 +14,7 @@ namespace krait::detail::cuda {
 // Threads that share a row read its entries together.
 constexpr int most_items_per_row = warp_size;
 
-// For a matrix entry that is read once, and so should leave the cache first.
+// A streaming load: a matrix entry is read once, so it should be evicted from the cache first.
 template <class T>
 __device__ T load_once(const T* from) {
   if constexpr (is_complex<T>) {
@@ -26,7 +26,7 @@ __device__ T load_once(const T* from) {
 
 inline Local in_whole_warps(Local rows) { return (rows + warp_size - 1) / warp_size * warp_size; }
 
-// Rows that wait for a halo. Their values are put aside, in place of being used.
+// Rows that need ghost values. Their partial results go to `values` and not to the consumer.
 template <class T>
 struct Waiting {
   const std::uint32_t* marks = nullptr;  // A bit for each row.
@@ -36,7 +36,7 @@ struct Waiting {
 template <class T>
 class WaitingRows {
  public:
-  // `rows` rise, and are on the host.
+  // `rows` is sorted.
   WaitingRows(Executor& exec, Local all, const std::vector<Local>& rows) {
     std::vector<std::uint32_t> marks(rows.empty() ? 0 : all / warp_size + 1);
     for (const Local row : rows) marks[row / warp_size] |= 1U << row % warp_size;
@@ -86,7 +86,7 @@ void sum_rows(Executor& exec, const Source& source, Each each, Then then, Partia
   exec.sum<Terms>(in_whole_warps(source.rows), FusedRow<Terms, Source, Each>{source, each}, then, partial);
 }
 
-// The source whose values are there already.
+// A source that reads its values from an array.
 template <class T>
 struct StoredRows {
   Local rows;

@@ -1,6 +1,6 @@
-// A matrix in slices of 32 rows, one for each warp. A slice holds the first entry of each of its rows, then the second
-// entry of each row that has one, and so on. So a warp's loads are contiguous, nothing is padded, and a slice lies
-// where it lies in CSR, whose row offsets serve here too. Columns are steps from the row, in 16 bits where they fit.
+// Sliced ELLPACK without padding. A slice of 32 rows, one warp's, holds the first entry of each row, then the second
+// entry of each row that has one, and so on. So a warp's loads coalesce, and each slice starts at its CSR row offset.
+// A column is stored as its distance from the row, in 16 bits if the bandwidth allows.
 #pragma once
 
 #include <cstdint>

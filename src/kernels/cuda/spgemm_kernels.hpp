@@ -1,8 +1,8 @@
-// The product of two sparse matrices, with a team of lanes and a hash table for each row.
+// Hash-table SpGEMM: each row of the product gets a team of a warp's lanes and a table of its own.
 //
-// A team takes the entries of A's row in turn, and shares out the row of B that each one names. Its members therefore
-// never meet in one sum: no floating-point atomic is needed, and the order of additions is fixed. Tables are sized for
-// the typical row; rows that overflow go round again with larger ones, in the end in global memory.
+// A team takes the entries of A's row in turn, and spreads the matching row of B over its members. So no two members
+// add to one sum at a time: no floating-point atomic is needed, and the order of additions is fixed. Tables are sized
+// for the typical row; rows that overflow are retried with larger ones, at last in global memory.
 #pragma once
 
 #include <algorithm>
@@ -14,14 +14,14 @@
 
 namespace krait::detail::cuda {
 
-// One round of rows.
+// The rows that one launch takes, with tables of one size.
 struct Round {
   const Local* rows;  // Null for all.
   Local count;
   int team_size;
   int slots;
   std::byte* global_tables;  // Null if they fit into shared memory.
-  Local* left_over;          // Their number, and then the rows.
+  Local* left_over;          // The number of rows to retry, and then those rows.
 
   __device__ void leave(Local row) const { left_over[1 + atomic_increment(left_over[0])] = row; }
 };
@@ -47,7 +47,7 @@ class RowTable {
     __syncwarp();
   }
 
-  // Returns how many columns are new. Counting may overflow: then it is more than the table could hold.
+  // Returns 1 if the column is new, and else 0. While counting, a table that is too full sets has_overflowed.
   __device__ int add(Local column, Sum term) {
     constexpr int most_probes_in_counting = 64;
     int slot = unsigned(column) * 0x9e3779b1U >> shift_;
@@ -158,7 +158,7 @@ __device__ int gather_row(RowTable<Sums<T, tile>, has_sums>& table, const CsrVie
   return added;
 }
 
-// Without sums, it writes each row's length.
+// Without sums this is the symbolic phase, which writes each row's length.
 template <class T, int tile, bool has_sums, bool in_shared_memory>
 __global__ void product_kernel(const int* gate, Round round, CsrView<T> A, CsrView<T> B, ProductTarget<T> C,
                                Offset* lengths) {

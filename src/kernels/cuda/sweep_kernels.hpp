@@ -9,7 +9,7 @@
 
 namespace krait::detail::cuda {
 
-// Elimination and substitution in the rows' own order, by cuSPARSE. It knows no gate.
+// Incomplete factorisation and triangular solves in the natural order, by cuSPARSE. It ignores the gate.
 template <class T>
 class OrderedSweeps {
  public:

@@ -1,3 +1,4 @@
+// Vector CSR (Bell and Garland, 2009), with a power of two of lanes for each row.
 #pragma once
 
 #include <algorithm>
