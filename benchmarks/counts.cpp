@@ -1,5 +1,6 @@
 // What a solve asks of the network and the launcher, counted on real ranks. Each owns a cube of a Poisson problem.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bench.hpp"
 #include "exec/terms.hpp"

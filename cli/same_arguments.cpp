@@ -1,5 +1,6 @@
 // The Context compares Krait's options between the ranks. The command's own are compared here.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
 #include <numeric>

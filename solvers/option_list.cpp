@@ -1,6 +1,7 @@
 #include "solvers/option_list.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <krait/options.hpp>

@@ -1,6 +1,7 @@
 #include "solvers/verdict/equations.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "exec/scalar_list.hpp"
 
