@@ -2,7 +2,6 @@
 // This file picks the coarsening and the precision.
 #include <krait/build.hpp>
 
-#include "core/fail.hpp"
 #include "exec/scalar_list.hpp"
 #include "solvers/multigrid/multigrid.hpp"
 
@@ -43,10 +42,11 @@ template <class T, amg::Levels levels>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix(levels == amg::Levels::given ? "mg" : "gamg");
   if (levels == amg::Levels::given && A.hints().grids.empty()) {
-    fail(
-        "-{0}pc_type mg needs the prolongations between your grids, and this matrix has none: call "
-        "CsrMatrix::set_prolongations, or use -{0}pc_type gamg",
-        request.options.prefix());
+    const std::string option = "-" + request.options.prefix() + "pc_type";
+    throw Error(option +
+                " mg needs the prolongations between your grids, and this matrix has none: call "
+                "CsrMatrix::set_prolongations, or use " +
+                option + " gamg");
   }
   const Couplings couplings = A.couplings();
   const amg::Parameters parameters(request.options, facts_of(A), levels);
