@@ -51,7 +51,8 @@ Counts counts_of(const krait::Context& context, const std::function<void()>& wor
 
 void print_row(const krait::Context& context, const std::string& name, const Counts& own, const Counts& predicted) {
   const auto cell = [&](double Counts::*count) {
-    const double most = krait::detail::runtime(context).comm->combine(krait::detail::Largest<double>{own.*count}).value;
+    const double most =
+        krait::detail::runtime(context).comm->allreduce(krait::detail::Largest<double>{own.*count}).value;
     return fmt::format("{:.0f} ({:.0f})", most, predicted.*count);
   };
   const std::array cells{cell(&Counts::exchanges), cell(&Counts::messages), cell(&Counts::bytes),

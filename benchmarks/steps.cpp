@@ -24,7 +24,7 @@ struct Measured {
 
 const krait::detail::Matrix<double>& inside(const Matrix& A) { return *as_matrix(*krait::detail::operator_of(A)); }
 
-double over_ranks(const Matrix& A, std::size_t bytes) { return inside(A).device().comm().combine(double(bytes)); }
+double over_ranks(const Matrix& A, std::size_t bytes) { return inside(A).device().comm().allreduce(double(bytes)); }
 
 Measured product(const Matrix& A, const Vector& b) {
   Vector y = A.left_vector();
@@ -64,7 +64,7 @@ void print_in_float(const krait::Context& context, double bandwidth, const std::
     const double seconds = iteration(Step::cg, A, b).seconds;
     const double local_bytes = as_matrix(*krait::detail::operator_of(A))->spmv().bytes();
     const double bytes =
-        krait::detail::runtime(context).comm->combine(local_bytes) + passes * sizeof(T) * double(A.rows());
+        krait::detail::runtime(context).comm->allreduce(local_bytes) + passes * sizeof(T) * double(A.rows());
     print("| {} | CG, float | {} | - | - | {} |\n", problem, microseconds(seconds), share(bytes, seconds, bandwidth));
   }
 }

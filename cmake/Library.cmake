@@ -5,8 +5,8 @@ function(krait_spell_scalars result complex pattern glue)
   list(JOIN types "${glue}" joined)
   set(${result} "${joined}" PARENT_SCOPE)
 endfunction()
-krait_spell_scalars(KRAIT_SCALAR_CALLS krait::detail::Complex "APPLY(\\0)" " ")
-krait_spell_scalars(KRAIT_PUBLIC_SCALAR_CALLS std::complex "APPLY(\\0)" " ")
+krait_spell_scalars(KRAIT_SCALAR_CALLS krait::detail::Complex "APPLY(\\0 __VA_OPT__(,) __VA_ARGS__)" " ")
+krait_spell_scalars(KRAIT_PUBLIC_SCALAR_CALLS std::complex "APPLY(\\0 __VA_OPT__(,) __VA_ARGS__)" " ")
 krait_spell_scalars(KRAIT_SCALAR_TESTS std::complex "std::is_same_v<T, \\0>" " || ")
 configure_file(src/exec/scalar_list.hpp.in generated/exec/scalar_list.hpp @ONLY)
 configure_file(cmake/build.hpp.in include/krait/build.hpp @ONLY)
@@ -51,13 +51,14 @@ endif()
 # Parsing these, and any that are added, would be a fifth of the build. scripts/lint compiles without them.
 function(krait_precompile target)
   target_precompile_headers(${target} PRIVATE <algorithm> <array> <chrono> <cmath> <complex> <functional> <map> <memory>
-                            <numeric> <optional> <set> <span> <string> <vector> <fmt/format.h> ${ARGN})
+                            <filesystem> <mutex> <numeric> <optional> <set> <span> <sstream> <string> <variant> <vector>
+                            <fmt/format.h> ${ARGN})
 endfunction()
 
 add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/generated/core/build.cpp")
 target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
 target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-krait_precompile(krait-common)
+krait_precompile(krait-common "${PROJECT_SOURCE_DIR}/src/linalg/matrix/matrix.hpp")
 # Without optimisation, Eigen does not compile after fmt 9, which leaves __OPTIMIZE__ defined.
 set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/direct.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 if(KRAIT_WITH_METIS)

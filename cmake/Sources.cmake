@@ -29,7 +29,7 @@ set(KRAIT_COMMON_SOURCES
   src/gallery/gallery.cpp
   src/gallery/model_problems.cpp
   src/io/entry_list.cpp
-  src/io/market_heading.cpp
+  src/io/market_header.cpp
   src/io/market_lines.cpp
   src/io/matrix_market.cpp
   src/io/options.cpp
@@ -45,7 +45,7 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/arrays/exchange.cpp
   src/linalg/arrays/host_csr.cpp
   src/linalg/arrays/index_map.cpp
-  src/linalg/assembly/block_log.cpp
+  src/linalg/assembly/stash.cpp
   src/linalg/assembly/blocks.cpp
   src/linalg/assembly/coo_pattern.cpp
   src/linalg/assembly/csr_pattern.cpp

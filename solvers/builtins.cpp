@@ -1,5 +1,4 @@
 // A back end's table of the methods that interface/builtins.hpp lists.
-#include "exec/scalar_list.hpp"
 #include "solvers/interface/catalogue.hpp"
 
 #define KRAIT_DECLARE_KRYLOV(name) \
@@ -25,7 +24,6 @@ Methods<T> builtins() {
           {KRAIT_PORTABLE_PRECONDITIONERS(KRAIT_LIST) KRAIT_COMMON_PRECONDITIONERS(KRAIT_LIST)}};
 }
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(Methods<T>, builtins<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, Methods, builtins)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,6 +1,5 @@
 #include <krait/preconditioner.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "solvers/automatic/candidates.hpp"
 #include "solvers/driver/method_choice.hpp"
@@ -43,7 +42,6 @@ std::string Preconditioner<T>::type() const {
   return detail::operator_of(*this)->type();
 }
 
-#define KRAIT_INSTANTIATE(T) template class Preconditioner<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Preconditioner)
 
 }  // namespace krait

@@ -3,7 +3,6 @@
 #include <krait/registry.hpp>
 
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/matrix/matrix.hpp"

@@ -30,29 +30,17 @@ std::string_view name(Reason reason) {
 }
 
 bool Result::converged() const { return impl_->has_converged(); }
-
 Reason Result::reason() const { return impl_->reason; }
-
 int Result::iterations() const { return impl_->iterations; }
-
 const std::vector<double>& Result::residual_history() const { return impl_->history; }
-
 double Result::residual_norm() const { return impl_->residual_norm; }
-
 double Result::relative_residual() const { return impl_->relative_residual; }
-
 double Result::scaled_residual() const { return impl_->scaled_residual; }
-
 bool Result::true_residual_met() const { return impl_->true_residual_met; }
-
 const std::string& Result::explanation() const { return impl_->explanation; }
-
 const std::string& Result::options() const { return impl_->options; }
-
 const std::vector<Attempt>& Result::attempts() const { return impl_->attempts; }
-
 const std::vector<std::complex<double>>& Result::eigenvalues() const { return impl_->spectrum.eigenvalues; }
-
 double Result::condition_estimate() const { return impl_->spectrum.condition; }
 
 }  // namespace krait

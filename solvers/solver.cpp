@@ -4,7 +4,6 @@
 #include <krait/solver.hpp>
 
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
@@ -133,7 +132,7 @@ void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
   const Turn turn(context_of(impl_));
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_monitor");
   // A monitor changes the messages of an iteration, so all ranks have one or none.
-  const bool is_watched = state.matrix().device().comm().combine(monitor ? 1 : 0) > 0;
+  const bool is_watched = state.matrix().device().comm().allreduce(monitor ? 1 : 0) > 0;
   state.callbacks.monitor = monitor;
   if (is_watched && !monitor) state.callbacks.monitor = [](int, double) {};
 }
@@ -220,7 +219,6 @@ std::string Solver<T>::view() {
   return view_of(*impl_);
 }
 
-#define KRAIT_INSTANTIATE(T) template class Solver<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Solver)
 
 }  // namespace krait

@@ -23,7 +23,7 @@ struct SolverState {
   std::unique_ptr<Equations<T>> equations = nullptr;
   std::unique_ptr<FallbackSolver<T>> fallback = nullptr;
 
-  Buffer<T> x_copy = {};
+  std::optional<Buffer<T>> x_copy = {};
   bool is_solving = false;
 
   LinearOperator<T>& matrix() const { return *operators.A; }
@@ -67,10 +67,8 @@ Outcome solve_one(SolverState<T>& state, Task<T> task) {
   const std::unique_ptr<bool, void (*)(bool*)> solving(&(state.is_solving = true), [](bool* flag) { *flag = false; });
   Array<T> x = task.x;
   if (runs_users_code(state)) {
-    device.comm().share_errors([&] {
-      if (state.x_copy.size() == 0) state.x_copy = Buffer<T>(device, x.size, "a solver's vectors");
-    });
-    x = array_of(state.x_copy);
+    x = array_of(state.x_copy ? *state.x_copy
+                              : state.x_copy.emplace(make_buffer<T>(device, x.size, "a solver's vectors")));
     if (state.settings.has_guess) device.copy(x.data, task.x.data, x.size * sizeof(T));
   }
   Outcome outcome =

@@ -43,7 +43,7 @@ krait_status impose(const char* call, krait_matrix* A, Zeroed what, const krait_
   return with_matrix(call, A, [&]<class T>(CsrMatrix<T>& matrix) {
     matrix.context().agree(
         [&] { count_from_zero(rows, "the array of rows", A->shape.index_base, A->shape.rows, A->rows); });
-    if (runtime(matrix.context()).comm->combine(x.size != 0 || b.size != 0 ? 1 : 0) == 0) {
+    if (runtime(matrix.context()).comm->allreduce(x.size != 0 || b.size != 0 ? 1 : 0) == 0) {
       return what == Zeroed::rows ? matrix.zero_rows(A->rows) : matrix.zero_rows_and_columns(A->rows);
     }
     const auto given = vector_on<T>(x, matrix.column_layout(), "x");

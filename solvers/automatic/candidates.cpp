@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/form/standard_form.hpp"
 #include "solvers/factor/root_direct.hpp"
 #include "solvers/interface/matrix_facts.hpp"
@@ -114,9 +113,7 @@ SolverSpec with_first_candidate(const SolverSpec& spec, const LinearOperator<T>&
   return chosen;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                  \
-  template std::vector<Defaults> candidates_for(const SolverSpec&, const LinearOperator<T>&); \
-  template SolverSpec with_first_candidate(const SolverSpec&, const LinearOperator<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(candidates_for)
+KRAIT_INSTANTIATE_FUNCTION(with_first_candidate)
 
 }  // namespace krait::detail

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "exec/scalar_list.hpp"
 #include "solvers/automatic/candidates.hpp"
 #include "solvers/driver/checked_solve.hpp"
 #include "solvers/driver/multi_rhs.hpp"
@@ -29,12 +28,11 @@ template <class T>
 void FallbackSolver<T>::take(std::size_t candidate, const Settings& settings) {
   solver_.reset();
   current_ = candidate;
-  std::unique_ptr<KrylovSolver<T>> solver;
-  operators_.A->device().comm().share_errors([&] {
+  auto solver = with_shared_errors(operators_.A->device(), [&] {
     SolverSpec spec = spec_.with(candidates_[candidate]);
     const bool is_plain_lsqr = spec.needs() == Needs::adjoint && candidates_.size() == 1;
     spec.krait_chose_preconditioner = spec.preconditioner != spec_.preconditioner && !is_plain_lsqr;
-    solver = std::make_unique<KrylovSolver<T>>(operators_, std::move(spec));
+    return std::make_unique<KrylovSolver<T>>(operators_, std::move(spec));
   });
   solver->set_up(settings.reuses_preconditioner);
   solver_ = std::move(solver);
@@ -192,7 +190,6 @@ void FallbackSolver<T>::conclude(Outcome& outcome, const Settings& given, const 
   has_failed_ = outcome.has_failed() && !attempts_.empty() && untried_ == 0;
 }
 
-#define KRAIT_INSTANTIATE(T) template class FallbackSolver<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(FallbackSolver)
 
 }  // namespace krait::detail

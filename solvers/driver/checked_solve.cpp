@@ -3,7 +3,6 @@
 
 #include <limits>
 
-#include "exec/scalar_list.hpp"
 #include "solvers/verdict/refinement.hpp"
 
 namespace krait::detail {
@@ -158,8 +157,6 @@ Outcome solve_and_check(const KrylovSolver<T>& solver, const Check<T>& check, co
   return outcome;
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template Outcome solve_and_check(const KrylovSolver<T>&, const Check<T>&, const Settings&, Task<T>);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(solve_and_check)
 
 }  // namespace krait::detail

@@ -16,9 +16,8 @@ class InStandardForm final : public Preconditioner<T> {
     standard_.follow(A_, form_);
     M_ = type.make({*standard_.matrix(), request.options, request.rounding});
     of_pattern_ = standard_.matrix()->version();
-    this->device().comm().share_errors([&] {
-      for (Buffer<T>* vector : {&fixed_, &rest_}) *vector = Buffer<T>(A_.device(), A_.local_rows(), "a preconditioner");
-    });
+    for (Buffer<T>* vector : {&fixed_, &rest_})
+      *vector = make_buffer<T>(A_.device(), A_.local_rows(), "a preconditioner");
   }
 
   bool update(const LinearOperator<T>& /*A*/) override {

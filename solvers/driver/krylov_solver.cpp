@@ -3,7 +3,6 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/driver/method_choice.hpp"
 #include "solvers/driver/projected.hpp"
 #include "solvers/report/view.hpp"
@@ -200,7 +199,6 @@ std::string KrylovSolver<T>::describe() const {
   return as_options() + '\n' + indented(slot_->describe());
 }
 
-#define KRAIT_INSTANTIATE(T) template class KrylovSolver<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(KrylovSolver)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 #include "solvers/driver/method_choice.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/layout/layout_checks.hpp"
 
 namespace krait::detail {
@@ -48,11 +47,8 @@ std::vector<MethodChoice> choose_methods(const SolverSpec& spec, const LinearOpe
   return choices;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                     \
-  template void require_square(const LinearOperator<T>&, std::string_view);                      \
-  template void require_shape(const SolverSpec&, const LinearOperator<T>&);                      \
-  template std::vector<MethodChoice> choose_methods(const SolverSpec&, const LinearOperator<T>&, \
-                                                    const Preconditioner<T>&, const LinearOperator<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(require_square)
+KRAIT_INSTANTIATE_FUNCTION(require_shape)
+KRAIT_INSTANTIATE_FUNCTION(choose_methods)
 
 }  // namespace krait::detail

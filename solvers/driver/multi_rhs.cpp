@@ -5,7 +5,6 @@
 #include <deque>
 #include <numeric>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/multi_vector.hpp"
 
 namespace krait::detail {
@@ -29,7 +28,7 @@ bool sharing_pays(const Matrix<T>& A, bool costs_waits) {
   const double apart = multi_width * double(A.spmv().bytes());
   const double shared = slowness * double(A.local().bytes()) + passes<T>(6 * multi_width, A.local_rows()) +
                         (costs_waits ? multi_width * bytes_in_a_wait : 0);
-  return A.device().comm().combine(apart - shared) > 0;
+  return A.device().comm().allreduce(apart - shared) > 0;
 }
 
 // Events must nest, and those of solves that take turns do not.
@@ -153,7 +152,9 @@ void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
   const Index length = Index{solver.local_rows()} * multi_width;
   const bool can_pause = krylov_type<T>(device.backend(), solver.choice().method).can_pause;
   if (count < fewest_columns || !can_pause || solver.failure() || solver.least_squares()) return;
-  if (comm.combine(Largest<Index>{length}).value > most_local_items) return;
+  const Matrix<T>*matrix = as_matrix(*solver.matrix()), *source = solver.slot().matrix().source_matrix();
+  const Index ghosts = std::max(matrix ? matrix->pattern().most_ghosts : 0, source ? source->pattern().most_ghosts : 0);
+  if (comm.allreduce(Largest<Index>{length}).value + ghosts * multi_width > most_local_items) return;
 
   Running running;
   std::shared_ptr<Deferred<T>> A, M;
@@ -165,7 +166,6 @@ void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
     comm.abort_on_lone_error([&] {
       if (auto multi = solver.slot().get()->for_multi_vectors())
         M = std::make_shared<Deferred<T>>(*solver.slot().get(), multi, running);
-      const Matrix<T>* matrix = as_matrix(*solver.matrix());
       if (matrix && sharing_pays(*matrix, !M && !device.computes_in_host_memory()))
         A = std::make_shared<Deferred<T>>(*solver.matrix(), multi_vector_ops<T>(device).multiplier(*matrix), running);
     });
@@ -198,10 +198,7 @@ void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
   }
 }
 
-#define KRAIT_INSTANTIATE(T)                                                              \
-  template std::shared_ptr<Preconditioner<T>> on_multi_vectors(const Preconditioner<T>&); \
-  template void solve_in_lockstep(const KrylovSolver<T>&, std::size_t,                    \
-                                  const std::function<void(const KrylovSolver<T>&, std::size_t)>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(on_multi_vectors)
+KRAIT_INSTANTIATE_FUNCTION(solve_in_lockstep)
 
 }  // namespace krait::detail

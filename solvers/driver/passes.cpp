@@ -1,6 +1,5 @@
 // How a KrylovSolver runs its method.
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/driver/krylov_solver.hpp"
 #include "solvers/driver/projected.hpp"
 #include "solvers/report/view.hpp"

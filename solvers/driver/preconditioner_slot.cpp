@@ -1,6 +1,5 @@
 #include "solvers/driver/preconditioner_slot.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "solvers/driver/in_standard_form.hpp"
 
 namespace krait::detail {
@@ -65,9 +64,7 @@ void PreconditionerSlot<T>::update(bool reuses) {
   built_->prepare();
 }
 
-#define KRAIT_INSTANTIATE(T)            \
-  template class PreconditionerSlot<T>; \
-  template std::shared_ptr<Preconditioner<T>> as_preconditioner(std::shared_ptr<LinearOperator<T>>);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(PreconditionerSlot)
+KRAIT_INSTANTIATE_FUNCTION(as_preconditioner)
 
 }  // namespace krait::detail

@@ -23,10 +23,8 @@ class Repartitioned {
     move_.emplace(A->rows(), std::move(*rows));
     A_.emplace(*move_, *A);
     if (P != A) P_.emplace(*move_, *P);
-    A->device().comm().share_errors([&] {
-      for (Buffer<T>* vector : {&b_, &x_})
-        *vector = Buffer<T>(A->device(), move_->to().local_size(), "a solver's vectors");
-    });
+    for (Buffer<T>* vector : {&b_, &x_})
+      *vector = make_buffer<T>(A->device(), move_->to().local_size(), "a solver's vectors");
   }
 
   bool moves_rows() const { return move_.has_value(); }

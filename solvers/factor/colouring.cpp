@@ -127,11 +127,11 @@ Buffer<Offset> diagonal_places(Executor& exec, const BlockView& A) {
   return places;
 }
 
-Skeleton in_colour_order(Executor& exec, Skeleton given) {
+FactorPattern in_colour_order(Executor& exec, FactorPattern given) {
   const Event event(exec, "MatColour");
   const BlockView A = given.pattern.view();
   if (A.rows == 0) return {std::move(given.pattern), {}, {}, {}, {0}};
-  Skeleton result{{A.rows, A.cols, A.longest_row, Buffer<Offset>(exec, A.rows + 1, for_colouring), {}}};
+  FactorPattern result{{A.rows, A.cols, A.longest_row, Buffer<Offset>(exec, A.rows + 1, for_colouring), {}}};
   const Buffer<Local> by_colour = order_by_colour(exec, A, result.colour_starts);
   result.new_rows = Buffer<Local>(exec, A.rows, for_colouring);
   const Local* order = by_colour.data();

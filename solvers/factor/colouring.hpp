@@ -10,6 +10,6 @@ PatternGaps gaps_in(Executor& exec, const BlockView& A);
 Buffer<Offset> diagonal_places(Executor& exec, const BlockView& A);
 
 // The colours are the same on every back end.
-Skeleton in_colour_order(Executor& exec, Skeleton skeleton);
+FactorPattern in_colour_order(Executor& exec, FactorPattern factor_pattern);
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -4,7 +4,7 @@
 #include <Eigen/SparseLU>
 #include <new>
 
-#include "solvers/factor/conditioned.hpp"
+#include "solvers/factor/preprocessing.hpp"
 
 namespace krait::detail {
 namespace {
@@ -25,7 +25,7 @@ Sparse<W> for_eigen(const HostMatrix<W>& B) {
 template <class W, class Solver>
 struct Rearranged final : DirectFactors<W> {
   Solver solver;
-  Rearrangement how;
+  ScaledPermutation how;
   Index count = 0;
 
   void solve(std::vector<W>& v) const override {
@@ -45,7 +45,7 @@ struct Rearranged final : DirectFactors<W> {
 template <class W>
 Direct<W> lu(const HostMatrix<W>& A, const DirectRequest& request) {
   using Fault = typename Direct<W>::Fault;
-  auto [B, how, unmatched_row] = conditioned(A, request.ordering, request.shift);
+  auto [B, how, unmatched_row] = preprocessed(A, request.ordering, request.shift);
   if (unmatched_row) return {nullptr, Fault::singular_pattern, *unmatched_row};
   if (predicted_fill(B, request.most_entries) > request.most_entries) return {nullptr, Fault::too_large};
   auto result = std::make_unique<Rearranged<W, Lu<W>>>();

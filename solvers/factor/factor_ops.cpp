@@ -5,7 +5,6 @@
 #include <optional>
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "kernels/split_factors.hpp"
 #include "solvers/factor/colouring.hpp"
 #include "sweep_kernels.hpp"
@@ -65,13 +64,13 @@ class ColouredSweeps {
 };
 
 template <class T>
-class Triangles final : public Factors<T> {
+class TriangularFactors final : public Factors<T> {
  public:
   using R = Real<T>;
 
-  Triangles(Executor& exec, Skeleton skeleton, Scales<R> scales)
+  TriangularFactors(Executor& exec, FactorPattern factor_pattern, Scales<R> scales)
       : exec_(exec),
-        skeleton_(std::move(skeleton)),
+        skeleton_(std::move(factor_pattern)),
         scales_(std::move(scales)),
         pattern_(skeleton_.pattern.view()),
         diagonal_(diagonal_places(exec, pattern_)),
@@ -122,7 +121,7 @@ class Triangles final : public Factors<T> {
         KRAIT_LAMBDA(Local j) { x[j] = column_scales ? column_scales[j] * y[new_columns[j]] : y[new_columns[j]]; });
   }
 
-  const Skeleton& skeleton() const override { return skeleton_; }
+  const FactorPattern& factor_pattern() const override { return skeleton_; }
 
   std::string describe() const override {
     return coloured_ ? std::to_string(coloured_->colours()) + " colours" : OrderedSweeps<T>::description;
@@ -169,7 +168,7 @@ class Triangles final : public Factors<T> {
 
  private:
   Executor& exec_;
-  Skeleton skeleton_;
+  FactorPattern skeleton_;
   Scales<R> scales_;
   BlockView pattern_;
   Buffer<Offset> diagonal_;
@@ -198,18 +197,18 @@ class Ops final : public FactorOps<T> {
         });
   }
 
-  Skeleton coloured(Device& device, Skeleton skeleton) const override {
-    return in_colour_order(executor(device), std::move(skeleton));
+  FactorPattern coloured(Device& device, FactorPattern factor_pattern) const override {
+    return in_colour_order(executor(device), std::move(factor_pattern));
   }
 
-  std::unique_ptr<Factors<T>> make(Device& device, Skeleton skeleton, Scales<Real<T>> scales) const override {
-    return std::make_unique<Triangles<T>>(executor(device), std::move(skeleton), std::move(scales));
+  std::unique_ptr<Factors<T>> make(Device& device, FactorPattern factor_pattern,
+                                   Scales<Real<T>> scales) const override {
+    return std::make_unique<TriangularFactors<T>>(executor(device), std::move(factor_pattern), std::move(scales));
   }
 };
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(FactorOps<T>, Ops<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, FactorOps, Ops)
 
 }  // namespace krait::detail::KRAIT_BACKEND

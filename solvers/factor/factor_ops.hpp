@@ -13,7 +13,7 @@
 namespace krait::detail {
 
 // The factors' sparsity pattern, and how it maps to the matrix. An empty list means the identity.
-struct Skeleton {
+struct FactorPattern {
   BlockPattern pattern;                   // Includes every diagonal entry.
   Buffer<Offset> places = {};             // Each entry's position in the matrix's values, or -1 for fill.
   Buffer<Local> new_rows = {};            // The new index of each row of the matrix.
@@ -79,7 +79,7 @@ class Factors {
   // May be called inside a recorded loop.
   virtual void solve(const T* b, T* x) const = 0;
 
-  virtual const Skeleton& skeleton() const = 0;
+  virtual const FactorPattern& factor_pattern() const = 0;
   virtual std::string describe() const = 0;
 };
 
@@ -91,10 +91,11 @@ class FactorOps {
   virtual PatternGaps gaps(Device& device, const BlockView& A) const = 0;
   virtual BlockSizes sizes(Device& device, const CsrView<T>& A, int sign) const = 0;
 
-  // Permutes a skeleton from its matrix's ordering into multicolour ordering.
-  virtual Skeleton coloured(Device& device, Skeleton skeleton) const = 0;
+  // Permutes a pattern from its matrix's ordering into multicolour ordering.
+  virtual FactorPattern coloured(Device& device, FactorPattern factor_pattern) const = 0;
 
-  virtual std::unique_ptr<Factors<T>> make(Device& device, Skeleton skeleton, Scales<Real<T>> scales) const = 0;
+  virtual std::unique_ptr<Factors<T>> make(Device& device, FactorPattern factor_pattern,
+                                           Scales<Real<T>> scales) const = 0;
 };
 
 template <class T>

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/input.hpp"
 #include "solvers/factor/levels.hpp"
 
@@ -42,10 +41,10 @@ class Incomplete final : public Preconditioner<T> {
                                                                                                     : 1;
     Local faults = 0;
     device.comm().share_errors([&] {
-      if (!factors_) factors_ = factor_ops<T>(device).make(device, skeleton(), {});
+      if (!factors_) factors_ = factor_ops<T>(device).make(device, factor_pattern(), {});
       faults = A.local_rows() - factor(A, sign).positive + (is_symmetric_ ? 0 : 1);
     });
-    is_definite_ = device.comm().combine(faults > 0 ? 1 : 0) == 0 && recipe_.elimination.sweep == Sweep::symmetric;
+    is_definite_ = device.comm().allreduce(faults > 0 ? 1 : 0) == 0 && recipe_.elimination.sweep == Sweep::symmetric;
     return true;
   }
 
@@ -59,21 +58,22 @@ class Incomplete final : public Preconditioner<T> {
     const bool has_ranks = this->rows().context().ranks() > 1;
     std::string text = has_ranks ? "of each rank's diagonal block; on this rank, " : "";
     if (recipe_.elimination.rule == Rule::ilu) text += fmt::format("{} levels of fill, ", levels_);
-    text += fmt::format("{} entries; {}", factors_->skeleton().pattern.columns.size(), factors_->describe());
+    text += fmt::format("{} entries; {}", factors_->factor_pattern().pattern.columns.size(), factors_->describe());
     if (shift_ != 0) text += fmt::format("; the diagonal is shifted by {:.3g}", shift_);
     return text + (was_on_host_ ? "; the pattern was found on the host" : "");
   }
 
  private:
-  Skeleton skeleton() {
+  FactorPattern factor_pattern() {
     Device& device = this->device();
     const BlockPattern& A = pattern_->local;
     const PatternGaps gaps = factor_ops<T>(device).gaps(device, A.view());
     const bool adds_mirrors = recipe_.is_hermitian && gaps.missing_mirrors > 0;
     is_symmetric_ = gaps.missing_mirrors == 0 || adds_mirrors;
     was_on_host_ = levels_ > 0 || ordering_ != Ordering::natural || gaps.missing_diagonals > 0 || adds_mirrors;
-    Skeleton result{{A.rows, A.cols, A.longest_row, Buffer<Offset>::borrow(device, A.offsets.data(), A.offsets.size()),
-                     Buffer<Local>::borrow(device, A.columns.data(), A.columns.size())}};
+    FactorPattern result{{A.rows, A.cols, A.longest_row,
+                          Buffer<Offset>::borrow(device, A.offsets.data(), A.offsets.size()),
+                          Buffer<Local>::borrow(device, A.columns.data(), A.columns.size())}};
     if (was_on_host_) {
       const HostPattern given = downloaded(A);
       const Order order = order_of(given, ordering_);
@@ -103,7 +103,7 @@ class Incomplete final : public Preconditioner<T> {
   }
 
   [[noreturn]] void fail_at(const Matrix<T>& A, Local at) const {
-    const std::vector<Local> new_rows = factors_->skeleton().new_rows.download();
+    const std::vector<Local> new_rows = factors_->factor_pattern().new_rows.download();
     const Index local = new_rows.empty() ? at : std::ranges::find(new_rows, at) - new_rows.begin();
     const Index row = A.users_row(A.rows().first() + local);
     const std::string& prefix = options_.prefix();
@@ -150,8 +150,6 @@ BlockPattern uploaded(Device& device, const HostPattern& pattern) {
           Buffer<Local>(device, pattern.columns, purpose)};
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<Preconditioner<T>> incomplete_factors(const PreconditionerRequest<T>&, const Recipe&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(incomplete_factors)
 
 }  // namespace krait::detail

@@ -27,7 +27,7 @@ HostPattern filled(const HostPattern& A, int most) {
       const int level = std::exchange(level_in_row[column], -1);
       F.columns.push_back(column);
       levels.push_back(level);
-      if (column == row) upper_start[row] = static_cast<Offset>(F.columns.size());
+      if (column == row) upper_start[row] = checked_count(std::ssize(F.columns));
       if (column >= row || level >= most) continue;
       for (Offset k = upper_start[column]; k < F.offsets[column + 1]; ++k) {
         if (levels[k] < most - level) offer(F.columns[k], level + levels[k] + 1);

@@ -40,6 +40,7 @@ Order reverse_cuthill_mckee(const HostPattern& graph) {
 }
 
 Order minimum_degree(const HostPattern& graph) {
+  checked_count(std::ssize(graph.columns) * 6 / 5 + 9 * Index{graph.rows()});  // Eigen counts its workspace in ints.
   const std::vector<char> ones(graph.columns.size(), 1);
   Eigen::SparseMatrix<char> workspace = Eigen::Map<const Eigen::SparseMatrix<char>>(
       graph.rows(), graph.rows(), std::ssize(ones), graph.offsets.data(), graph.columns.data(), ones.data());

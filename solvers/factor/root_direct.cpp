@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/options.hpp"
 
 namespace krait::detail {
@@ -15,12 +14,12 @@ namespace {
 template <class T>
 HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
   const Communicator& comm = A.device().comm();
-  Mail<Entry<T>> outgoing;
+  ItemsByRank<Entry<T>> outgoing;
   comm.share_errors([&] {
     outgoing[0] = A.own_entries();
     std::ranges::sort(outgoing[0], {}, [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); });
   });
-  const Mail<Entry<T>> arrived = comm.size() == 1 ? std::move(outgoing) : comm.deliver(outgoing);
+  const ItemsByRank<Entry<T>> arrived = comm.size() == 1 ? std::move(outgoing) : comm.sparse_alltoall(outgoing);
   HostMatrix<Double<T>> whole;
   comm.share_errors([&] {
     for (const auto& [rank, entries] : arrived) {
@@ -107,7 +106,7 @@ class RootDirectSolver final : public Preconditioner<T> {
               "would hold over {} entries in its factors. Raise -{}pc_factor_max_entries, or try -{}pc_type ilut.",
               request.most_entries, prefix, prefix));
     }
-    const Index named = A.device().comm().combine(A.owns(row) ? A.users_row(row) : 0);
+    const Index named = A.device().comm().allreduce(A.owns(row) ? A.users_row(row) : 0);
     if (fault == Fault::singular_pattern) {
       throw SingularMatrix(fmt::format(
           "-{0}pc_type {1} found the matrix singular by its pattern: no nonzero entry is left as a pivot for row {2} "
@@ -153,8 +152,6 @@ std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerReques
   return std::make_shared<RootDirectSolver<T>>(A, options, name, how);
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerRequest<T>&, DirectRequest::Kind);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(root_direct_solver)
 
 }  // namespace krait::detail

@@ -73,7 +73,7 @@ class Elimination {
     }
     // If the row has cancelled to zero, its true pivot is about as small as the dropped entries, or as rounding error.
     const W pivot = size > 0 ? row_[columns_[i]] : W(std::clamp(drop_, 1e-8, 1.0));
-    pivots_.push_back(static_cast<Offset>(F_.columns.size()));
+    pivots_.push_back(checked_count(std::ssize(F_.columns)));
     sizes_.push_back(size > 0 ? size : std::abs(pivot));
     keep(columns_[i], pivot);
     const double least = drop_ * std::min(1.0, size);

@@ -8,7 +8,6 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {

@@ -1,7 +1,5 @@
 #include "solvers/interface/matrix_facts.hpp"
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 namespace {
 
@@ -36,13 +34,12 @@ MatrixFacts facts_of(const Matrix<T>& A) {
           .looks_definite = looks_definite(A),
           // The mean spares most matrices the pass for the worst row.
           .is_strongly_dominant = has_full_diagonal && couplings.total <= dominant_row_sum * double(rows) &&
-                                  comm.combine(A.ops().largest_coupling_sum(A)).value <= dominant_row_sum,
+                                  comm.allreduce(A.ops().largest_coupling_sum(A)).value <= dominant_row_sum,
           .is_like_m_matrix = couplings.are_like_m_matrix(rows),
           .is_one_sided = couplings.one_sidedness > 0,
           .is_network = double(nonzeros) < network_row_length * double(rows)};
 }
 
-#define KRAIT_INSTANTIATE(T) template MatrixFacts facts_of(const Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(facts_of)
 
 }  // namespace krait::detail

@@ -92,6 +92,14 @@ struct PreconditionerRequest {
   }
 };
 
+// A `make` for a class whose constructor allocates and sends no message, and whose update() computes its values.
+template <class Class, class T>
+std::shared_ptr<Preconditioner<T>> make_and_update(const PreconditionerRequest<T>& request) {
+  auto M = with_shared_errors(request.A.device(), [&] { return std::make_shared<Class>(request); });
+  M->update(request.A);
+  return M;
+}
+
 template <class T>
 struct PreconditionerType {
   std::string_view name;

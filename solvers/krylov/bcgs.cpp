@@ -11,10 +11,9 @@
 //
 // On the right, x is updated with the M p and M s already computed, so M need not be linear. A diagonal M is fused into
 // the other kernels: an iteration is then five kernels, with two SpMVs and 21 passes over a vector.
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/interface/krylov_method.hpp"
-#include "solvers/krylov/gain.hpp"
+#include "solvers/krylov/operator_scale.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -24,8 +23,8 @@ struct BcgsScalars {
   using R = Real<T>;
 
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // K is scaled by this, against overflow and underflow.
-  T rho = 0;       // shadow.r
+  R operator_scale;  // K is scaled by this, against overflow and underflow.
+  T rho = 0;         // shadow.r
   T alpha = 0;
   T omega = 0;
   T beta = 0;
@@ -91,7 +90,7 @@ class Bcgs final : public KrylovMethod<T> {
   void start() {
     BcgsScalars<T>* s = scalars_.data();
     T *r = system_.rhs, *shadow = shadow_.data();
-    const BcgsScalars<T> first{system_.iteration.convergence(), inverse_gain<T>(system_, system_.A, {r, n_}, shadow)};
+    const BcgsScalars<T> first{system_.iteration.convergence(), operator_scale<T>(system_, system_.A, {r, n_}, shadow)};
     exec_.copy(s, &first, sizeof first);
     for (Buffer<T>* vector : {&x_, &p_, &v_}) vector->zero();
     if (is_left_) precondition(system_.M, r, shadow);
@@ -119,7 +118,7 @@ class Bcgs final : public KrylovMethod<T> {
         is_left_ ? system_.M.diagonal_scaling().value_or(DiagonalScaling<T>{}) : DiagonalScaling<T>{};
     const T* other = half == Half::first ? shadow_.data() : in;
     const auto store = KRAIT_LAMBDA(Local i, T product) {
-      const T value = s->inverse_gain * left(i, product);
+      const T value = s->operator_scale * left(i, product);
       const Sums<T, 2> terms{conj(other[i]) * value, abs2(value)};
       out[i] = value;
       return terms;
@@ -153,7 +152,7 @@ class Bcgs final : public KrylovMethod<T> {
         KRAIT_LAMBDA(Local i) {
           const T step = s->alpha * along_p[i] + s->omega * along_s[i], new_r = r[i] - s->omega * t[i];
           const Sums<T, 2> terms{conj(shadow[i]) * new_r, abs2(new_r)};
-          x[i] += s->inverse_gain * step;
+          x[i] += s->operator_scale * step;
           r[i] = new_r;
           return terms;
         },
@@ -204,7 +203,6 @@ KrylovType<T> bcgs() {
           .flexible = Flexible::from_right};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> bcgs();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(bcgs)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -6,7 +6,6 @@
 //   w = A p;  alpha = r.z / p.w
 //
 // x takes its step in the kernel that reads p anyway, so at the convergence test it is one step behind r.
-#include "exec/scalar_list.hpp"
 #include "solvers/krylov/cg_diagonal.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -92,7 +91,6 @@ KrylovType<T> cg() {
           .estimates_spectrum = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> cg();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(cg)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,5 +1,4 @@
 // Chooses the eigenvalue interval, given or estimated, for Chebyshev iteration, which is in polynomial.hpp.
-#include "exec/scalar_list.hpp"
 #include "solvers/krylov/polynomial.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -55,7 +54,6 @@ KrylovType<T> chebyshev() {
           .flexible = Flexible::always};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> chebyshev();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(chebyshev)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -9,7 +9,6 @@
 
 #include "basis_kernels.hpp"
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/conjugate.hpp"
 
@@ -159,7 +158,6 @@ KrylovType<T> fcg() {
           .flexible = Flexible::always};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> fcg();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(fcg)
 
 }  // namespace krait::detail::KRAIT_BACKEND

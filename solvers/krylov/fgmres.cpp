@@ -1,6 +1,5 @@
 // Flexible GMRES (Saad, 1993): right-preconditioned GMRES that stores each z[j] = M v[j] and updates x += Z y, so that
 // M may vary. Unless M is diagonal, that doubles the memory of the basis. The loop is in gmres.cpp.
-#include "exec/scalar_list.hpp"
 #include "solvers/krylov/gmres.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -26,7 +25,6 @@ KrylovType<T> fgmres() {
           .flexible = Flexible::always};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> fgmres();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(fgmres)
 
 }  // namespace krait::detail::KRAIT_BACKEND

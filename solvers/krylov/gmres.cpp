@@ -15,7 +15,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/krylov/arnoldi.hpp"
 #include "solvers/krylov/hessenberg.hpp"
@@ -288,9 +287,7 @@ KrylovType<T> gmres() {
           .flexible = Flexible::from_right};
 }
 
-#define KRAIT_INSTANTIATE(T)      \
-  template KrylovType<T> gmres(); \
-  template std::unique_ptr<KrylovMethod<T>> make_gmres(const KrylovSystem<T>&, const OptionReader&, Flexibility);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(gmres)
+KRAIT_INSTANTIATE_FUNCTION(make_gmres)
 
 }  // namespace krait::detail::KRAIT_BACKEND

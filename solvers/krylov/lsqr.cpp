@@ -10,10 +10,9 @@
 //
 // Here u, v and z are stored unnormalised, and x is updated one step late, in the kernel that reads w anyway.
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "executor.hpp"
 #include "solvers/interface/krylov_method.hpp"
-#include "solvers/krylov/gain.hpp"
+#include "solvers/krylov/operator_scale.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -22,7 +21,7 @@ namespace {
 template <class R>
 struct LsqrScalars {
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // A is scaled by this, against overflow and underflow.
+  R operator_scale;  // A is scaled by this, against overflow and underflow.
   R alpha = 0, beta = 0;
   R rho_bar = 0, phi_bar = 0;
   R matrix_norm = 0;  // The Frobenius norm of the bidiagonal matrix, which estimates A's.
@@ -43,7 +42,7 @@ struct LsqrScalars {
     alpha = std::sqrt(abs(vz));
     const R rho = is_first ? 1 : std::hypot(rho_bar, beta);
     const R cosine = is_first ? -1 : rho_bar / rho, sine = beta / rho;
-    step = is_first ? 0 : cosine * phi_bar / rho * inverse_gain;
+    step = is_first ? 0 : cosine * phi_bar / rho * operator_scale;
     of_w = is_first ? 0 : sine * alpha / rho;
     phi_bar = is_first ? beta : sine * phi_bar;
     rho_bar = -cosine * alpha;
@@ -53,7 +52,7 @@ struct LsqrScalars {
     is_first = false;
     convergence->test(is_finite(vz) ? phi_bar : vz);
     if (vz < 0) return convergence->end(Reason::diverged_indefinite_pc);
-    convergence->test_normal_equations(abs(rho_bar), matrix_norm, 1 / inverse_gain);
+    convergence->test_normal_equations(abs(rho_bar), matrix_norm, 1 / operator_scale);
     if (alpha == 0) convergence->end(matrix_norm > 0 ? Reason::converged_happy_breakdown : Reason::diverged_breakdown);
   }
 };
@@ -76,7 +75,7 @@ class Lsqr final : public KrylovMethod<T> {
 
   void solve() override {
     const LsqrScalars<R> start{system_.iteration.convergence(),
-                               inverse_gain<T>(system_, *system_.adjoint, {system_.rhs, m_}, system_.work)};
+                               operator_scale<T>(system_, *system_.adjoint, {system_.rhs, m_}, system_.work)};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &v_, &z_, &w_}) vector->zero();
     step();
@@ -98,13 +97,13 @@ class Lsqr final : public KrylovMethod<T> {
     // u = A z / alpha - alpha u / beta;  beta = |u|
     system_.A.apply(z, y);
     exec_.sum<R>(
-        m_, KRAIT_LAMBDA(Local i) { return abs2(u[i] = s->of_Az * (s->inverse_gain * y[i]) + s->of_u * u[i]); },
+        m_, KRAIT_LAMBDA(Local i) { return abs2(u[i] = s->of_Az * (s->operator_scale * y[i]) + s->of_u * u[i]); },
         KRAIT_LAMBDA(R square) { s->set_beta(square); });
 
     // v = A^H u / beta - beta v / alpha;  z = M v;  alpha^2 = v.z
     system_.adjoint->apply(u, y);
     exec_.for_each(
-        n_, KRAIT_LAMBDA(Local i) { v[i] = s->of_Ahu * (s->inverse_gain * y[i]) - s->of_v * v[i]; });
+        n_, KRAIT_LAMBDA(Local i) { v[i] = s->of_Ahu * (s->operator_scale * y[i]) - s->of_v * v[i]; });
     precondition(system_.M, v, z);
     exec_.sum<R>(
         n_, KRAIT_LAMBDA(Local i) { return real(conj(v[i]) * z[i]); }, KRAIT_LAMBDA(R vz) { s->set_alpha(vz); });
@@ -136,7 +135,6 @@ KrylovType<T> lsqr() {
   return {.name = "lsqr", .variants = lsqr_variants, .make = make_without_options<Lsqr, T>, .needs = Needs::adjoint};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> lsqr();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(lsqr)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -10,10 +10,9 @@
 //
 // Here r, z and w are stored before their division by beta or gamma, and x is updated one step late. With a diagonal M,
 // an iteration is then two kernels: the SpMV, and 14 more passes over a vector.
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/interface/krylov_method.hpp"
-#include "solvers/krylov/gain.hpp"
+#include "solvers/krylov/operator_scale.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -22,7 +21,7 @@ namespace {
 template <class R>
 struct MinresScalars {
   ConvergenceTest<R>* convergence;
-  R inverse_gain;  // A is scaled by this, against overflow and underflow.
+  R operator_scale;  // A is scaled by this, against overflow and underflow.
   bool monitors_natural_norm;
   R alpha = 0;
   R beta = 0;
@@ -78,7 +77,7 @@ struct MinresScalars {
     cosine = gamma_bar / gamma;
     sine = next_beta / gamma;
     of_next_r = cosine * phi_bar / gamma;
-    step = of_next_r * inverse_gain;
+    step = of_next_r * operator_scale;
     phi_bar *= sine;
     return true;
   }
@@ -107,7 +106,7 @@ class Minres final : public KrylovMethod<T> {
 
   void solve() override {
     const MinresScalars<R> start{system_.iteration.convergence(),
-                                 inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work),
+                                 operator_scale<T>(system_, system_.A, {system_.rhs, n_}, system_.work),
                                  !monitors_residual()};
     exec_.copy(scalars_.data(), &start, sizeof start);
     for (Buffer<T>* vector : {&x_, &z_, &r_, &w_, &w_before_}) vector->zero();
@@ -127,7 +126,7 @@ class Minres final : public KrylovMethod<T> {
     sum_product<R>(
         system_.A, z, y,
         KRAIT_LAMBDA(Local i, T Az) {
-          const T value = s->of_z * (s->inverse_gain * Az) - s->of_r_before * r_before[i];
+          const T value = s->of_z * (s->operator_scale * Az) - s->of_r_before * r_before[i];
           const R term = real(conj(z[i]) * value);
           y[i] = value;
           return term;
@@ -202,7 +201,6 @@ KrylovType<T> minres() {
           .needs = Needs::hermitian};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> minres();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(minres)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -8,11 +8,10 @@
 //   p = u + beta p;  s = w + beta s;  q = m + beta q;  z = n + beta z
 //   x += alpha p;    r -= alpha s;    u -= alpha q;    w -= alpha z
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "executor.hpp"
 #include "solvers/interface/krylov_method.hpp"
 #include "solvers/krylov/conjugate.hpp"
-#include "solvers/krylov/gain.hpp"
+#include "solvers/krylov/operator_scale.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -20,7 +19,7 @@ namespace {
 template <class R>
 struct PipecgScalars {
   Definiteness<R> watch;
-  R inverse_gain;  // A is scaled by this, against overflow and underflow.
+  R operator_scale;  // A is scaled by this, against overflow and underflow.
   R alpha = 0;
   R beta = 0;
 
@@ -47,7 +46,7 @@ class PipelinedCg final : public KrylovMethod<T> {
         message_(make_message<Sums<R, 3>>(exec_, 1)) {}
 
   void solve() override {
-    const R gain = inverse_gain<T>(system_, system_.A, {system_.rhs, n_}, system_.work);
+    const R gain = operator_scale<T>(system_, system_.A, {system_.rhs, n_}, system_.work);
     // The recurrences never shed the first residual's rounding error, hence a higher noise level than CG's.
     const PipecgScalars<R> start{
         {system_.iteration.convergence(), system_.variant.norm == NormType::natural, 100 * epsilon<R>}, gain};
@@ -72,8 +71,8 @@ class PipelinedCg final : public KrylovMethod<T> {
         n_,
         KRAIT_LAMBDA(Local i) {
           const T new_p = u[i] + c->beta * p[i], new_s = w[i] + c->beta * s[i];
-          const T new_q = m[i] + c->beta * q[i], new_z = c->inverse_gain * n[i] + c->beta * z[i];
-          const T new_x = x[i] + c->alpha * c->inverse_gain * new_p, new_r = r[i] - c->alpha * new_s;
+          const T new_q = m[i] + c->beta * q[i], new_z = c->operator_scale * n[i] + c->beta * z[i];
+          const T new_x = x[i] + c->alpha * c->operator_scale * new_p, new_r = r[i] - c->alpha * new_s;
           const T new_u = u[i] - c->alpha * new_q, new_w = w[i] - c->alpha * new_z;
           p[i] = new_p, s[i] = new_s, q[i] = new_q, z[i] = new_z;
           x[i] = new_x, r[i] = new_r, u[i] = new_u, w[i] = new_w;
@@ -119,7 +118,6 @@ KrylovType<T> pipecg() {
           .can_pause = false};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> pipecg();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(pipecg)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,6 +1,5 @@
 #include "solvers/krylov/polynomial.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -205,9 +204,7 @@ std::unique_ptr<Smoother<T>> polynomial_smoother(const SmootherSystem<T>& system
   return std::make_unique<FixedSteps<T>>(system, std::move(choose));
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                           \
-  template std::unique_ptr<KrylovMethod<T>> polynomial_method(const KrylovSystem<T>&, ChooseInterval); \
-  template std::unique_ptr<Smoother<T>> polynomial_smoother(const SmootherSystem<T>&, ChooseInterval);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(polynomial_method)
+KRAIT_INSTANTIATE_FUNCTION(polynomial_smoother)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,5 +1,4 @@
 // x = M b, once.
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/krylov/polynomial.hpp"
 
@@ -50,7 +49,6 @@ KrylovType<T> preonly() {
           .flexible = Flexible::always};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> preonly();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(preonly)
 
 }  // namespace krait::detail::KRAIT_BACKEND

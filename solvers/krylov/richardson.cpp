@@ -1,6 +1,5 @@
 // Richardson iteration: x += scale M (b - A x). With -pc_type jacobi it is damped Jacobi, or l1-Jacobi. It runs as
 // Chebyshev iteration (polynomial.hpp) on an interval of one point, 1 / scale.
-#include "exec/scalar_list.hpp"
 #include "solvers/krylov/polynomial.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -48,7 +47,6 @@ KrylovType<T> richardson() {
           .flexible = Flexible::always};
 }
 
-#define KRAIT_INSTANTIATE(T) template KrylovType<T> richardson();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(richardson)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,7 +1,6 @@
 #include "solvers/krylov/spectrum.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/vector_ops.hpp"
 #include "linalg/dense/dense.hpp"
 
@@ -88,8 +87,6 @@ Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& 
   return found ? *found : estimator.power(2 * steps);
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template Interval estimate_spectrum(const LinearOperator<T>&, const Preconditioner<T>&, bool, int, std::array<T*, 3>);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(estimate_spectrum)
 
 }  // namespace krait::detail

@@ -52,7 +52,7 @@ struct Grid {
     Grid grid{multiplier(*A)};
     const auto copy_of = [&](const KrylovSolver<S>& solver) {
       Preconditioner<S>& M = *grid.stand_ins.emplace_back(on_multi_vectors(solver.preconditioner()));
-      return locally(A->device(), [&] { return std::make_shared<KrylovSolver<S>>(solver, grid.A, M); });
+      return with_shared_errors(A->device(), [&] { return std::make_shared<KrylovSolver<S>>(solver, grid.A, M); });
     };
     grid.before = copy_of(*before);
     grid.after = after == before ? grid.before : copy_of(*after);

@@ -1,7 +1,6 @@
 #include "solvers/multigrid/galerkin.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -20,8 +19,8 @@ Buffer<T> diagonal_of(const GhostedCsr<T>& matrix, Local ghosts) {
 // If one coarse unknown covers a whole floating body (one with no Dirichlet condition), its row of R A P cancels to
 // rounding error, which a smoother must not divide by. Its diagonal is replaced by that of R diag(A) R^H.
 template <class T>
-void mend_vanished_rows(const GhostedCsr<T>& restriction, const Exchange& halo, const Buffer<T>& diagonals,
-                        const Entries<T>& coarse) {
+void fix_cancelled_diagonals(const GhostedCsr<T>& restriction, const Exchange& halo, const Buffer<T>& diagonals,
+                             const Entries<T>& coarse) {
   Executor& exec = restriction.exec();
   const CsrView<T> R = restriction.view();
   const T* diagonal = diagonals.data();
@@ -49,11 +48,10 @@ Entries<T> Galerkin<T>::operator()(Entries<T> R, GhostedCsr<T> A, Entries<T> P) 
   product = spgemm(left_, restriction, std::move(product));
   Entries<T> coarse = pattern_ ? split(std::move(product), pattern_) : split(std::move(product));
   pattern_ = coarse.pattern;
-  mend_vanished_rows(restriction, of_restriction->halo, diagonal, coarse);
+  fix_cancelled_diagonals(restriction, of_restriction->halo, diagonal, coarse);
   return coarse;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Galerkin<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Galerkin)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -2,7 +2,6 @@
 // This file picks the coarsening and the precision.
 #include <krait/build.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "solvers/multigrid/multigrid.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -30,7 +29,7 @@ double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double un
   exec.for_each(
       A.rows, KRAIT_LAMBDA(Local i) { b[i] = A.diagonal(i); });
   M.apply(b, x);
-  const auto sums = exec.comm().combine(exec.reduce<Sums<double, 2>>(
+  const auto sums = exec.comm().allreduce(exec.reduce<Sums<double, 2>>(
       A.rows, KRAIT_LAMBDA(Local i) {
         const double weight = abs(b[i]) * inverse_unit;
         return Sums<double, 2>{weight * abs2(x[i]), weight * abs(x[i])};
@@ -89,9 +88,7 @@ PreconditionerType<T> mg() {
           .needs_standard_form = true};
 }
 
-#define KRAIT_INSTANTIATE(T)             \
-  template PreconditionerType<T> gamg(); \
-  template PreconditionerType<T> mg();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(gamg)
+KRAIT_INSTANTIATE_FUNCTION(mg)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -4,8 +4,6 @@
 
 #include <cmath>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail::amg {
 
 template <class T>
@@ -39,7 +37,7 @@ void Hierarchy<T>::note_solve(int iterations, double reduction) {
 
 template <class T>
 void Hierarchy<T>::add_level(const Pattern& pattern, std::string solver) {
-  const int ranks = this->device().comm().combine(pattern.local.rows > 0 ? 1 : 0);
+  const int ranks = this->device().comm().allreduce(pattern.local.rows > 0 ? 1 : 0);
   sizes_.push_back({pattern.rows.size(), pattern.nonzeros, ranks, std::move(solver)});
 }
 
@@ -54,7 +52,6 @@ bool Hierarchy<T>::keeps_prolongation(const MatrixFacts& facts) {
                                                   facts.is_one_sided == before.is_one_sided);
 }
 
-#define KRAIT_INSTANTIATE(T) template class Hierarchy<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Hierarchy)
 
 }  // namespace krait::detail::amg

@@ -23,7 +23,7 @@ class Multigrid final : public amg::Hierarchy<T> {
       : amg::Hierarchy<T>(A, parameters), exec_(executor(A.device())), cycle_{unit, parameters.visits} {
     const std::size_t held_before = exec_.held_bytes();
     build(A, *make_coarsening(A, parameters));
-    this->bytes_ = exec_.comm().combine(exec_.held_bytes() - held_before);
+    this->bytes_ = exec_.comm().allreduce(exec_.held_bytes() - held_before);
   }
 
   bool update(const LinearOperator<T>& source) override {
@@ -113,7 +113,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     if (!fills_in || level.P->columns().block_size() > 1 || !this->parameters_.coarsening) return coarse;
     coarse = {};
     galerkin_.back() = {};
-    Transfers<T> sparse = symmetric_transfers(cut(ghosted(in_full_precision(*level.P)), 1));
+    Transfers<T> sparse = symmetric_transfers(truncate_rows(ghosted(in_full_precision(*level.P)), 1));
     return connect(level, ghosted(A), std::move(sparse));
   }
 

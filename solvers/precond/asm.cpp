@@ -1,5 +1,4 @@
 // Additive Schwarz with overlap; by default the restricted kind (Cai and Sarkis, 1999).
-#include "exec/scalar_list.hpp"
 #include "solvers/precond/schwarz.hpp"
 
 namespace krait::detail {
@@ -38,7 +37,6 @@ PreconditionerType<T> additive_schwarz() {
           .may_pivot_on_rounding = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> additive_schwarz();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(additive_schwarz)
 
 }  // namespace krait::detail

@@ -1,5 +1,4 @@
 // Block Jacobi: Schwarz's method with no overlap.
-#include "exec/scalar_list.hpp"
 #include "solvers/precond/schwarz.hpp"
 
 namespace krait::detail {
@@ -21,7 +20,6 @@ PreconditionerType<T> bjacobi() {
   return {"bjacobi", options, make<T>, subdomain_prefixes};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> bjacobi();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(bjacobi)
 
 }  // namespace krait::detail

@@ -1,5 +1,4 @@
 // Sparse L D L^H in a minimum-degree order.
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/options.hpp"
 #include "solvers/factor/root_direct.hpp"
 
@@ -17,7 +16,6 @@ PreconditionerType<T> cholesky() {
           .may_pivot_on_rounding = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> cholesky();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(cholesky)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 // Diagonal ILU (Pommerell, 1992), in the order of a colouring: (E + L) E^-1 (E + U), with A's own L and U, and the
 // diagonal E that gives the product A's diagonal.
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {
@@ -13,7 +12,6 @@ PreconditionerType<T> dilu() {
   return {.name = "dilu", .options = factor_options(), .make = make, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> dilu();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(dilu)
 
 }  // namespace krait::detail

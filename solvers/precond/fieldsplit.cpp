@@ -9,7 +9,6 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/automatic/inner_solver.hpp"
 #include "solvers/precond/schur.hpp"
 #include "solvers/precond/splitting.hpp"
@@ -237,7 +236,6 @@ PreconditionerType<T> fieldsplit() {
   return {"fieldsplit", fieldsplit_options(), make<T>, prefixes};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> fieldsplit();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(fieldsplit)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 // Incomplete Cholesky. For a Hermitian matrix, ILU's factors are L and D L^H, so it is ILU with pivots of one sign.
 // Keeping both lets each solve run along rows.
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {
@@ -15,7 +14,6 @@ PreconditionerType<T> icc() {
           }};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> icc();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(icc)
 
 }  // namespace krait::detail

@@ -1,5 +1,4 @@
 // Incomplete LU with levels of fill (Meijerink and van der Vorst, 1977; Watts, 1981).
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {
@@ -11,7 +10,6 @@ PreconditionerType<T> ilu() {
           }};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> ilu();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(ilu)
 
 }  // namespace krait::detail

@@ -2,9 +2,8 @@
 // diagonal block on the host; the triangular solves run on the back end.
 #include <fmt/format.h>
 
-#include "exec/scalar_list.hpp"
-#include "solvers/factor/conditioned.hpp"
 #include "solvers/factor/incomplete.hpp"
+#include "solvers/factor/preprocessing.hpp"
 #include "solvers/factor/threshold.hpp"
 
 namespace krait::detail {
@@ -22,8 +21,8 @@ class Threshold final : public Preconditioner<T> {
                                       all_on_host<Double<T>>(A.values().download(0, A.local().entries))};
     const double allowed = options.real_or(factor_options(), "pc_factor_max_fill", 10) * double(block.values.size());
     const auto most_entries = static_cast<Index>(std::clamp<double>(allowed, block.rows(), most_local_items));
-    const Conditioned<Double<T>> B = conditioned(block, ordering_from(options, Ordering::amd),
-                                                 first_shift(options, A.null_space().owner != nullptr));
+    const Preprocessed<Double<T>> B = preprocessed(block, ordering_from(options, Ordering::amd),
+                                                   first_shift(options, A.null_space().owner != nullptr));
     const double usual_drop = predicted_fill(B.B, most_entries) <= most_entries ? 1e-10 : 1e-5;
     const ThresholdFactors<Double<T>> F =
         threshold_factors(B.B, options.real_or(factor_options(), "pc_factor_drop", usual_drop), most_entries);
@@ -39,7 +38,7 @@ class Threshold final : public Preconditioner<T> {
   void apply(const T* b, T* x) const override { factors_->solve(b, x); }
 
  private:
-  void keep(const ThresholdFactors<Double<T>>& F, const Rearrangement& how) {
+  void keep(const ThresholdFactors<Double<T>>& F, const ScaledPermutation& how) {
     Device& device = this->device();
     const Local n = F.LU.rows();
     Order columns(n);
@@ -49,9 +48,9 @@ class Threshold final : public Preconditioner<T> {
       row_scales[how.rows[at]] = R(how.row_scales[at]);
       column_scales[how.columns[at]] = R(how.column_scales[at]);
     }
-    Skeleton skeleton{
+    FactorPattern factor_pattern{
         uploaded(device, F.LU), {}, {device, inverse(how.rows), purpose}, {device, inverse(columns), purpose}};
-    factors_ = factor_ops<T>(device).make(device, std::move(skeleton),
+    factors_ = factor_ops<T>(device).make(device, std::move(factor_pattern),
                                           {{device, row_scales, purpose}, {device, column_scales, purpose}});
     factors_->take(Buffer<T>(device, all_on_host<T>(F.LU.values), purpose).data());
   }
@@ -64,9 +63,7 @@ template <class T>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
   require_finite(A, request.options, "ilut");
-  std::shared_ptr<Preconditioner<T>> M;
-  A.device().comm().share_errors([&] { M = std::make_shared<Threshold<T>>(A, request.options); });
-  return M;
+  return with_shared_errors(A.device(), [&] { return std::make_shared<Threshold<T>>(A, request.options); });
 }
 
 }  // namespace
@@ -76,7 +73,6 @@ PreconditionerType<T> ilut() {
   return {.name = "ilut", .options = factor_options(), .make = make<T>, .may_pivot_on_rounding = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> ilut();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(ilut)
 
 }  // namespace krait::detail

@@ -1,7 +1,6 @@
 // The inverse of the diagonal, or of each row's sum of magnitudes (Baker, Falgout, Kolev and Yang, 2011) with the
 // diagonal's sign. As in PETSc, a zero is taken as 1.
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/interface/preconditioner.hpp"
 #include "team_kernels.hpp"
 
@@ -17,11 +16,11 @@ constexpr OptionSpec jacobi_table[] = {
 template <class T>
 class Jacobi final : public Preconditioner<T> {
  public:
-  Jacobi(const LinearOperator<T>& A, const OptionReader& reader)
-      : Preconditioner<T>(A),
-        sums_rows_(reader.choice(jacobi_table, parameter::jacobi_divisor) == JacobiDivisor::row_l1_norm),
-        is_positive_(reader.get(jacobi_table, "pc_jacobi_abs").flag()),
-        inverse_(A.device(), A.local_rows(), "the Jacobi preconditioner") {}
+  explicit Jacobi(const PreconditionerRequest<T>& request)
+      : Preconditioner<T>(request.matrix("jacobi")),
+        sums_rows_(request.options.choice(jacobi_table, parameter::jacobi_divisor) == JacobiDivisor::row_l1_norm),
+        is_positive_(request.options.get(jacobi_table, "pc_jacobi_abs").flag()),
+        inverse_(request.A.device(), request.A.local_rows(), "the Jacobi preconditioner") {}
 
   bool update(const LinearOperator<T>& source) override {
     const MatrixView<T> A = as_matrix(source)->view();
@@ -72,23 +71,14 @@ class Jacobi final : public Preconditioner<T> {
   Buffer<T> inverse_;
 };
 
-template <class T>
-std::shared_ptr<Preconditioner<T>> new_jacobi(const PreconditionerRequest<T>& request) {
-  const Matrix<T>& A = request.matrix("jacobi");
-  std::shared_ptr<Preconditioner<T>> jacobi;
-  A.device().comm().share_errors([&] { jacobi = std::make_shared<Jacobi<T>>(A, request.options); });
-  jacobi->update(A);
-  return jacobi;
-}
-
 }  // namespace
 
 template <class T>
 PreconditionerType<T> jacobi() {
-  return {.name = "jacobi", .options = jacobi_table, .make = new_jacobi<T>, .takes_single_precision = true};
+  return {
+      .name = "jacobi", .options = jacobi_table, .make = make_and_update<Jacobi<T>, T>, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> jacobi();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(jacobi)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,5 +1,4 @@
 // An inner solve. Unless it runs a fixed polynomial, it varies, and so calls for fgmres or fcg outside.
-#include "exec/scalar_list.hpp"
 #include "solvers/automatic/inner_solver.hpp"
 
 namespace krait::detail {
@@ -23,7 +22,6 @@ PreconditionerType<T> ksp() {
   return {"ksp", {}, make<T>, prefixes};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> ksp();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(ksp)
 
 }  // namespace krait::detail

@@ -1,5 +1,4 @@
 // Sparse LU with matching, scaling, a minimum-degree order and threshold pivoting.
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/options.hpp"
 #include "solvers/factor/root_direct.hpp"
 
@@ -14,7 +13,6 @@ PreconditionerType<T> lu() {
       .name = "lu", .options = factor_options(), .make = make, .solves_directly = true, .may_pivot_on_rounding = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> lu();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(lu)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 // ILU in the order of a colouring. The rows of one colour have no entries for one another, so each colour is one
 // kernel. It takes more iterations than ILU in a natural order, and each is far quicker on a GPU.
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {
@@ -13,7 +12,6 @@ PreconditionerType<T> mcilu() {
   return {.name = "mcilu", .options = factor_options(), .make = make, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> mcilu();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(mcilu)
 
 }  // namespace krait::detail

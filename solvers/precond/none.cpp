@@ -1,4 +1,3 @@
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/vector_ops.hpp"
 #include "solvers/interface/preconditioner.hpp"
 
@@ -31,7 +30,6 @@ PreconditionerType<T> none() {
   return {.name = "none", .make = make<T>};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> none();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(none)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 // Point-block Jacobi: the inverse of each node's dense block on the diagonal.
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "executor.hpp"
 #include "solvers/factor/options.hpp"
 
@@ -49,12 +48,12 @@ struct Block {
 template <class T>
 class PointBlockJacobi final : public Preconditioner<T> {
  public:
-  PointBlockJacobi(const LinearOperator<T>& A, OptionReader options)
-      : Preconditioner<T>(A),
-        options_(std::move(options)),
-        size_(A.rows().block_size()),
-        inverses_(A.device(), std::size_t(A.local_rows()) * size_, "point-block Jacobi"),
-        exchanged_(A.device(), A.local_rows(), "point-block Jacobi") {}
+  explicit PointBlockJacobi(const PreconditionerRequest<T>& request)
+      : Preconditioner<T>(request.matrix("pbjacobi")),
+        options_(request.options),
+        size_(request.A.rows().block_size()),
+        inverses_(request.A.device(), std::size_t(request.A.local_rows()) * size_, "point-block Jacobi"),
+        exchanged_(request.A.device(), request.A.local_rows(), "point-block Jacobi") {}
 
   bool update(const LinearOperator<T>& source) override {
     const Matrix<T>& A = *as_matrix(source);
@@ -111,23 +110,13 @@ class PointBlockJacobi final : public Preconditioner<T> {
   Buffer<int> exchanged_;
 };
 
-template <class T>
-std::shared_ptr<Preconditioner<T>> new_pbjacobi(const PreconditionerRequest<T>& request) {
-  const Matrix<T>& A = request.matrix("pbjacobi");
-  std::shared_ptr<Preconditioner<T>> M;
-  A.device().comm().share_errors([&] { M = std::make_shared<PointBlockJacobi<T>>(A, request.options); });
-  M->update(A);
-  return M;
-}
-
 }  // namespace
 
 template <class T>
 PreconditionerType<T> pbjacobi() {
-  return {.name = "pbjacobi", .make = new_pbjacobi<T>, .takes_single_precision = true};
+  return {.name = "pbjacobi", .make = make_and_update<PointBlockJacobi<T>, T>, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> pbjacobi();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(pbjacobi)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -8,7 +8,6 @@
 #include <numeric>
 
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/assembly/plan.hpp"
 #include "linalg/spgemm/cached_spgemm.hpp"
 #include "linalg/spgemm/selection.hpp"
@@ -99,7 +98,7 @@ class Schwarz final : public Preconditioner<T> {
         rounding_(request.rounding),
         alone_(serial_context(A.rows().context())),
         stack_(std::make_shared<Stack>(split_evenly(A.rows(), kind_.blocks))),
-        count_(A.device().comm().combine(std::ssize(stack_->starts) - 1)) {
+        count_(A.device().comm().allreduce(std::ssize(stack_->starts) - 1)) {
     if (kind_.overlap > 0 && count_ > 1) overlap(A);
     // As in PETSc, a tolerance or a limit alone does not make a subdomain iterate.
     const Pc usual = A.looks_positive_definite() ? Pc::icc : Pc::ilu;
@@ -130,8 +129,8 @@ class Schwarz final : public Preconditioner<T> {
 
     // Each rank has its own children, and all must come to the same conclusions.
     traits_ = {.keeps_definiteness = !R_ || kind_.reads_overlap == kind_.adds_overlap, .launches_many_kernels = true};
-    traits_ = device.comm().combine(this->traits());
-    if (device.comm().combine(int{this->version() != version}) > 0) this->advance_version();
+    traits_ = device.comm().allreduce(this->traits());
+    if (device.comm().allreduce(int{this->version() != version}) > 0) this->advance_version();
     return true;
   }
 
@@ -141,7 +140,7 @@ class Schwarz final : public Preconditioner<T> {
       const Device::Alone alone(this->device(), *runtime(alone_).comm);
       is_needed = Preconditioner<T>::needs_rebuild();
     }
-    return this->device().comm().combine(int{is_needed}) > 0;
+    return this->device().comm().allreduce(int{is_needed}) > 0;
   }
 
   OperatorTraits own_traits() const override { return traits_; }
@@ -180,7 +179,7 @@ class Schwarz final : public Preconditioner<T> {
     for (Index layer = 0; layer < kind_.overlap; ++layer) {
       const auto before = std::ssize(stack_->rows);
       *stack_ = grown(A, *stack_);
-      if (A.device().comm().combine(std::ssize(stack_->rows) - before) == 0) break;
+      if (A.device().comm().allreduce(std::ssize(stack_->rows) - before) == 0) break;
     }
     std::vector<Index> own = stack_->rows;
     for (std::size_t at = 0; at + 1 < own_starts.size(); ++at) {
@@ -268,8 +267,6 @@ std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>& reque
   return M;
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>&, const Subdomains&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(schwarz)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 // Successive over-relaxation within each rank's diagonal block. From zero, a sweep is a triangular solve.
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {
@@ -80,7 +79,6 @@ PreconditionerType<T> sor() {
   return {.name = "sor", .options = options, .make = make<T>, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> sor();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(sor)
 
 }  // namespace krait::detail

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {
@@ -70,7 +69,7 @@ void add_the_rest(const Layout& layout, std::vector<FieldRows>& fields) {
   for (Local row = 0; row < layout.local_size(); ++row) {
     if (!is_taken[row]) rest.rows.push_back(row);
   }
-  if (device_of(layout.context()).comm().combine(rest.rows.size()) > 0) fields.push_back(std::move(rest));
+  if (device_of(layout.context()).comm().allreduce(rest.rows.size()) > 0) fields.push_back(std::move(rest));
 }
 
 }  // namespace
@@ -138,7 +137,6 @@ Splitting splitting_of(const Matrix<T>& A, const OptionReader& options) {
   return splitting;
 }
 
-#define KRAIT_INSTANTIATE(T) template Splitting splitting_of(const Matrix<T>&, const OptionReader&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(splitting_of)
 
 }  // namespace krait::detail

@@ -3,7 +3,6 @@
 #include <numeric>
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/assembly/pattern_ops.hpp"
 #include "linalg/dense/dense.hpp"
 #include "solvers/factor/host_matrix.hpp"
@@ -30,7 +29,7 @@ class DenseInverse final : public Preconditioner<T> {
 
   bool update(const LinearOperator<T>& A) override {
     const auto n = static_cast<int>(A.rows().size());
-    const Mail<Entry<T>> entries = share_entries(*as_matrix(A));
+    const ItemsByRank<Entry<T>> entries = share_entries(*as_matrix(A));
     A.device().comm().share_errors([&] {
       if (A.local_rows() == 0) return;
       std::vector<Double<T>> dense(std::size_t(n) * n);
@@ -38,7 +37,7 @@ class DenseInverse final : public Preconditioner<T> {
         for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Double<T>>(value);
       }
       // Far above the rounding of one entry, since a coarse matrix is what is left of much cancellation.
-      dense = regular_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
+      dense = regularised_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
       std::vector<T> own(inverse_.size());
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[A.rows().first() * n + at]);
       A.device().copy(inverse_.data(), own.data(), inverse_.bytes());
@@ -65,13 +64,13 @@ class DenseInverse final : public Preconditioner<T> {
 
  private:
   // Each rank's entries go to all that have rows.
-  static Mail<Entry<T>> share_entries(const Matrix<T>& A) {
-    Mail<Entry<T>> outgoing;
+  static ItemsByRank<Entry<T>> share_entries(const Matrix<T>& A) {
+    ItemsByRank<Entry<T>> outgoing;
     A.device().comm().share_errors([&] {
       const std::vector<Entry<T>> own = A.own_entries();
       for (Index row = 0; row < A.rows().size(); ++row) outgoing.try_emplace(A.rows().owner(row), own);
     });
-    return A.device().comm().deliver(outgoing);
+    return A.device().comm().sparse_alltoall(outgoing);
   }
 
   Exchange halo_;
@@ -97,7 +96,6 @@ PreconditionerType<T> svd() {
   return {.name = "svd", .make = new_svd<T>, .solves_directly = true, .takes_single_precision = true};
 }
 
-#define KRAIT_INSTANTIATE(T) template PreconditionerType<T> svd();
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(svd)
 
 }  // namespace krait::detail::KRAIT_BACKEND

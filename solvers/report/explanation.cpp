@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/analysis.hpp"
 
 namespace krait::detail {
@@ -381,7 +380,6 @@ std::string explain(const Solve<T>& solve) {
   return Explainer<T>(solve).explain();
 }
 
-#define KRAIT_INSTANTIATE(T) template std::string explain(const Solve<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(explain)
 
 }  // namespace krait::detail

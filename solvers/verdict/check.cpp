@@ -2,7 +2,6 @@
 
 #include <limits>
 
-#include "exec/scalar_list.hpp"
 #include "solvers/interface/catalogue.hpp"
 
 namespace krait::detail {
@@ -135,7 +134,6 @@ bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator
   return two_norm(device, {correction}) < 0.01 * two_norm(device, {x});
 }
 
-#define KRAIT_INSTANTIATE(T) template class Check<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Check)
 
 }  // namespace krait::detail

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 
 template <class T>
@@ -95,7 +93,7 @@ std::optional<Index> Diagnosis<T>::first_empty_row() const {
   for (Local row = 0; row < marks.size; ++row) {
     if (is_empty[row] != T{} && b[row] != T{}) first += {matrix_->users_row(matrix_->rows().first() + row)};
   }
-  const Index row = device.comm().combine(first).value;
+  const Index row = device.comm().allreduce(first).value;
   return row < top<Index> ? std::optional(row) : std::nullopt;
 }
 
@@ -104,7 +102,7 @@ std::optional<Index> Diagnosis<T>::first_row_not_finite(const Layout& layout, Ar
   Device& device = device_of(layout.context());
   const Local at = vector_ops<T>(device).first_not_finite(device, v);
   const Index own = matrix_ ? matrix_->users_row(layout.first() + at) : layout.first() + at;
-  const Index row = device.comm().combine(Smallest<Index>{at < v.size ? own : layout.size()}).value;
+  const Index row = device.comm().allreduce(Smallest<Index>{at < v.size ? own : layout.size()}).value;
   return row < layout.size() ? std::optional(row) : std::nullopt;
 }
 
@@ -113,7 +111,6 @@ bool Diagnosis<T>::is_least_squares_problem() const {
   return about(solve_.choice.method).needs == Needs::adjoint;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Diagnosis<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Diagnosis)
 
 }  // namespace krait::detail

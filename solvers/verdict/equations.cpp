@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 
 namespace {
@@ -141,12 +139,9 @@ template <class T>
 Array<T> Equations<T>::spare(std::size_t which) {
   std::optional<Buffer<T>>& kept = spares_.at(which);
   if (kept) return array_of(*kept);
-  Buffer<T> vector;  // Kept only if every rank has one.
-  device().comm().share_errors([&] { vector = Buffer<T>(device(), written().local_rows(), "a solver's vectors"); });
-  return array_of(kept.emplace(std::move(vector)));
+  return array_of(kept.emplace(make_buffer<T>(device(), written().local_rows(), "a solver's vectors")));
 }
 
-#define KRAIT_INSTANTIATE(T) template class Equations<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Equations)
 
 }  // namespace krait::detail

@@ -1,16 +1,12 @@
 #include "solvers/verdict/normal_equations.hpp"
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 
 template <class T>
 NormalEquations<T>::NormalEquations(const Matrix<T>& adjoint) : adjoint_(adjoint) {
   columns_.measure(adjoint);
-  adjoint.device().comm().share_errors([&] {
-    for (Buffer<T>* vector : {&product_, &terms_})
-      *vector = Buffer<T>(adjoint.device(), adjoint.local_rows(), "LSQR's vectors");
-  });
+  for (Buffer<T>* vector : {&product_, &terms_})
+    *vector = make_buffer<T>(adjoint.device(), adjoint.local_rows(), "LSQR's vectors");
 }
 
 // Rounding is left out entry by entry, so that a heavy row's cannot hide the others. Powers of two keep the products of
@@ -42,9 +38,7 @@ double spread_of_columns(const Matrix<T>& A) {
   return columns.spread();
 }
 
-#define KRAIT_INSTANTIATE(T)         \
-  template class NormalEquations<T>; \
-  template double spread_of_columns(const Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(NormalEquations)
+KRAIT_INSTANTIATE_FUNCTION(spread_of_columns)
 
 }  // namespace krait::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/form/floating_parts.hpp"
 
 namespace krait::detail {
@@ -116,7 +115,7 @@ bool NullVectors<T>::find_floating_parts(const LinearOperator<T>& map) {
   for (Index last = anchored; parts.size() <= most_floating_parts; parts.push_back(last)) {
     Smallest<Index> next;
     for (const Index label : labels) next += {label > last ? label : top<Index>};
-    last = comm.combine(next).value;
+    last = comm.allreduce(next).value;
     if (last == top<Index>) break;
   }
   if (parts.size() <= space_.basis.size() || parts.size() > most_floating_parts) return false;
@@ -166,9 +165,7 @@ double part_along_free_translations(const Matrix<T>& A, const RowForm<T>& form, 
   return part;
 }
 
-#define KRAIT_INSTANTIATE(T)     \
-  template class NullVectors<T>; \
-  template double part_along_free_translations(const Matrix<T>&, const RowForm<T>&, Array<T>, Scratch<T>);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(NullVectors)
+KRAIT_INSTANTIATE_FUNCTION(part_along_free_translations)
 
 }  // namespace krait::detail

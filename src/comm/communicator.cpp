@@ -106,7 +106,7 @@ bool Communicator::can_send() { return mpi_is_running(); }
 
 // Open MPI and MPICH have a query function, looked up at run time in case the MPI differs from the one built against.
 // Cray MPICH and MVAPICH use environment variables.
-bool Communicator::takes_device_memory() {
+bool Communicator::is_cuda_aware() {
   const auto is_on = [](const char* name) {
     const char* value = std::getenv(name);
     return value != nullptr && std::string_view(value) == "1";
@@ -172,7 +172,7 @@ void Communicator::finish_sum(Reals values) const {
   MPI_Wait(&handles_->sums.extract(values.data).mapped(), MPI_STATUS_IGNORE);  // NOLINT(*MPI-Checker)
 }
 
-void Communicator::combine_bytes(void* value, std::size_t bytes, Adder add) const {
+void Communicator::allreduce_bytes(void* value, std::size_t bytes, Adder add) const {
   // MPI passes no user data to a reduction's callback.
   thread_local Adder current = nullptr;
   current = add;
@@ -197,8 +197,8 @@ void Communicator::allgather_bytes(const void* value, std::size_t bytes, void* a
 
 // The non-blocking consensus of Hoefler, Siebert and Lumsdaine (2010): a rank enters a non-blocking barrier once its
 // own messages have been received, and keeps receiving until that barrier completes.
-void Communicator::deliver_bytes(const std::vector<Parcel>& parcels, std::size_t item_bytes,
-                                 const std::function<void*(int, std::size_t)>& make_room) const {
+void Communicator::sparse_alltoall_bytes(const std::vector<Parcel>& parcels, std::size_t item_bytes,
+                                         const std::function<void*(int, std::size_t)>& make_room) const {
   // Tags alternate, since a fast rank may begin the next delivery while a slow one is still receiving this one.
   const int tag = handles_->deliveries++ % 2 == 0 ? delivery_tag_even : delivery_tag_odd;
   const ItemType item(item_bytes);

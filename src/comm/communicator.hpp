@@ -17,7 +17,7 @@ namespace krait::detail {
 
 // Lists of items, keyed by destination or source rank.
 template <class Item>
-using Mail = std::map<int, std::vector<Item>>;
+using ItemsByRank = std::map<int, std::vector<Item>>;
 
 // The items that go to, or come from, one rank: a range of a buffer.
 struct Route {
@@ -86,7 +86,7 @@ class Communicator {
   static bool can_send();
 
   // Whether MPI claims to be CUDA-aware.
-  static bool takes_device_memory();
+  static bool is_cuda_aware();
 
   bool is_whole_job() const;
 
@@ -113,7 +113,7 @@ class Communicator {
     try {
       return work();
     } catch (...) {
-      end_job_if_alone();
+      abort_if_lone_error();
       throw;
     }
   }
@@ -131,13 +131,13 @@ class Communicator {
 
   // An all-reduce with the type's own +=, applied in rank order.
   template <class Value>
-  Value combine(Value value) const {
+  Value allreduce(Value value) const {
     static_assert(std::is_trivially_copyable_v<Value>);
-    if (size_ > 1) combine_bytes(&value, sizeof value, &add_bytes<Value>);
+    if (size_ > 1) allreduce_bytes(&value, sizeof value, &add_bytes<Value>);
     return value;
   }
 
-  bool all_equal(std::uint64_t value) const { return combine(Sameness{value}).holds; }
+  bool all_equal(std::uint64_t value) const { return allreduce(Sameness{value}).holds; }
 
   template <class Value>
   Value broadcast(Value value, int root) const {
@@ -161,14 +161,14 @@ class Communicator {
 
   // A sparse all-to-all: receivers need not know their senders. The cost grows with the messages, not with the ranks.
   template <class Item>
-  Mail<Item> deliver(const Mail<Item>& outgoing) const {
+  ItemsByRank<Item> sparse_alltoall(const ItemsByRank<Item>& outgoing) const {
     static_assert(std::is_trivially_copyable_v<Item>);
     std::vector<Parcel> parcels;
     for (const auto& [rank, items] : outgoing) {
       if (!items.empty()) parcels.push_back({rank, items.data(), items.size()});
     }
-    Mail<Item> incoming;
-    deliver_bytes(parcels, sizeof(Item), [&](int source, std::size_t count) -> void* {
+    ItemsByRank<Item> incoming;
+    sparse_alltoall_bytes(parcels, sizeof(Item), [&](int source, std::size_t count) -> void* {
       incoming[source].resize(count);
       return incoming[source].data();
     });
@@ -207,19 +207,19 @@ class Communicator {
   }
 
   [[noreturn]] void spread(const std::optional<Error>& own, int culprit) const;
-  void end_job_if_alone() const;
-  [[noreturn]] void end_job(const Error& error) const;
+  void abort_if_lone_error() const;
+  [[noreturn]] void abort_job(const Error& error) const;
 
-  void combine_bytes(void* value, std::size_t bytes, Adder add) const;
+  void allreduce_bytes(void* value, std::size_t bytes, Adder add) const;
   void broadcast_bytes(void* data, std::size_t bytes, int root) const;
   void allgather_bytes(const void* value, std::size_t bytes, void* all) const;
-  void deliver_bytes(const std::vector<Parcel>& parcels, std::size_t item_bytes,
-                     const std::function<void*(int source, std::size_t count)>& make_room) const;
+  void sparse_alltoall_bytes(const std::vector<Parcel>& parcels, std::size_t item_bytes,
+                             const std::function<void*(int source, std::size_t count)>& make_room) const;
 
   std::unique_ptr<Handles> handles_;
   int rank_ = 0;
   int size_ = 1;
-  mutable int open_agreements_ = 0;
+  mutable int share_errors_depth_ = 0;
   mutable Traffic traffic_;
 };
 

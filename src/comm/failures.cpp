@@ -57,8 +57,8 @@ bool holds_within(double seconds, const Test& test) {
 }  // namespace
 
 void Communicator::share_errors(const std::function<void()>& local_work) const {
-  if (open_agreements_ > 0) return local_work();
-  const std::optional<Error> error = error_of(local_work, open_agreements_, 1);
+  if (share_errors_depth_ > 0) return local_work();
+  const std::optional<Error> error = error_of(local_work, share_errors_depth_, 1);
   int culprit = error ? rank_ : size_;
   if (size_ > 1) {
     MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->comm);
@@ -69,13 +69,13 @@ void Communicator::share_errors(const std::function<void()>& local_work) const {
 
 void Communicator::share_errors_or_abort(const std::function<void()>& work) const {
   if (size_ == 1) return share_errors(work);
-  const std::optional<Error> error = error_of(work, open_agreements_, 0);
+  const std::optional<Error> error = error_of(work, share_errors_depth_, 0);
   int culprit = error ? rank_ : size_;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->alarm, &request);
   count_reduction();
   if (error && !holds_within(patience_seconds, [&](int* done) { MPI_Test(&request, done, MPI_STATUS_IGNORE); })) {
-    end_job(*error);
+    abort_job(*error);
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   if (culprit < size_) spread(error, culprit);
@@ -83,31 +83,31 @@ void Communicator::share_errors_or_abort(const std::function<void()>& work) cons
 
 void Communicator::abort_on_any_error(const std::function<void()>& work) const {
   if (size_ < ranks_of_a_large_job) return work();
-  if (const std::optional<Error> error = error_of(work, open_agreements_, 1)) end_job(*error);
+  if (const std::optional<Error> error = error_of(work, share_errors_depth_, 1)) abort_job(*error);
 }
 
 // Throws the culprit's error on all ranks. The message names that rank, unless every rank had the same error.
 void Communicator::spread(const std::optional<Error>& own, int culprit) const {
   const Error mine = own.value_or(Error(""));
   std::string message = broadcast(std::string(mine.what()), culprit);
-  if (combine(own && message == mine.what() ? 1 : 0) < size_) message += fmt::format(" (on rank {})", culprit);
+  if (allreduce(own && message == mine.what() ? 1 : 0) < size_) message += fmt::format(" (on rank {})", culprit);
   throw SharedError(message, broadcast(mine.kind(), culprit));
 }
 
-void Communicator::end_job_if_alone() const {
-  if (size_ == 1 || open_agreements_ > 0) return;
+void Communicator::abort_if_lone_error() const {
+  if (size_ == 1 || share_errors_depth_ > 0) return;
   try {
     throw;
   } catch (const SharedError&) {
     return;
   } catch (...) {
     const Error error = current_error();
-    if (error.kind() == Error::Kind::system || error.kind() == Error::Kind::out_of_memory) end_job(error);
+    if (error.kind() == Error::Kind::system || error.kind() == Error::Kind::out_of_memory) abort_job(error);
   }
 }
 
 // Several ranks may fail at once. Each notifies the higher ranks, which hold back, so only the lowest prints its error.
-void Communicator::end_job(const Error& error) const {
+void Communicator::abort_job(const Error& error) const {
   std::vector<MPI_Request> notes(size_);
   for (int above = rank_ + 1; above < size_; ++above) {
     MPI_Isend(nullptr, 0, MPI_BYTE, above, 0, handles_->alarm, &notes[above]);

@@ -67,7 +67,7 @@ std::string placement_view(const Communicator& comm, const std::string& hardware
   const std::string own = fmt::format("  rank {} on {}: {}{}\n", comm.rank(), Communicator::host_name(), hardware,
                                       placement.shares_gpu ? ", shared" : "");
   std::string text;
-  for (const auto& [rank, line] : comm.deliver(Mail<char>{{0, {own.begin(), own.end()}}})) {
+  for (const auto& [rank, line] : comm.sparse_alltoall(ItemsByRank<char>{{0, {own.begin(), own.end()}}})) {
     text.append(line.begin(), line.end());
   }
   return text;

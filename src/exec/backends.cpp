@@ -31,7 +31,7 @@ std::string why_no_gpu() {
 }
 
 Backend choose(const Communicator& comm, std::string_view request) {
-  if (request.empty()) return comm.combine(why_no_gpu().empty() ? 0 : 1) == 0 ? Backend::cuda : Backend::cpu;
+  if (request.empty()) return comm.allreduce(why_no_gpu().empty() ? 0 : 1) == 0 ? Backend::cuda : Backend::cpu;
   const auto found = std::ranges::find(names, request);
   if (found == names.end()) fail("there is no back end '{}'", request);
   return static_cast<Backend>(found - names.begin());

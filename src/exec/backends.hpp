@@ -49,6 +49,8 @@ KRAIT_DECLARE_BACKEND(replay)  // The tests define it.
     return one;                          \
   }
 
+#define KRAIT_PROVIDE_TABLE_FOR(T, Table, Own) KRAIT_PROVIDE_TABLE(Table<T>, Own<T>())
+
 namespace cuda {
 std::string why_no_gpu();  // Empty if there is one.
 std::vector<GpuIdentity> visible_gpus();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -93,5 +94,19 @@ class Buffer {
 // The distance between arrays of this length in one buffer. It is an odd multiple of 64, so that they start on cache
 // lines, but not all in the same cache set.
 constexpr std::size_t padded_stride(std::size_t length) { return ((length + 63) / 64 | 1U) * 64; }
+
+// Returns make(), which must not communicate. One reduction shares its errors, however many allocations it makes.
+template <class Make>
+auto with_shared_errors(const Device& device, const Make& make) {
+  std::optional<decltype(make())> result;
+  device.comm().share_errors([&] { result.emplace(make()); });
+  return std::move(result).value();
+}
+
+// Throws on all ranks if any runs out of memory.
+template <class Item>
+Buffer<Item> make_buffer(Device& device, std::size_t size, const char* purpose = "setting up") {
+  return with_shared_errors(device, [&] { return Buffer<Item>(device, size, purpose); });
+}
 
 }  // namespace krait::detail

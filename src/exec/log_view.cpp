@@ -24,9 +24,9 @@ std::map<std::string, Tally> over_ranks(const EventLog& log) {
     name.copy(mine.back().name.data(), mine.back().name.size() - 1);
   }
   const Communicator& comm = log.device().comm();
-  const Mail<NamedTally> own{{0, mine}};
+  const ItemsByRank<NamedTally> own{{0, mine}};
   std::map<std::string, Tally> all;
-  for (const auto& [rank, events] : comm.can_send() ? comm.deliver(own) : own) {
+  for (const auto& [rank, events] : comm.can_send() ? comm.sparse_alltoall(own) : own) {
     for (const auto& [name, part] : events) {
       Tally& sum = all[name.data()];
       sum = {std::max(sum.calls, part.calls),      std::max(sum.seconds, part.seconds),        sum.bytes + part.bytes,

@@ -6,7 +6,7 @@
 #include <krait/types.hpp>
 #include <limits>
 
-#include "exec/complex.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 

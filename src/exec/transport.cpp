@@ -77,7 +77,7 @@ class MpiTransport final : public Transport {
 std::unique_ptr<Transport> safe_transport(Device& device) {
   const Communicator& comm = device.comm();
   const bool suits_nccl = device.backend() == Backend::cuda && !device.placement().shares_gpu;
-  if (comm.combine(suits_nccl && device.why_no_nccl().empty() ? 0 : 1) == 0) {
+  if (comm.allreduce(suits_nccl && device.why_no_nccl().empty() ? 0 : 1) == 0) {
     try {
       return device.open_nccl();
     } catch (const SharedError& error) {
@@ -106,7 +106,7 @@ std::unique_ptr<Transport> open_transport(Device& device, std::string_view reque
   device.comm().share_errors([&] {
     const std::string lack = device.computes_in_host_memory() ? "it moves a GPU's memory, and the back end is the CPU"
                              : request == "nccl"              ? device.why_no_nccl()
-                             : device.backend() == Backend::cuda && !Communicator::takes_device_memory()
+                             : device.backend() == Backend::cuda && !Communicator::is_cuda_aware()
                                  ? "this MPI does not say that it is CUDA-aware"
                                  : "";
     if (!lack.empty()) fail("-transport {} is not available: {}", request, lack);

@@ -7,7 +7,6 @@
 #include "core/fail.hpp"
 #include "core/text.hpp"
 #include "exec/runtime.hpp"
-#include "exec/scalar_list.hpp"
 #include "gallery/model_problems.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/matrix/input.hpp"

@@ -6,7 +6,6 @@
 #include <numeric>
 
 #include "exec/runtime.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {
@@ -154,7 +153,6 @@ HostCsr<T> EntryList<T>::to_csr() && {
   return csr;
 }
 
-#define KRAIT_INSTANTIATE(T) template class EntryList<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(EntryList)
 
 }  // namespace krait::detail

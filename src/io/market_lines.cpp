@@ -9,7 +9,7 @@
 namespace krait::detail {
 namespace {
 
-using Symmetry = MarketHeading::Symmetry;
+using Symmetry = MarketHeader::Symmetry;
 
 class Parser {
  public:
@@ -142,7 +142,7 @@ class Parser {
   }
 
   const MarketBody& body_;
-  const MarketHeading file_;
+  const MarketHeader file_;
   Words words_, line_start_;
   Extent at_;
   Index array_row_ = 0, array_column_ = 0;

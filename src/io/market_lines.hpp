@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "io/market_heading.hpp"
+#include "io/market_header.hpp"
 #include "io/reader.hpp"
 
 namespace krait::detail {
@@ -13,7 +13,7 @@ Extent extent_of(std::string_view lines);
 
 struct MarketBody {
   std::string path;
-  MarketHeading heading;
+  MarketHeader heading;
   double largest;
   bool has_length_lines = false;  // AmgX writes one before each vector, but reads files without.
 

@@ -24,7 +24,7 @@ class MatrixMarketReader final : public Reader {
         batches_(request.threads) {}
 
   FileContents contents() const override {
-    const MarketHeading& file = body_.heading;
+    const MarketHeader& file = body_.heading;
     return {file.rows,
             file.columns,
             file.block_size,

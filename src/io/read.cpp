@@ -1,7 +1,6 @@
 #include <krait/io.hpp>
 
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 #include "io/shared_file.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/matrix/input.hpp"

@@ -6,7 +6,6 @@
 #include "core/fail.hpp"
 #include "exec/hash.hpp"
 #include "exec/scalar.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {
@@ -100,7 +99,7 @@ void SharedFile::Narrowing::operator+=(const Narrowing& other) {
 
 // Flushing tiny entries beside larger ones is harmless, but a system flushed entirely to zero would appear solved.
 void SharedFile::judge_narrowing() const {
-  const Narrowing all = comm_.combine(narrowing_);
+  const Narrowing all = comm_.allreduce(narrowing_);
   for (const auto [size] : all.largest) {
     if (size == 0 || size >= std::numeric_limits<float>::min()) continue;
     fail("{}: numbers no larger than {:.3g} are too small for single precision", path_, size);
@@ -114,7 +113,7 @@ void SharedFile::warn(const std::string& text) const {
 
 // False at the end.
 template <class T>
-bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing) {
+bool SharedFile::read_batches(const Layout& layout, Shape shape, Dealt<T>& own, ItemsByRank<Entry<T>>& outgoing) {
   const Reader::Batches batches = reader_->read();
   if (batches.empty()) return false;
   if (std::is_same_v<Real<T>, float>) {
@@ -153,14 +152,14 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
     }
   };
   for (bool reads_on = reader_ != nullptr;;) {
-    Mail<Entry<T>> outgoing;
+    ItemsByRank<Entry<T>> outgoing;
     if (reads_on && line.due()) line.show(fmt::format("Reading {}: {:.0f}%", path_, 100 * reader_->fraction_read()));
     attempt([&] { reads_on = reads_on && read_batches(layout, shape, dealt, outgoing); });
     // The file's first error is on the lowest failing rank, so ranks above a failed one can stop reading.
-    const int first_faulty = comm_.combine(Smallest<int>{fault ? comm_.rank() : comm_.size()}).value;
+    const int first_faulty = comm_.allreduce(Smallest<int>{fault ? comm_.rank() : comm_.size()}).value;
     reads_on = reads_on && comm_.rank() < first_faulty;
-    if (comm_.combine(reads_on ? 1 : 0) == 0) break;
-    const Mail<Entry<T>> received = comm_.deliver(outgoing);
+    if (comm_.allreduce(reads_on ? 1 : 0) == 0) break;
+    const ItemsByRank<Entry<T>> received = comm_.sparse_alltoall(outgoing);
     attempt([&] {
       for (const auto& [reader, entries] : received) keep(dealt, reader, entries);
     });
@@ -168,7 +167,7 @@ Dealt<T> SharedFile::deal(const Layout& layout, Shape shape) {
   comm_.share_errors([&] {
     if (fault) std::rethrow_exception(fault);
   });
-  const Findings all = comm_.combine(reader_ ? reader_->findings() : Findings{});
+  const Findings all = comm_.allreduce(reader_ ? reader_->findings() : Findings{});
   comm_.share_errors([&] {
     if (const std::unique_ptr<Reader> reader = std::move(reader_)) reader->judge(all), warn(reader->warning());
   });

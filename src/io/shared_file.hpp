@@ -47,7 +47,7 @@ class SharedFile {
   void warn(const std::string& text) const;
 
   template <class T>
-  bool read_batches(const Layout& layout, Shape shape, Dealt<T>& own, Mail<Entry<T>>& outgoing);
+  bool read_batches(const Layout& layout, Shape shape, Dealt<T>& own, ItemsByRank<Entry<T>>& outgoing);
 
   const Communicator& comm_;
   StatusLine::Mode status_line_;

@@ -29,12 +29,12 @@ void SharedOutput::write_rows(const Layout& layout, Index entries, const RowByte
   StatusLine line(runtime(context_).status_line);
   for (Index first = 0; first < layout.size(); first += batch_rows) {
     if (line.due()) line.show(fmt::format("Writing {}: {}%", path_, 100 * first / layout.size()));
-    Mail<char> mine;
+    ItemsByRank<char> mine;
     context_.agree([&] {
       const std::string bytes = bytes_of(own(first), own(first + batch_rows) - own(first));
       mine[0].assign(bytes.begin(), bytes.end());
     });
-    const Mail<char> pieces = runtime(context_).comm->deliver(mine);
+    const ItemsByRank<char> pieces = runtime(context_).comm->sparse_alltoall(mine);
     context_.agree([&] {
       for (const auto& [rank, piece] : pieces) file_.value().write({piece.data(), piece.size()});
     });

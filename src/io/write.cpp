@@ -6,7 +6,6 @@
 
 #include "core/fail.hpp"
 #include "exec/runtime.hpp"
-#include "exec/scalar_list.hpp"
 #include "io/petsc_format.hpp"
 #include "io/shared_output.hpp"
 #include "linalg/arrays/public_values.hpp"

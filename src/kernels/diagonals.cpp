@@ -1,6 +1,5 @@
 #include "kernels/diagonals.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
 
@@ -58,7 +57,6 @@ bool Diagonals<T>::refresh(Executor& exec, const CsrView<T>& A) {
   return view_.mirrored ? scatter<true>(exec, A, view_, steps_.data()) : scatter<false>(exec, A, view_, steps_.data());
 }
 
-#define KRAIT_INSTANTIATE(T) template class Diagonals<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Diagonals)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "exec/buffer.hpp"
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -79,9 +78,7 @@ Structure survey(Executor& exec, const CsrView<T>& A) {
   return structure;
 }
 
-#define KRAIT_INSTANTIATE(T)                               \
-  template Structure survey(Executor&, const CsrView<T>&); \
-  template bool is_exactly_hermitian(Executor&, const CsrView<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(survey)
+KRAIT_INSTANTIATE_FUNCTION(is_exactly_hermitian)
 
 }  // namespace krait::detail::KRAIT_BACKEND

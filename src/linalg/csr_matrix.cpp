@@ -1,7 +1,6 @@
 // CsrMatrix's members check their arguments, and hand the work on.
 #include <krait/csr_matrix.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/assembly/edit_ops.hpp"
 #include "linalg/layout/layout_checks.hpp"
@@ -49,9 +48,9 @@ template <class T>
 void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> block) {
   const Turn turn(A.context());
   Matrix<Value<T>>& matrix = matrix_of(A);
-  auto& noted = matrix.noted();
+  auto& noted = matrix.stash();
   if (!noted) {
-    noted = std::make_unique<BlockLog<Value<T>>>("CsrMatrix", A.row_layout(), Range(A.column_layout()));
+    noted = std::make_unique<Stash<Value<T>>>("CsrMatrix", A.row_layout(), Range(A.column_layout()));
     if (matrix.is_assembled()) noted->build_on(matrix.local());
   }
   noted->note(how, rows, columns, inward(block));
@@ -208,7 +207,7 @@ void CsrMatrix<T>::zero() {
   const Turn turn(this->context());
   Matrix<Value<T>>& A = matrix_of(*this);
   A.require_writable("CsrMatrix::zero");
-  A.noted().reset();
+  A.stash().reset();
   if (!A.is_assembled()) return;
   A.device().zero(A.values().data(), A.values().bytes());
   A.values_changed();
@@ -336,7 +335,7 @@ void CsrMatrix<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
   constexpr const char* call = "CsrMatrix::apply_transpose";
   require_same_layout(call, "x", x.layout(), "the matrix's rows", this->row_layout());
   require_same_layout(call, "y", y.layout(), "the matrix's columns", this->column_layout());
-  CsrMatrix(kept_transpose(assembled(*this, call)).shared_from_this()).apply(x, y);
+  CsrMatrix(cached_transpose(assembled(*this, call)).shared_from_this()).apply(x, y);
 }
 
 template <class T>
@@ -346,7 +345,6 @@ void CsrMatrix<T>::drop_caches() const {
   matrix_of(*this).drop_caches();
 }
 
-#define KRAIT_INSTANTIATE(T) template class CsrMatrix<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, CsrMatrix)
 
 }  // namespace krait

@@ -1,4 +1,3 @@
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
 #include "linalg/matrix/analysis.hpp"
@@ -132,7 +131,6 @@ class BackendMatrixOps final : public MatrixOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MatrixOps<T>, BackendMatrixOps<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, MatrixOps, BackendMatrixOps)
 
 }  // namespace krait::detail::KRAIT_BACKEND

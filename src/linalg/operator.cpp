@@ -1,6 +1,5 @@
 #include <krait/operator.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/matrix/matrix.hpp"
@@ -112,7 +111,6 @@ std::optional<NullSpace<T>> Operator<T>::near_null_space() const {
   return handle_of<T>(operator_of(*this)->near_null_space());
 }
 
-#define KRAIT_INSTANTIATE(T) template class Operator<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Operator)
 
 }  // namespace krait

@@ -1,6 +1,5 @@
 #include <krait/sparse_product.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/matrix/matrix.hpp"
@@ -56,17 +55,16 @@ void SparseProduct<T>::refresh() {
     A.require_assembled(call);
     B.require_assembled(call);
     result.require_writable(call);
-    if (result.noted()) result.require_assembled(call);
+    if (result.stash()) result.require_assembled(call);
   });
   A.notice_changes();
   B.notice_changes();
   if (!impl_->partial) return result.update(impl_->first(A.entries(), B.entries()));
   Matrix<Value<T>>& AB = matrix_of(impl_->partial.value());
   AB.update(impl_->first(A.entries(), B.entries()));
-  result.update(impl_->second(kept_transpose(B).entries(), AB.entries()));
+  result.update(impl_->second(cached_transpose(B).entries(), AB.entries()));
 }
 
-#define KRAIT_INSTANTIATE(T) template class SparseProduct<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, SparseProduct)
 
 }  // namespace krait

@@ -14,24 +14,24 @@
 using namespace test;
 using namespace krait::detail;
 
-TEST_CASE("Mail reaches ranks that do not know their senders", "[messages]") {
+TEST_CASE("ItemsByRank reaches ranks that do not know their senders", "[messages]") {
   const auto comm = Communicator::world();
   for (int round = 0; round < 20; ++round) {
-    Mail<int> outgoing;
-    Mail<int> expected;
+    ItemsByRank<int> outgoing;
+    ItemsByRank<int> expected;
     for (int other = 0; other < comm->size(); ++other) {
       if (other >= comm->rank()) outgoing[other] = std::vector(other + 1, 100 * round + comm->rank());
       if (other <= comm->rank()) expected[other] = std::vector(comm->rank() + 1, 100 * round + other);
     }
-    CHECK(comm->deliver(outgoing) == expected);
+    CHECK(comm->sparse_alltoall(outgoing) == expected);
   }
 }
 
 TEST_CASE("combine uses the type's own addition", "[messages]") {
   const auto comm = Communicator::world();
-  CHECK(comm->combine(comm->rank() + 1) == comm->size() * (comm->size() + 1) / 2);
-  CHECK(comm->combine(Largest<int>{comm->rank()}).value == comm->size() - 1);
-  CHECK(std::isnan(comm->combine(Smallest<double>{comm->rank() == 0 ? NAN : 1.0}).value));
+  CHECK(comm->allreduce(comm->rank() + 1) == comm->size() * (comm->size() + 1) / 2);
+  CHECK(comm->allreduce(Largest<int>{comm->rank()}).value == comm->size() - 1);
+  CHECK(std::isnan(comm->allreduce(Smallest<double>{comm->rank() == 0 ? NAN : 1.0}).value));
 }
 
 TEST_CASE("An error on one rank reaches all", "[messages]") {
@@ -57,7 +57,7 @@ TEST_CASE("Ranks do not oversubscribe the cores") {
   const Placement placement = find_placement(*comm, {}, std::nullopt);
   if (environment("OMP_NUM_THREADS").empty()) {
     const int cores = static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN));
-    CHECK(comm->combine(placement.threads) <= std::max(cores, comm->size()));
+    CHECK(comm->allreduce(placement.threads) <= std::max(cores, comm->size()));
     if (comm->size() == 1) CHECK(placement.threads == omp_get_num_procs());
   } else {
     CHECK(placement.threads == omp_get_max_threads());

@@ -72,7 +72,7 @@ TEST_CASE("Whichever allocation fails on one rank, all get the same error, nothi
     });
     const int was_reached = is_last_rank() && std::exchange(faults().allocation, 0) <= 0 ? 1 : 0;
     CHECK(krait::detail::device_of(context()).held_bytes() == held);
-    if (krait::detail::runtime(context()).comm->combine(was_reached) == 0) break;
+    if (krait::detail::runtime(context()).comm->allreduce(was_reached) == 0) break;
     if (has_converged) {
       ++survived;  // On the CSR arrays, with no private copy.
     } else {

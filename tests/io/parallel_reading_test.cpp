@@ -52,7 +52,7 @@ TEST_CASE("Repeated entries are summed in the file's order") {
 TEST_CASE("Ranks read their own rows, and send next to nothing") {
   const std::int64_t before = comm().traffic().bytes;
   read("coordinate real general", "6000 6000 6000\n" + diagonal_lines(6000));
-  CHECK(comm().combine(comm().traffic().bytes - before) < 6000 * 24 / 5);
+  CHECK(comm().allreduce(comm().traffic().bytes - before) < 6000 * 24 / 5);
 }
 
 TEST_CASE("The first fault in a file is reported with its true line", "[hard]") {

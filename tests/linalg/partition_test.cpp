@@ -11,7 +11,7 @@ namespace {
 krait::Context with_partitioning(const std::string& type) { return new_context("-mat_partitioning_type " + type); }
 
 std::vector<std::string> types() {
-  if (krait::detail::can_cut_graphs()) return {"nonzeros", "metis"};
+  if (krait::detail::can_partition_graphs()) return {"nonzeros", "metis"};
   return {"nonzeros"};
 }
 
@@ -65,12 +65,12 @@ TEST_CASE("One split evens out the nonzeros, and the other also cuts the ghosts"
     return krait::Solver(distribute(A, with_partitioning(type)), "-pc_type jacobi").view();
   };
   check_mentions(view("nonzeros"), {"Partitioning: nonzeros"});
-  if (!krait::detail::can_cut_graphs()) check_mentions(error_of([&] { view("metis"); }), {"without METIS"});
+  if (!krait::detail::can_partition_graphs()) check_mentions(error_of([&] { view("metis"); }), {"without METIS"});
   if (context().ranks() == 1) return;
   const double share = double(A.entries.size()) / context().ranks();
   CHECK(number_after(view("even"), "has at most ") > 1.2 * share);
   for (const std::string& type : types()) CHECK(number_after(view(type), "has at most ") < 1.05 * share);
-  if (!krait::detail::can_cut_graphs()) return;
+  if (!krait::detail::can_partition_graphs()) return;
   A = scattered();  // Where METIS cuts the dense rows depends on its version.
   CHECK(number_after(view("metis"), "of them, and ") < number_after(view("even"), "of them, and ") / 4);
 }

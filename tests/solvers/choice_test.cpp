@@ -118,7 +118,7 @@ TEST_CASE("The reported options repeat the solve") {
   }
 }
 
-TEST_CASE("-ksp_max_it bounds each rung, and the best x is kept") {
+TEST_CASE("-ksp_max_it bounds each candidate, and the best x is kept") {
   const Sparse A = waves(40);
   const Solved solved = solve(A, random_values(A.rows), "-ksp_rtol 1e-13 -ksp_max_it 1 -ksp_auto_direct false");
   REQUIRE(solved.result.attempts().size() >= 2);
@@ -144,7 +144,7 @@ TEST_CASE("A direct solve is passed over where it would fill in too much", "[lon
   check_mentions(solved.result.attempts()[0].remark, {"-pc_type lu", "4999999"});
 }
 
-TEST_CASE("When every rung fails, Krait says so, and x is no worse than it was", "[hard]") {
+TEST_CASE("When every candidate fails, Krait says so, and x is no worse than it was", "[hard]") {
   Sparse A = tridiagonal(30, 3, 1, -2);
   for (Index j = 0; j < 30; ++j) A(7, j) = A(20, j);
   Values b(30, 1);
@@ -195,7 +195,7 @@ TEST_CASE("A named preconditioner is never replaced") {
   check_mentions(solved.result.explanation(), {"stagnat", "-pc_type"});
 }
 
-TEST_CASE("A time limit ends the whole ladder") {
+TEST_CASE("A time limit ends the whole fallback") {
   const Solved solved = solve(waves(40), random_values(1600), "-ksp_max_seconds 0 -ksp_rtol 1e-11");
   CHECK_FALSE(solved.result.converged());
   CHECK(solved.result.attempts().empty());

@@ -203,7 +203,7 @@ TEST_CASE("Without room for all at once, right-hand sides are solved one by one"
     countdown = is_last_rank() ? turn : 0;
     for (const krait::Result& result : solver.solve(several.b, several.x)) CHECK(result.converged());
     CHECK(device.held_bytes() == held);
-    if (device.comm().combine(is_last_rank() && std::exchange(countdown, 0) <= 0 ? 1 : 0) == 0) break;
+    if (device.comm().allreduce(is_last_rank() && std::exchange(countdown, 0) <= 0 ? 1 : 0) == 0) break;
   }
   CHECK(turn > 30);
 }

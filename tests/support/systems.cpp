@@ -142,10 +142,10 @@ Vector distribute(const Values& x, const krait::Layout& layout) {
 
 Values gather(const Vector& x) {
   const auto& comm = *krait::detail::runtime(x.layout().context()).comm;
-  krait::detail::Mail<double> to_all;
+  krait::detail::ItemsByRank<double> to_all;
   for (int rank = 0; rank < comm.size(); ++rank) to_all[rank] = x.local_values();
   Values whole;
-  for (const auto& [rank, part] : comm.deliver(to_all)) whole.insert(whole.end(), part.begin(), part.end());
+  for (const auto& [rank, part] : comm.sparse_alltoall(to_all)) whole.insert(whole.end(), part.begin(), part.end());
   return whole;
 }
 

@@ -1,7 +1,6 @@
 // Smoothed aggregation (Vaněk, Mandel and Brezina, 1996). Nodes are grouped into aggregates, the near-null space is cut
 // into a piece for each, which gives the tentative prolongation, and a damped Jacobi step smooths that.
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 #include "solvers/multigrid/coarsening/graph.hpp"
 #include "solvers/multigrid/coarsening/nodes.hpp"
@@ -110,7 +109,8 @@ GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_
   const Event event(exec, "MGTentative");
   const int count = modes.count;
   const auto aggregates = static_cast<Local>(coarse.local_size() / count);
-  GhostedCsr<T> pieces = locally(exec, [&] { return cut_into_pieces(fine, aggregate_of_node, coarse, modes); });
+  GhostedCsr<T> pieces =
+      with_shared_errors(exec, [&] { return cut_into_pieces(fine, aggregate_of_node, coarse, modes); });
   if (count == 1) {
     modes = constant_modes<T>(exec, aggregates, 1);
     return pieces;
@@ -137,7 +137,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const bool filters = given_strength != nullptr;
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
   // A row that couples to all would make the prolongation, and then the coarse matrix, dense.
-  const Index entries = exec.comm().combine(Index{A.entries});
+  const Index entries = exec.comm().allreduce(Index{A.entries});
   const Index longest = 1000 + 20 * entries / std::max<Index>(matrix.rows.size(), 1);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
     return A.columns[k] == row || (A.length(row) <= longest && (!filters || strength.is_strong(row, k)));
@@ -233,7 +233,6 @@ std::unique_ptr<Coarsening<T>> agg(const Matrix<T>& finest, const amg::Parameter
   return std::make_unique<Aggregation<T>>(finest, parameters);
 }
 
-#define KRAIT_INSTANTIATE(T) template std::unique_ptr<Coarsening<T>> agg(const Matrix<T>&, const amg::Parameters&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(agg)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,7 +1,6 @@
 // Classical coarsening: PMIS picks the coarse points (De Sterck, Yang and Heys, 2006), and the others interpolate from
 // them by "ext+e", in the form of a matrix product (Li, Sjögreen and Yang, 2021).
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 #include "solvers/multigrid/coarsening/graph.hpp"
 #include "solvers/multigrid/coarsening/truncation.hpp"
@@ -113,8 +112,6 @@ std::unique_ptr<Coarsening<T>> classical(const Matrix<T>& /*finest*/, const amg:
   return std::make_unique<Classical<T>>(parameters);
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template std::unique_ptr<Coarsening<T>> classical(const Matrix<T>&, const amg::Parameters&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(classical)
 
 }  // namespace krait::detail::KRAIT_BACKEND

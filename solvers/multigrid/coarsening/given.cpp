@@ -1,5 +1,4 @@
 // The levels of -pc_type mg, whose transfers the user has given.
-#include "exec/scalar_list.hpp"
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -20,7 +19,7 @@ class GivenGrids final : public Coarsening<T> {
 
  private:
   static Entries<T> copy_of(const Matrix<T>& A) {
-    return {A.entries().pattern, locally(A.device(), [&] { return A.values().clone("a multigrid level"); })};
+    return {A.entries().pattern, with_shared_errors(A.device(), [&] { return A.values().clone("a multigrid level"); })};
   }
 
   const std::vector<GridTransfer<T>>& grids_;
@@ -33,7 +32,6 @@ std::unique_ptr<Coarsening<T>> given(const Matrix<T>& finest, const amg::Paramet
   return std::make_unique<GivenGrids<T>>(finest);
 }
 
-#define KRAIT_INSTANTIATE(T) template std::unique_ptr<Coarsening<T>> given(const Matrix<T>&, const amg::Parameters&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(given)
 
 }  // namespace krait::detail::KRAIT_BACKEND

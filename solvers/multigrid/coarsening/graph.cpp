@@ -4,7 +4,6 @@
 
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -140,7 +139,7 @@ Roots choose_roots(const Graph& graph, int distance) {
   for (Index round = 0, open = 1; open > 0; ++round) {
     if (distance == 2) spread(graph, all_keys, halfway.data(), round == 0 ? nullptr : halfway.data());
     spread(graph, distance == 2 ? halfway : all_keys, best, keys);
-    open = exec.comm().combine(exec.reduce<Index>(
+    open = exec.comm().allreduce(exec.reduce<Index>(
         G.rows, KRAIT_LAMBDA(Local i) {
           if (!is_open(keys[i])) return 0;
           if (best[i] != root && best[i] != keys[i]) return 1;
@@ -174,9 +173,7 @@ void grow_aggregates(const Graph& graph, int distance, Buffer<Index>& numbers) {
   }
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                    \
-  template Strength<T> strength_of(const GhostedCsr<T>&, const Exchange&, const StrengthRule&); \
-  template Graph graph_of(const GhostedCsr<T>&, const Exchange&, const StrengthView<T>&, Merits);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(strength_of)
+KRAIT_INSTANTIATE_FUNCTION(graph_of)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,7 +1,6 @@
 #include "solvers/multigrid/coarsening/nodes.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/spgemm/spgemm.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -59,7 +58,6 @@ GhostedCsr<T> node_matrix(const GhostedCsr<T>& A) {
   return spgemm(row_adder<T>(A.exec(), nodes, A.rows), std::move(merged));
 }
 
-#define KRAIT_INSTANTIATE(T) template GhostedCsr<T> node_matrix(const GhostedCsr<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(node_matrix)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,13 +1,12 @@
 #include "solvers/multigrid/coarsening/truncation.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "solvers/multigrid/coarsening/graph.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
 template <class T>
-GhostedCsr<T> cut(const GhostedCsr<T>& matrix, int most_entries) {
+GhostedCsr<T> truncate_rows(const GhostedCsr<T>& matrix, int most_entries) {
   Executor& exec = matrix.exec();
   const Event event(exec, "MGTruncate");
   const CsrView<T> P = matrix.view();
@@ -48,7 +47,6 @@ GhostedCsr<T> cut(const GhostedCsr<T>& matrix, int most_entries) {
       KRAIT_LAMBDA(Local i, Offset k) { return P.values[k] * factor[i]; });
 }
 
-#define KRAIT_INSTANTIATE(T) template GhostedCsr<T> cut(const GhostedCsr<T>&, int);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(truncate_rows)
 
 }  // namespace krait::detail::KRAIT_BACKEND

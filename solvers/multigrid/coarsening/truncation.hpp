@@ -6,14 +6,14 @@ namespace krait::detail::KRAIT_BACKEND {
 
 // Collective. Truncates a prolongation: keeps the largest entries of each row, rescaled to preserve the row sum.
 template <class T>
-GhostedCsr<T> cut(const GhostedCsr<T>& P, int most_entries);
+GhostedCsr<T> truncate_rows(const GhostedCsr<T>& P, int most_entries);
 
-// Like cut(), but returns P itself if the limit is 0 or no row exceeds it.
+// Like truncate_rows(), but returns P itself if the limit is 0 or no row exceeds it.
 template <class T>
 GhostedCsr<T> truncated(GhostedCsr<T> P, int most_entries) {
-  const Local longest = P.exec().comm().combine(Largest<Local>{P.block.longest_row}).value;
+  const Local longest = P.exec().comm().allreduce(Largest<Local>{P.block.longest_row}).value;
   if (most_entries == 0 || longest <= most_entries) return P;
-  return locally(P.exec(), [&] { return cut(P, most_entries); });
+  return with_shared_errors(P.exec(), [&] { return truncate_rows(P, most_entries); });
 }
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -4,7 +4,6 @@
 #include <array>
 
 #include "exec/cpu/vector_units.hpp"
-#include "exec/scalar_list.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {

@@ -2,8 +2,6 @@
 
 #include <cusparse.h>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail::cuda {
 
 // cuSPARSE's three SpMV functions differ in their last argument only.
@@ -48,7 +46,6 @@ void CusparseSpmv<T>::multiply(const T* x, T* y) const {
   call("cusparseSpMV", x, y, [&](auto... same) { return cusparseSpMV(same..., workspace_.data()); });
 }
 
-#define KRAIT_INSTANTIATE(T) template class CusparseSpmv<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(CusparseSpmv)
 
 }  // namespace krait::detail::cuda

@@ -4,7 +4,6 @@
 
 #include <tuple>
 
-#include "exec/scalar_list.hpp"
 #include "kernels/cuda/sweep_kernels.hpp"
 
 namespace krait::detail::cuda {
@@ -138,7 +137,6 @@ void OrderedSweeps<T>::solve(const T* b, T* x) const {
   upper_->solve(between_.data(), x);
 }
 
-#define KRAIT_INSTANTIATE(T) template class OrderedSweeps<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(OrderedSweeps)
 
 }  // namespace krait::detail::cuda

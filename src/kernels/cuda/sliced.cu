@@ -1,4 +1,3 @@
-#include "exec/scalar_list.hpp"
 #include "kernels/cuda/sliced.hpp"
 
 namespace krait::detail::cuda {
@@ -51,7 +50,6 @@ bool Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
   return true;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Sliced<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Sliced)
 
 }  // namespace krait::detail::cuda

@@ -4,7 +4,7 @@
 
 namespace krait::detail {
 
-Exchange::Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> receives)
+Exchange::Exchange(Device& device, const ItemsByRank<Local>& sent, std::vector<Route> receives)
     : device_(&device), sends_(routes_of(sent)), receives_(std::move(receives)) {
   std::vector<Local> places;
   for (const auto& [rank, some] : sent) places.insert(places.end(), some.begin(), some.end());
@@ -57,14 +57,14 @@ const std::byte* Exchange::receive(std::size_t item_bytes) const {
 
 Exchange halo_for(const Layout& layout, const std::vector<Index>& ghosts) {
   Device& device = device_of(layout.context());
-  Mail<Index> wanted;
+  ItemsByRank<Index> wanted;
   device.comm().share_errors([&] {
     for (const Index ghost : ghosts) wanted[layout.owner(ghost)].push_back(ghost);
   });
-  const Mail<Index> asked_for = device.comm().deliver(wanted);
+  const ItemsByRank<Index> asked_for = device.comm().sparse_alltoall(wanted);
   Exchange halo;
   device.comm().share_errors([&] {
-    Mail<Local> sent;
+    ItemsByRank<Local> sent;
     for (const auto& [rank, indices] : asked_for) {
       for (const Index index : indices) sent[rank].push_back(static_cast<Local>(index - layout.first()));
     }

@@ -12,7 +12,7 @@
 namespace krait::detail {
 
 template <class Item>
-std::vector<Route> routes_of(const Mail<Item>& mail) {
+std::vector<Route> routes_of(const ItemsByRank<Item>& mail) {
   std::vector<Route> routes;
   Index first = 0;
   for (const auto& [rank, items] : mail) {
@@ -29,7 +29,7 @@ class Exchange {
   Exchange() = default;
 
   // Not collective. `sent` holds positions in this rank's array.
-  Exchange(Device& device, const Mail<Local>& sent, std::vector<Route> receives);
+  Exchange(Device& device, const ItemsByRank<Local>& sent, std::vector<Route> receives);
 
   // An exchange with the same routes but its own buffers. This one must outlive it.
   Exchange twin() const;

@@ -2,8 +2,6 @@
 
 #include <numeric>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 
 template <class T>

@@ -4,7 +4,6 @@
 
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
-#include "exec/scalar_list.hpp"
 #include "vector_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -197,7 +196,6 @@ class BackendVectorOps final : public VectorOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(VectorOps<T>, BackendVectorOps<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, VectorOps, BackendVectorOps)
 
 }  // namespace krait::detail::KRAIT_BACKEND

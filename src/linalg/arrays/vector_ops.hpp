@@ -90,7 +90,7 @@ template <class T>
 Real<T> max_norm(Device& device, std::initializer_list<Array<T>> parts) {
   Largest<Real<T>> largest{0};
   for (const Array<T> part : parts) largest += vector_ops<T>(device).largest_magnitude(device, part);
-  return device.comm().combine(largest).value;
+  return device.comm().allreduce(largest).value;
 }
 
 template <class T>

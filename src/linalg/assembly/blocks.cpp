@@ -6,8 +6,6 @@
 #include <bit>
 #include <numeric>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 namespace {
 
@@ -208,7 +206,6 @@ MergedRows<T> Blocks<T>::merge(Local rows, Range own_columns, Insertion how) con
   return merged;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Blocks<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Blocks)
 
 }  // namespace krait::detail

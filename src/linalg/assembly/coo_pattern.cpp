@@ -25,7 +25,7 @@ EntryCensus checked_census(Device& device, const Layout& rows, const Layout& col
 
 // The keys of this rank's entries, and then of those that it has received.
 Buffer<std::uint64_t> keys_of(Device& device, const Layout& rows, const Coordinates& A,
-                              const Mail<PlacedEntry>& received, int column_bits) {
+                              const ItemsByRank<PlacedEntry>& received, int column_bits) {
   if (std::bit_width(std::uint64_t(rows.local_size())) + column_bits > 64) {
     fail("{}: a rank's {} rows times the matrix's columns pass 2^63: use more ranks", call, rows.local_size());
   }
@@ -48,8 +48,8 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entr
   Device& device = device_of(rows.context());
   const PatternOps& ops = pattern_ops(device);
   EntryCensus census;
-  Mail<PlacedEntry> outgoing;
-  Mail<Local> sent;
+  ItemsByRank<PlacedEntry> outgoing;
+  ItemsByRank<Local> sent;
   device.comm().share_errors([&] {
     census = checked_census(device, rows, columns, entries);
     std::vector<PlacedEntry> foreign = ops.foreign_entries(device, entries, Range(rows), census.foreign).download();
@@ -60,7 +60,7 @@ Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entr
       sent[owner].push_back(entry.place);
     }
   });
-  const Mail<PlacedEntry> received = device.comm().deliver(outgoing);
+  const ItemsByRank<PlacedEntry> received = device.comm().sparse_alltoall(outgoing);
 
   AssemblyMap values{entries.count};
   Distinct distinct;

@@ -104,7 +104,7 @@ std::shared_ptr<const Pattern> pattern_of(const Layout& rows, const Layout& colu
     if (!foreign.empty()) set_remote_block(device, foreign, *pattern);
   });
   pattern->halo = halo_for(columns, pattern->on_host.ghosts);
-  const Sizes all = device.comm().combine(Sizes{pattern->entries(), pattern->entries(), pattern->remote.cols});
+  const Sizes all = device.comm().allreduce(Sizes{pattern->entries(), pattern->entries(), pattern->remote.cols});
   pattern->nonzeros = all.entries, pattern->most_entries = all.most_entries, pattern->most_ghosts = all.most_ghosts;
   return pattern;
 }
@@ -154,7 +154,7 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
                         columns.size(), arrays.base);
     }
   });
-  if (device.comm().combine(census.unsorted > 0 ? 1 : 0) == 0) {
+  if (device.comm().allreduce(census.unsorted > 0 ? 1 : 0) == 0) {
     return plan_sorted(rows, columns, std::move(offsets), A, census.foreign, ownership);
   }
   Buffer<Local> local_rows;

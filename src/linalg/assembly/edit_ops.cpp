@@ -1,6 +1,5 @@
 #include "linalg/assembly/edit_ops.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -66,7 +65,6 @@ class BackendEditOps final : public EditOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(EditOps<T>, BackendEditOps<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, EditOps, BackendEditOps)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -11,7 +11,7 @@
 namespace krait::detail {
 
 template <class W>
-std::vector<W> regular_inverse(const std::vector<W>& matrix, int n, double cutoff) {
+std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff) {
   using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
   using Given = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
   Dense A = Eigen::Map<const Given>(matrix.data(), n, n);
@@ -65,7 +65,7 @@ Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n) {
   return spectrum;
 }
 
-template std::vector<double> regular_inverse(const std::vector<double>&, int, double);
-template std::vector<std::complex<double>> regular_inverse(const std::vector<std::complex<double>>&, int, double);
+template std::vector<double> regularised_inverse(const std::vector<double>&, int, double);
+template std::vector<std::complex<double>> regularised_inverse(const std::vector<std::complex<double>>&, int, double);
 
 }  // namespace krait::detail

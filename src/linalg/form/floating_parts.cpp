@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "exec/scalar_list.hpp"
-
 namespace krait::detail {
 namespace {
 
@@ -65,13 +63,13 @@ std::vector<Index> floating_parts(const Matrix<T>& A) {
   struct Offer {
     Index row, label;
   };
-  for (int changes = 1; changes > 0; changes = comm.combine(changes)) {
-    Mail<Offer> offers;
+  for (int changes = 1; changes > 0; changes = comm.allreduce(changes)) {
+    ItemsByRank<Offer> offers;
     for (const auto& [row, column, value] : links) {
       if (value != T{}) offers[A.rows().owner(column)].push_back({column, parts.label(Local(row - first))});
     }
     changes = 0;
-    for (const auto& [rank, received] : comm.deliver(offers)) {
+    for (const auto& [rank, received] : comm.sparse_alltoall(offers)) {
       for (const auto& [row, label] : received) {
         if (Index& own = parts.label(Local(row - first)); label < own) own = label, changes = 1;
       }
@@ -82,7 +80,6 @@ std::vector<Index> floating_parts(const Matrix<T>& A) {
   return labels;
 }
 
-#define KRAIT_INSTANTIATE(T) template std::vector<Index> floating_parts(const Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(floating_parts)
 
 }  // namespace krait::detail

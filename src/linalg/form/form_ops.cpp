@@ -2,7 +2,6 @@
 
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "team_kernels.hpp"
 
@@ -286,7 +285,6 @@ class BackendFormOps final : public FormOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(FormOps<T>, BackendFormOps<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, FormOps, BackendFormOps)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,6 +1,5 @@
 #include "linalg/form/row_form.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/form/symmetrising.hpp"
 
 namespace krait::detail {
@@ -46,7 +45,7 @@ void RowForm<T>::make_room(const LinearOperator<T>& A) {
 
 template <class T>
 void RowForm<T>::summarise() {
-  summary_ = device_->comm().combine(form_ops<T>(*device_).summarise(*device_, rows()));
+  summary_ = device_->comm().allreduce(form_ops<T>(*device_).summarise(*device_, rows()));
   is_even_ = !has_fixed_rows() && !summary_.has(RowKind::empty) &&
              !(spread() > even_spread && is_finite(summary_.of_free.most.value));
 }
@@ -71,7 +70,7 @@ void RowForm<T>::analyse(const Matrix<T>& A) {
   const Event event(A.device(), "MatForm");
   make_room(A);
   const FormOps<T>& ops = form_ops<T>(*device_);
-  const auto follow_links = [&] { links_ = device_->comm().combine(ops.links(*device_, A.view(), column_tags(A))); };
+  const auto follow_links = [&] { links_ = device_->comm().allreduce(ops.links(*device_, A.view(), column_tags(A))); };
   classify(A, {std::max<double>(epsilon<T>, identity_limit), penalty_limit, true});
 
   // Rows that all dominate, as in a short time step, are no boundary.
@@ -135,12 +134,12 @@ Norms RowForm<T>::norms(Weighed<T> v) const {
   const FormOps<T>& ops = form_ops<T>(*device_);
   const Communicator& comm = device_->comm();
   const auto is_safe = [](double square) { return square >= least_safe_square<double> && is_finite(square); };
-  Weightings<double> units{1, 1, 1}, squares = comm.combine(ops.squares(*device_, rows(), v, units));
+  Weightings<double> units{1, 1, 1}, squares = comm.allreduce(ops.squares(*device_, rows(), v, units));
   if (!is_safe(squares.reduced) || !is_safe(squares.scaled) || !is_safe(squares.symmetrised)) {
-    const Weightings<Largest<double>> largest = comm.combine(ops.largest(*device_, rows(), v));
+    const Weightings<Largest<double>> largest = comm.allreduce(ops.largest(*device_, rows(), v));
     units = {power_of_two_near(largest.reduced.value), power_of_two_near(largest.scaled.value),
              power_of_two_near(largest.symmetrised.value)};
-    squares = comm.combine(ops.squares(*device_, rows(), v, units));
+    squares = comm.allreduce(ops.squares(*device_, rows(), v, units));
   }
   return {plain, has_fixed_rows() ? units.reduced * std::sqrt(squares.reduced) : plain,
           units.scaled * std::sqrt(squares.scaled), units.symmetrised * std::sqrt(squares.symmetrised)};
@@ -151,12 +150,11 @@ template <class T>
 double RowForm<T>::norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b) {
   const bool is_in_heavy_rows = of_b.reduced > stiff_diagonal_ratio * summary_.of_free.least.value * of_b.scaled;
   if (is_even_ || !is_in_heavy_rows || links_.dwarfs_a_row) return of_b.reduced;
-  const Sums<double, 2> squares =
-      device_->comm().combine(form_ops<T>(*device_).stiff_squares(*device_, A.view(), column_tags(A), b, of_b.reduced));
+  const Sums<double, 2> squares = device_->comm().allreduce(
+      form_ops<T>(*device_).stiff_squares(*device_, A.view(), column_tags(A), b, of_b.reduced));
   return squares[0] > 0.5 ? 0.1 * std::sqrt(squares[1] / squares[0]) * of_b.reduced : of_b.reduced;
 }
 
-#define KRAIT_INSTANTIATE(T) template class RowForm<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(RowForm)
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 #include "linalg/form/standard_form.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/edits.hpp"
 
 namespace krait::detail {
@@ -105,7 +104,6 @@ void StandardForm<T>::scale(const RowForm<T>& form, T* r) const {
   form_ops<T>(S_->device()).scale(S_->device(), form.rows(), factors_, r);
 }
 
-#define KRAIT_INSTANTIATE(T) template class StandardForm<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(StandardForm)
 
 }  // namespace krait::detail

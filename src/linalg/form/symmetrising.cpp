@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/form/form_ops.hpp"
 
 namespace krait::detail {
@@ -68,7 +67,7 @@ class Symmetriser {
   // Collective. One round of exchange with the neighbours. Returns whether any component has adopted a lower root.
   bool pass_on() {
     const Index first = A_.rows().first();
-    Mail<Offer> offers;
+    ItemsByRank<Offer> offers;
     for (const Entry<T>& entry : remote_) {
       const auto i = static_cast<Local>(entry.row - first);
       if (takes_part(i))
@@ -77,7 +76,7 @@ class Symmetriser {
     }
     const auto place = [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); };
     int changes = 0;
-    for (const auto& [rank, received] : A_.device().comm().deliver(offers)) {
+    for (const auto& [rank, received] : A_.device().comm().sparse_alltoall(offers)) {
       for (const auto& [entry, scale, root, factor] : received) {
         const auto j = static_cast<Local>(entry.column - first);
         const std::pair wanted(entry.column, entry.row);
@@ -89,7 +88,7 @@ class Symmetriser {
         changes = 1;
       }
     }
-    return A_.device().comm().combine(changes) > 0;
+    return A_.device().comm().allreduce(changes) > 0;
   }
 
   // Also adds the scaled sizes of the ordinary rows to `range`; a row whose diagonal gets the wrong sign counts as 0.
@@ -152,20 +151,17 @@ std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buf
     search = std::make_unique<Symmetriser<T>>(A, facts, sizes);
     agrees = search->search_own_rows(std::min(A.local_rows(), sample_rows)) && search->search_own_rows(A.local_rows());
   });
-  if (comm.combine(agrees ? 0 : 1) > 0) return std::nullopt;
+  if (comm.allreduce(agrees ? 0 : 1) > 0) return std::nullopt;
   for (bool has_changed = comm.size() > 1; has_changed;) has_changed = search->pass_on();
 
   SizeRange range;
   Buffer<double> factors;
   comm.share_errors([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), purpose); });
-  range = comm.combine(range);
+  range = comm.allreduce(range);
   if (!(range.most.value < widest_spread * range.least.value)) return std::nullopt;
   return factors;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                             \
-  template std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>&, const Buffer<RowFacts>&, \
-                                                              const Buffer<double>&, Diagonal);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(symmetrising_factors)
 
 }  // namespace krait::detail

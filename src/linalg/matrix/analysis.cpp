@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/vector_ops.hpp"
 
 namespace krait::detail {
@@ -27,7 +26,7 @@ Real<T> largest_column_sum(const Matrix<T>& A) {
   A.halo().add_to_owners(of_ghosts, owned);
   Largest<Real<T>> largest{0};
   for (const Real<T> sum : owned) largest += {sum};
-  return A.device().comm().combine(largest).value;
+  return A.device().comm().allreduce(largest).value;
 }
 
 // Sends each off-rank entry a[i][j] to the owner of row j, which compares it with a[j][i].
@@ -40,7 +39,7 @@ bool has_remote_asymmetry(const Matrix<T>& A, Symmetry kind, const Buffer<Real<T
   const Index first = A.rows().first();
   std::vector<Entry<T>> mine;
   std::vector<Real<T>> scales;
-  Mail<Query> queries;
+  ItemsByRank<Query> queries;
   const auto scale_of = [&](Index row) { return scales.empty() ? 0 : scales[row - first]; };
   A.device().comm().share_errors([&] {
     mine = A.remote_entries();
@@ -48,7 +47,7 @@ bool has_remote_asymmetry(const Matrix<T>& A, Symmetry kind, const Buffer<Real<T
     for (const auto& entry : mine) queries[A.rows().owner(entry.column)].push_back({entry, scale_of(entry.row)});
   });
   const auto place = [](const Entry<T>& entry) { return std::pair(entry.row, entry.column); };
-  for (const auto& [rank, received] : A.device().comm().deliver(queries)) {
+  for (const auto& [rank, received] : A.device().comm().sparse_alltoall(queries)) {
     for (const auto& [entry, row_scale] : received) {
       const std::pair wanted(entry.column, entry.row);
       const auto found = std::ranges::lower_bound(mine, wanted, {}, place);
@@ -66,7 +65,7 @@ bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
   // Most symmetric matrices are symmetric bit for bit, and that test needs no row scales.
   bool block_is_exact = false;
   comm.share_errors([&] { block_is_exact = kind == Symmetry::hermitian && A.has_exactly_hermitian_block(); });
-  const auto holds_on_all = [&](bool holds) { return comm.combine(holds ? 0 : 1) == 0; };
+  const auto holds_on_all = [&](bool holds) { return comm.allreduce(holds ? 0 : 1) == 0; };
   if (holds_on_all(block_is_exact) && (comm.size() == 1 || holds_on_all(!has_remote_asymmetry(A, kind, {}))))
     return true;
 
@@ -89,13 +88,13 @@ Real<T> norm_of(const Matrix<T>& A, MatrixNorm type) {
   if (type == MatrixNorm::frobenius) return two_norm(A.device(), {array_of(A.values())});
   Largest<Real<T>> largest{0};
   largest += A.ops().largest_row_sum(A);
-  return A.device().comm().combine(largest).value;
+  return A.device().comm().allreduce(largest).value;
 }
 
 template <class T>
 MatrixProperties properties_of(const Matrix<T>& A) {
   const Event event(A.device(), "MatAnalyse");
-  const RowCensus census = A.device().comm().combine(A.ops().census(A));
+  const RowCensus census = A.device().comm().allreduce(A.ops().census(A));
   const bool has_rows = A.rows().size() > 0;
   const bool hermitian = has_symmetry(A, Symmetry::hermitian);
   return {is_complex<T> ? has_symmetry(A, Symmetry::plain) : hermitian,
@@ -117,14 +116,12 @@ std::optional<Index> first_row_not_finite(const Matrix<T>& A) {
   for (const Entry<T>& entry : A.remote_entries()) {
     if (!is_finite(entry.value)) first += {A.users_row(entry.row)};
   }
-  const Index row = A.device().comm().combine(first).value;
+  const Index row = A.device().comm().allreduce(first).value;
   return row < top<Index> ? std::optional(row) : std::nullopt;
 }
 
-#define KRAIT_INSTANTIATE(T)                                 \
-  template Real<T> norm_of(const Matrix<T>&, MatrixNorm);    \
-  template MatrixProperties properties_of(const Matrix<T>&); \
-  template std::optional<Index> first_row_not_finite(const Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(norm_of)
+KRAIT_INSTANTIATE_FUNCTION(properties_of)
+KRAIT_INSTANTIATE_FUNCTION(first_row_not_finite)
 
 }  // namespace krait::detail

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/users_array.hpp"
 #include "linalg/assembly/edit_ops.hpp"
 #include "linalg/assembly/plan.hpp"
@@ -53,7 +52,7 @@ void grow(Matrix<T>& A, Index count, const List& list) {
 template <class T>
 void require_diagonal(Matrix<T>& A, const std::vector<Local>* on_host, Array<const Local> rows) {
   Device& device = A.device();
-  if (device.comm().combine(pattern_ops(device).has_diagonal(device, A.view(), rows) ? 0 : 1) == 0) return;
+  if (device.comm().allreduce(pattern_ops(device).has_diagonal(device, A.view(), rows) ? 0 : 1) == 0) return;
   grow(A, rows.size, [&](Index* new_rows, Index* new_columns) {
     std::vector<Index> global(rows.size);
     for (Local at = 0; at < rows.size; ++at) global[at] = A.rows().first() + (on_host ? (*on_host)[at] : at);
@@ -64,7 +63,7 @@ void require_diagonal(Matrix<T>& A, const std::vector<Local>* on_host, Array<con
 // Collective. Returns this rank's share of the rows that any rank lists, as sorted, unique local indices.
 std::vector<Local> own_rows(const Layout& layout, std::string_view call, IndexSpan rows) {
   const Communicator& comm = device_of(layout.context()).comm();
-  Mail<Index> named;
+  ItemsByRank<Index> named;
   comm.share_errors([&] {
     if (rows.size() > 0) check_users_array(device_of(layout.context()), call, MemorySpace::host, rows.data());
     for (std::size_t at = 0; at < rows.size(); ++at) {
@@ -73,7 +72,7 @@ std::vector<Local> own_rows(const Layout& layout, std::string_view call, IndexSp
     }
   });
   std::vector<Local> own;
-  for (const auto& [rank, some] : comm.deliver(named)) {
+  for (const auto& [rank, some] : comm.sparse_alltoall(named)) {
     for (const Index row : some) own.push_back(static_cast<Local>(row - layout.first()));
   }
   std::ranges::sort(own);
@@ -91,7 +90,7 @@ void merge(Matrix<T>& A, T alpha, const Entries<T>& B, Insertion how) {
     vector_ops<T>(device).waxpy(device, array_of(A.values()), alpha, B.values.data(), A.values().data());
   } else {
     const PatternOps& ops = pattern_ops(device);
-    if (device.comm().combine(ops.covers(device, A.view(), B.view()) ? 0 : 1) > 0) {
+    if (device.comm().allreduce(ops.covers(device, A.view(), B.view()) ? 0 : 1) > 0) {
       grow(A, B.pattern->entries(),
            [&](Index* rows, Index* columns) { ops.list_entries(device, B.view(), rows, columns); });
     }
@@ -135,10 +134,8 @@ void zero_rows(Matrix<T>& A, std::string_view call, const RowsToZero<T>& request
   A.values_changed();
 }
 
-#define KRAIT_INSTANTIATE(T)                                        \
-  template void merge(Matrix<T>&, T, const Entries<T>&, Insertion); \
-  template void shift(Matrix<T>&, T);                               \
-  template void zero_rows(Matrix<T>&, std::string_view, const RowsToZero<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(merge)
+KRAIT_INSTANTIATE_FUNCTION(shift)
+KRAIT_INSTANTIATE_FUNCTION(zero_rows)
 
 }  // namespace krait::detail

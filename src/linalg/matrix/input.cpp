@@ -1,7 +1,6 @@
 #include "linalg/matrix/input.hpp"
 
 #include "exec/hash.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/users_array.hpp"
 #include "linalg/matrix/edits.hpp"
 
@@ -102,9 +101,9 @@ Entries<T> copy_of_entries(Matrix<T>& A) {
 template <class T>
 void assemble_blocks(Matrix<T>& A) {
   const Event event(A.device(), "MatAssembly");
-  std::unique_ptr<BlockLog<T>> noted = std::move(A.noted());
+  std::unique_ptr<Stash<T>> noted = std::move(A.stash());
   A.require_writable("CsrMatrix::assemble");
-  if (!noted) noted = std::make_unique<BlockLog<T>>("CsrMatrix", A.rows(), Range(A.columns()));
+  if (!noted) noted = std::make_unique<Stash<T>>("CsrMatrix", A.rows(), Range(A.columns()));
   Patch<T> patch = std::move(*noted).finish();
   noted.reset();
   if (A.is_assembled() && !patch.how) return;
@@ -170,7 +169,7 @@ bool borrowed_values_have_changed(Matrix<T>& A) {
   if (!A.is_borrowed()) return false;
   const auto& [values, space, checksum] = *A.source()->borrowed;
   const Event event(A.device(), "MatChecksum", double(values.size_bytes()));
-  return A.device().comm().combine(checksum_of(A.device(), values, space) == checksum ? 0 : 1) > 0;
+  return A.device().comm().allreduce(checksum_of(A.device(), values, space) == checksum ? 0 : 1) > 0;
 }
 
 template <class T>
@@ -185,16 +184,14 @@ void read_borrowed_values(Matrix<T>& A) {
   A.values_changed();
 }
 
-#define KRAIT_INSTANTIATE(T)                                                           \
-  template Entries<T> store(const Layout&, const Layout&, HostCsr<T>);                 \
-  template std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>&);           \
-  template Entries<T> copy_of_entries(Matrix<T>&);                                     \
-  template void assemble_blocks(Matrix<T>&);                                           \
-  template void set_csr(Matrix<T>&, const CsrIndices&, std::span<const T>, Ownership); \
-  template void set_plan(Matrix<T>&, Plan);                                            \
-  template void take_values(Matrix<T>&, std::span<const T>, MemorySpace, Insertion);   \
-  template bool borrowed_values_have_changed(Matrix<T>&);                              \
-  template void read_borrowed_values(Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(store)
+KRAIT_INSTANTIATE_FUNCTION(lasting_pattern)
+KRAIT_INSTANTIATE_FUNCTION(copy_of_entries)
+KRAIT_INSTANTIATE_FUNCTION(assemble_blocks)
+KRAIT_INSTANTIATE_FUNCTION(set_csr)
+KRAIT_INSTANTIATE_FUNCTION(set_plan)
+KRAIT_INSTANTIATE_FUNCTION(take_values)
+KRAIT_INSTANTIATE_FUNCTION(borrowed_values_have_changed)
+KRAIT_INSTANTIATE_FUNCTION(read_borrowed_values)
 
 }  // namespace krait::detail

@@ -5,7 +5,6 @@
 #include <array>
 
 #include "core/fail.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/analysis.hpp"
 #include "linalg/matrix/input.hpp"
 
@@ -58,7 +57,7 @@ const Entries<T>& Matrix<T>::entries() const {
 
 template <class T>
 void Matrix<T>::require_assembled(std::string_view call) const {
-  if (noted_) fail("{}: the matrix has values that were set or added, but not assembled", call);
+  if (stash_) fail("{}: the matrix has values that were set or added, but not assembled", call);
   entries();
 }
 
@@ -108,7 +107,7 @@ void Matrix<T>::replace(Entries<T> entries, std::optional<ValueSource<T>> source
   drop_caches();
   entries_ = std::move(entries);
   source_ = std::move(source);
-  noted_.reset();
+  stash_.reset();
   values_changed();
 }
 
@@ -146,7 +145,7 @@ const MatrixProperties& Matrix<T>::properties() const {
 
 template <class T>
 const Couplings& Matrix<T>::couplings() const {
-  if (!couplings_) couplings_ = this->device().comm().combine(ops().couplings(*this, properties().hermitian));
+  if (!couplings_) couplings_ = this->device().comm().allreduce(ops().couplings(*this, properties().hermitian));
   return *couplings_;
 }
 
@@ -190,7 +189,7 @@ void Matrix<T>::prepare() {
     const Event event(this->device(), "MatRefresh", double(local().bytes() + remote().bytes() + spmv_->bytes()));
     bool holds_values = false;
     comm.share_errors([&] { holds_values = spmv_->refresh(); });
-    if (comm.combine(holds_values ? 0 : 1) > 0) {
+    if (comm.allreduce(holds_values ? 0 : 1) > 0) {
       spmv_.reset();
       this->advance_version();
     }
@@ -205,7 +204,6 @@ void Matrix<T>::prepare() {
   spmv_of_values_ = values_version_;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Matrix<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Matrix)
 
 }  // namespace krait::detail

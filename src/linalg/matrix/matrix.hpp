@@ -11,9 +11,9 @@
 #include "exec/backends.hpp"
 #include "exec/terms.hpp"
 #include "kernels/structure.hpp"
-#include "linalg/assembly/block_log.hpp"
 #include "linalg/assembly/pattern.hpp"
 #include "linalg/assembly/spgemm_plan.hpp"
+#include "linalg/assembly/stash.hpp"
 #include "linalg/matrix/couplings.hpp"
 #include "linalg/operator/linear_operator.hpp"
 
@@ -165,7 +165,7 @@ class Matrix final : public LinearOperator<T> {
 
   bool is_borrowed() const { return source_ && source_->borrowed; }
   std::optional<ValueSource<T>>& source() { return source_; }
-  std::unique_ptr<BlockLog<T>>& noted() { return noted_; }  // Null unless blocks wait for assembly.
+  std::unique_ptr<Stash<T>>& stash() { return stash_; }  // Null unless blocks wait for assembly.
 
   // The rest is derived on first use.
 
@@ -211,7 +211,7 @@ class Matrix final : public LinearOperator<T> {
   Entries<T> entries_;
   Stamp values_version_ = 0, noticed_at_ = 0;
   std::optional<ValueSource<T>> source_;
-  std::unique_ptr<BlockLog<T>> noted_;
+  std::unique_ptr<Stash<T>> stash_;
   mutable std::optional<MatrixProperties> properties_;
   mutable std::optional<Couplings> couplings_;
   mutable Buffer<Real<T>> row_scratch_;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/input.hpp"
 
 namespace krait::detail {
@@ -12,8 +11,8 @@ namespace {
 Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
   Device& device = device_of(A.rows.context());
   const BlockView own = A.local.view();
-  Mail<PlacedEntry> outgoing;
-  Mail<Local> sent;
+  ItemsByRank<PlacedEntry> outgoing;
+  ItemsByRank<Local> sent;
   device.comm().share_errors([&] {
     const auto& [rows, offsets, ghosts] = A.on_host;
     const std::vector<Local> columns = A.remote.columns.download();
@@ -25,7 +24,7 @@ Plan plan_transpose(const Pattern& A, std::size_t value_bytes) {
       }
     }
   });
-  const Mail<PlacedEntry> received = device.comm().deliver(std::exchange(outgoing, {}));
+  const ItemsByRank<PlacedEntry> received = device.comm().sparse_alltoall(std::exchange(outgoing, {}));
 
   BlockPattern local;
   std::vector<PlacedEntry> foreign;
@@ -65,7 +64,7 @@ Entries<T> transposed(const Entries<T>& A) {
 }
 
 template <class T>
-Matrix<T>& kept_transpose(Matrix<T>& A) {
+Matrix<T>& cached_transpose(Matrix<T>& A) {
   auto& [transpose, of_values] = A.transposed();
   if (of_values == A.values_version()) return *transpose;
   const Event event(A.device(), "MatTranspose");
@@ -80,9 +79,7 @@ Matrix<T>& kept_transpose(Matrix<T>& A) {
   return *transpose;
 }
 
-#define KRAIT_INSTANTIATE(T)                         \
-  template Entries<T> transposed(const Entries<T>&); \
-  template Matrix<T>& kept_transpose(Matrix<T>&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(transposed)
+KRAIT_INSTANTIATE_FUNCTION(cached_transpose)
 
 }  // namespace krait::detail

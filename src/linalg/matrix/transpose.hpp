@@ -12,6 +12,6 @@ Entries<T> transposed(const Entries<T>& A);
 
 // A's cached transpose, kept up to date. With it, A^T x needs no atomic additions, and is reproducible bit for bit.
 template <class T>
-Matrix<T>& kept_transpose(Matrix<T>& A);
+Matrix<T>& cached_transpose(Matrix<T>& A);
 
 }  // namespace krait::detail

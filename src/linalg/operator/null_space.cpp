@@ -4,7 +4,6 @@
 
 #include "core/fail.hpp"
 #include "exec/scalar.hpp"
-#include "exec/scalar_list.hpp"
 #include "exec/turns.hpp"
 
 namespace krait {
@@ -93,7 +92,6 @@ void NullSpace<T>::remove_from(Vector<T>& v) const {
   remove_span(basis(), v);
 }
 
-#define KRAIT_INSTANTIATE(T) template class NullSpace<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, NullSpace)
 
 }  // namespace krait

@@ -12,9 +12,9 @@
 namespace krait::detail {
 
 #ifdef KRAIT_WITH_METIS
-bool can_cut_graphs() { return true; }
+bool can_partition_graphs() { return true; }
 
-std::vector<int> cut_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts) {
+std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts) {
   std::ranges::sort(edges);
   edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
   std::vector<idx_t> offsets(weights.size() + 1), neighbours(2 * edges.size() + 1);
@@ -35,10 +35,10 @@ std::vector<int> cut_graph(std::vector<Edge> edges, const std::vector<Index>& we
   return {owners.begin(), owners.end()};
 }
 #else
-bool can_cut_graphs() { return false; }
+bool can_partition_graphs() { return false; }
 
-std::vector<int> cut_graph(std::vector<Edge> /*edges*/, const std::vector<Index>& /*weights*/,
-                           int /*parts*/) {  // NOLINT(performance-*)
+std::vector<int> partition_graph(std::vector<Edge> /*edges*/, const std::vector<Index>& /*weights*/,
+                                 int /*parts*/) {  // NOLINT(performance-*)
   throw Error("this Krait was built without METIS");
 }
 #endif

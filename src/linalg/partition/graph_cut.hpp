@@ -16,9 +16,9 @@ struct Edge {
 // METIS stores each edge twice, with 32-bit indices.
 constexpr Index most_entries_for_a_cut = 1000000000;
 
-bool can_cut_graphs();
+bool can_partition_graphs();
 
 // Returns each node's part, for a small edge cut and balanced weights. Edges may repeat.
-std::vector<int> cut_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts);
+std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts);
 
 }  // namespace krait::detail

@@ -1,6 +1,5 @@
 #include "linalg/partition/moved.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/spgemm/selection.hpp"
 
 namespace krait::detail {
@@ -89,9 +88,7 @@ std::vector<FieldRows> MovedMatrix<T>::moved(const std::vector<FieldRows>& field
   return result;
 }
 
-#define KRAIT_INSTANTIATE(T) \
-  template class Move<T>;    \
-  template class MovedMatrix<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Move)
+KRAIT_INSTANTIATE_CLASS(MovedMatrix)
 
 }  // namespace krait::detail

@@ -61,7 +61,7 @@ std::vector<Edge> edges_of(const Pattern& A) {
 }
 
 template <class Item>
-std::vector<Item> in_rank_order(const Mail<Item>& mail) {
+std::vector<Item> in_rank_order(const ItemsByRank<Item>& mail) {
   std::vector<Item> all;
   for (const auto& [rank, some] : mail) all.insert(all.end(), some.begin(), some.end());
   return all;
@@ -75,22 +75,22 @@ std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
         "has {}; use nonzeros",
         most_entries_for_a_cut, A.nonzeros + A.rows.size());
   }
-  Mail<Edge> edges;
-  Mail<Index> weights;
+  ItemsByRank<Edge> edges;
+  ItemsByRank<Index> weights;
   comm.share_errors([&] { edges[0] = edges_of(A), weights[0] = entry_counts(A); });
-  edges = comm.deliver(edges);
-  weights = comm.deliver(weights);
-  Mail<int> answers;
+  edges = comm.sparse_alltoall(edges);
+  weights = comm.sparse_alltoall(weights);
+  ItemsByRank<int> answers;
   comm.share_errors([&] {
     if (comm.rank() != 0) return;
     const std::vector<int> owners =
-        cut_graph(in_rank_order(std::exchange(edges, {})), in_rank_order(weights), comm.size());
+        partition_graph(in_rank_order(std::exchange(edges, {})), in_rank_order(weights), comm.size());
     for (auto first = owners.begin(); const auto& [rank, some] : weights) {
       answers[rank].assign(first, first + std::ssize(some));
       first += std::ssize(some);
     }
   });
-  return std::move(comm.deliver(answers)[0]);
+  return std::move(comm.sparse_alltoall(answers)[0]);
 }
 
 }  // namespace
@@ -103,7 +103,7 @@ Partitioning requested_partitioning(const Context& context) {
   Partitioning type = OptionReader(store(context.options()))
                           .choice(matrix_options(), Parameter<Partitioning>{"mat_partitioning_type"})
                           .value();
-  if (type == Partitioning::metis && !can_cut_graphs())
+  if (type == Partitioning::metis && !can_partition_graphs())
     fail("-mat_partitioning_type metis is not available: this Krait was built without METIS");
   return type;
 }
@@ -114,12 +114,12 @@ std::optional<std::vector<Index>> partition(const Pattern& A, Partitioning type)
   const int block_size = A.rows.block_size();
   const bool cuts = type == Partitioning::metis && A.rows.size() / block_size >= least_nodes_for_a_cut * comm.size();
   const std::vector<int> owners = cuts ? by_graph(comm, A) : by_nonzeros(comm, A);
-  if (comm.combine(std::ssize(owners) - std::ranges::count(owners, comm.rank())) == 0) return std::nullopt;
-  Mail<Index> moving;
+  if (comm.allreduce(std::ssize(owners) - std::ranges::count(owners, comm.rank())) == 0) return std::nullopt;
+  ItemsByRank<Index> moving;
   comm.share_errors([&] {
     for (Local row = 0; row < A.local.rows; ++row) moving[owners[row / block_size]].push_back(A.rows.first() + row);
   });
-  return in_rank_order(comm.deliver(moving));
+  return in_rank_order(comm.sparse_alltoall(moving));
 }
 
 }  // namespace krait::detail

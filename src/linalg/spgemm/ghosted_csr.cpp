@@ -1,6 +1,5 @@
 #include "linalg/spgemm/ghosted_csr.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "linalg/assembly/plan.hpp"
 #include "linalg/spgemm/foreign_columns.hpp"
 
@@ -43,7 +42,7 @@ void for_each_place(Executor& exec, const PatternView& A, Offset* offsets, Visit
 }
 
 template <class T>
-GhostedCsr<T> joined_on_rank(Executor& exec, const Entries<T>& entries) {
+GhostedCsr<T> ghosted_on_rank(Executor& exec, const Entries<T>& entries) {
   const Pattern& pattern = *entries.pattern;
   const PatternView A = pattern.view();
   const Local cols = GhostedPattern::with_ghosts(A.local.cols, A.remote.cols);
@@ -95,7 +94,7 @@ std::pair<BlockPattern, std::vector<PlacedEntry>> blocks_of(const GhostedPattern
 
 std::shared_ptr<const Pattern> split_pattern(GhostedPattern& joined) {
   if (joined.exec().comm().size() == 1) return pattern_of(joined.rows, joined.columns, std::move(joined.block), {});
-  auto [local, foreign] = locally(joined.exec(), [&] { return blocks_of(joined); });
+  auto [local, foreign] = with_shared_errors(joined.exec(), [&] { return blocks_of(joined); });
   joined.block = {};
   return pattern_of(joined.rows, joined.columns, std::move(local), foreign);
 }
@@ -105,7 +104,7 @@ std::shared_ptr<const Pattern> split_pattern(GhostedPattern& joined) {
 template <class T>
 GhostedCsr<T> ghosted(const Entries<T>& A) {
   Executor& exec = executor(device_of(A.pattern->rows.context()));
-  return locally(exec, [&] { return joined_on_rank(exec, A); });
+  return with_shared_errors(exec, [&] { return ghosted_on_rank(exec, A); });
 }
 
 template <class T>

@@ -14,20 +14,6 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Returns make(), which must not communicate. One reduction shares its errors, however many allocations it makes.
-template <class Make>
-auto locally(const Device& device, const Make& make) {
-  std::optional<decltype(make())> result;
-  device.comm().share_errors([&] { result.emplace(make()); });
-  return std::move(result).value();
-}
-
-// Throws on all ranks if any runs out of memory.
-template <class Item>
-Buffer<Item> make_buffer(Device& device, std::size_t size, const char* purpose = "setting up") {
-  return locally(device, [&] { return Buffer<Item>(device, size, purpose); });
-}
-
 template <class Item>
 Buffer<Item> upload(Device& device, const std::vector<Item>& items) {
   Buffer<Item> buffer = make_buffer<Item>(device, items.size());
@@ -152,7 +138,7 @@ GhostedCsr<T> select_on_rank(const GhostedPattern& from, Keep keep, Value value)
 // Filters a matrix: keeps entry k if keep(row, k), and gives it the value value(row, k).
 template <class T, class Keep, class Value>
 GhostedCsr<T> select(const GhostedPattern& from, Keep keep, Value value) {
-  return locally(from.exec(), [&] { return select_on_rank<T>(from, keep, value); });
+  return with_shared_errors(from.exec(), [&] { return select_on_rank<T>(from, keep, value); });
 }
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/matrix/input.hpp"
 #include "linalg/matrix/transpose.hpp"
 
@@ -46,10 +45,8 @@ std::shared_ptr<Matrix<T>> diagonal_matrix(const Layout& layout) {
   return selection<T>(layout, layout, rows);
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                              \
-  template std::shared_ptr<Matrix<T>> selection(const Layout&, const Layout&, const std::vector<Index>&); \
-  template std::shared_ptr<Matrix<T>> transposed_selection(const Matrix<T>&);                             \
-  template std::shared_ptr<Matrix<T>> diagonal_matrix(const Layout&);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(selection)
+KRAIT_INSTANTIATE_FUNCTION(transposed_selection)
+KRAIT_INSTANTIATE_FUNCTION(diagonal_matrix)
 
 }  // namespace krait::detail

@@ -4,7 +4,6 @@
 
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
-#include "exec/scalar_list.hpp"
 #include "kernels/entry_walk.hpp"
 #include "linalg/matrix/transpose.hpp"
 #include "linalg/spgemm/foreign_columns.hpp"
@@ -36,7 +35,7 @@ std::vector<Stretch> stretches_of(const GhostedPattern& B, const Exchange& halo)
 void plan_fetch(const GhostedPattern& B, const std::vector<Index>& rows, SpgemmPlan& plan) {
   Executor& exec = B.exec();
   const Exchange halo = halo_for(B.rows, rows);
-  Mail<Local> lengths, places;
+  ItemsByRank<Local> lengths, places;
   exec.comm().share_errors([&] {
     const std::vector<Stretch> stretches = stretches_of(B, halo);
     for (const Route& route : halo.sends()) {
@@ -46,7 +45,7 @@ void plan_fetch(const GhostedPattern& B, const std::vector<Index>& rows, SpgemmP
       }
     }
   });
-  const Mail<Local> coming = exec.comm().deliver(lengths);
+  const ItemsByRank<Local> coming = exec.comm().sparse_alltoall(lengths);
   exec.comm().share_errors([&] {
     const Index own = B.block.view().entries;
     std::vector<Route> receives;
@@ -253,7 +252,7 @@ GhostedCsr<T> spgemm(SpgemmPlan& plan, const GhostedCsr<T>& A, GhostedCsr<T> giv
   const bool is_new = !plan.exists();
   try {
     if (A.exec().comm().size() > 1) extend(B, A, plan);
-    return locally(A.exec(), [&] {
+    return with_shared_errors(A.exec(), [&] {
       if (is_new) count_rows(A, B.view(), plan);
       return fill_rows(plan, A, B, order);
     });
@@ -275,9 +274,9 @@ Entries<T> adjoint(const Entries<T>& A) {
   return result;
 }
 
-#define KRAIT_INSTANTIATE(T)                                                                    \
-  template GhostedCsr<T> spgemm(SpgemmPlan&, const GhostedCsr<T>&, GhostedCsr<T>, ColumnOrder); \
-  template Entries<T> adjoint(const Entries<T>&);
+#define KRAIT_INSTANTIATE(T) \
+  template GhostedCsr<T> spgemm(SpgemmPlan&, const GhostedCsr<T>&, GhostedCsr<T>, ColumnOrder);
 KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_FUNCTION(adjoint)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,7 +1,6 @@
 #include "linalg/spmv/multi_vector.hpp"
 
 #include "exec/event_log.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/spmv/spmv.hpp"
 #include "multi_vector_kernels.hpp"
 
@@ -78,7 +77,6 @@ class BackendMultiVectorOps final : public MultiVectorOps<T> {
 
 }  // namespace
 
-#define KRAIT_INSTANTIATE(T) KRAIT_PROVIDE_TABLE(MultiVectorOps<T>, BackendMultiVectorOps<T>())
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_SCALAR(KRAIT_PROVIDE_TABLE_FOR, MultiVectorOps, BackendMultiVectorOps)
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -1,6 +1,5 @@
 #include "linalg/spmv/spmv.hpp"
 
-#include "exec/scalar_list.hpp"
 #include "kernels/survey.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -77,9 +76,7 @@ void subtract_product(const LinearOperator<T>& A, const T* x, const T* b, T* r) 
       A, x, r, KRAIT_LAMBDA(Local i, T Ax) { r[i] = b[i] - Ax; });
 }
 
-#define KRAIT_INSTANTIATE(T)         \
-  template class DistributedSpmv<T>; \
-  template void subtract_product(const LinearOperator<T>&, const T*, const T*, T*);
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(DistributedSpmv)
+KRAIT_INSTANTIATE_FUNCTION(subtract_product)
 
 }  // namespace krait::detail::KRAIT_BACKEND

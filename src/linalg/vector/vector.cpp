@@ -2,7 +2,6 @@
 #include <algorithm>
 #include <krait/vector.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
@@ -167,16 +166,15 @@ T Vector<T>::sum() const {
 template <class T>
 Real<T> Vector<T>::min() const {
   const Call call(*this, "Vector::min");
-  return call.device.comm().combine(call.run(&VectorOps<Value<T>>::smallest)).value;
+  return call.device.comm().allreduce(call.run(&VectorOps<Value<T>>::smallest)).value;
 }
 
 template <class T>
 Real<T> Vector<T>::max() const {
   const Call call(*this, "Vector::max");
-  return call.device.comm().combine(call.run(&VectorOps<Value<T>>::largest)).value;
+  return call.device.comm().allreduce(call.run(&VectorOps<Value<T>>::largest)).value;
 }
 
-#define KRAIT_INSTANTIATE(T) template class Vector<T>;
-KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Vector)
 
 }  // namespace krait

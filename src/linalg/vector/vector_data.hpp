@@ -9,7 +9,7 @@
 #include "exec/runtime.hpp"
 #include "linalg/arrays/users_array.hpp"
 #include "linalg/arrays/vector_ops.hpp"
-#include "linalg/assembly/block_log.hpp"
+#include "linalg/assembly/stash.hpp"
 
 namespace krait::detail {
 
@@ -20,7 +20,7 @@ struct VectorData {
   Buffer<T> owned = {};
   T* users_array = nullptr;  // Set if the Vector is borrowed.
   bool is_open_for_writing = false;
-  std::unique_ptr<BlockLog<T>> noted = nullptr;  // From the first set or add until assemble().
+  std::unique_ptr<Stash<T>> noted = nullptr;  // From the first set or add until assemble().
 
   // A host array that the back end cannot reach is copied in before each use, and out after each change.
   bool is_mirrored() const { return users_array != nullptr && users_array != entries; }

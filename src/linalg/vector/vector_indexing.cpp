@@ -2,7 +2,6 @@
 #include <complex>
 #include <krait/vector.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/index_map.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/arrays/users_array.hpp"
@@ -15,10 +14,10 @@ namespace {
 using namespace detail;
 
 template <class T>
-BlockLog<Value<T>>& log_of(Vector<T>& v) {
+Stash<Value<T>>& log_of(Vector<T>& v) {
   const Layout& layout = v.layout();
   auto& noted = Access::impl(v)->noted;
-  if (!noted) noted = std::make_unique<BlockLog<Value<T>>>("Vector", layout, Range(0, 1, 1));
+  if (!noted) noted = std::make_unique<Stash<Value<T>>>("Vector", layout, Range(0, 1, 1));
   return *noted;
 }
 
@@ -40,7 +39,7 @@ template <class T>
 void Vector<T>::assemble() {
   const Turn turn(layout().context());
   const Event event(device_of(layout().context()), "VecAssembly");
-  BlockLog<Value<T>> noted = std::move(log_of(*this));
+  Stash<Value<T>> noted = std::move(log_of(*this));
   impl_->noted.reset();
   const Patch<Value<T>> patch = std::move(noted).finish();
   if (!patch.how) return;

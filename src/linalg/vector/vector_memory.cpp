@@ -2,7 +2,6 @@
 #include <complex>
 #include <krait/vector.hpp>
 
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/arrays/users_array.hpp"
 #include "linalg/vector/vector_data.hpp"

@@ -261,7 +261,7 @@ TEST_CASE("A solid with no supports, and a flow with no way out, are told so", "
   check_mentions(bursts.explanation(), {"pressure", "inflow"});
 }
 
-TEST_CASE("A residual that is all rounding ends the ladder, and leaves a named method converged", "[verdict]") {
+TEST_CASE("A residual that is all rounding ends the fallback, and leaves a named method converged", "[verdict]") {
   const System biharmonic{gram(eliminated(plate(22)).A), Values(400, 1)};
   const Values exact = dense_solution(biharmonic);
   const Solved chosen = run(biharmonic, "-ksp_rtol 1e-15");

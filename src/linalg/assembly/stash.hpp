@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "linalg/assembly/blocks.hpp"
-#include "linalg/assembly/standing_entries.hpp"
+#include "linalg/assembly/host_values.hpp"
 
 namespace krait::detail {
 
@@ -22,10 +22,10 @@ struct Patch {
 
 // Records a rank's set() and add() calls until assembly, like PETSc's stash. A vector counts as a one-column matrix.
 template <class T>
-class BlockLog {
+class Stash {
  public:
   // `owner` names the class in messages.
-  BlockLog(const char* owner, const Layout& rows, Range columns);
+  Stash(const char* owner, const Layout& rows, Range columns);
 
   // Reassembly: values go straight into a host copy of this block, which must not change until finish().
   void build_on(const CsrView<T>& local_block) { local_block_ = local_block; }
@@ -48,11 +48,11 @@ class BlockLog {
   std::optional<Insertion> how_;
   std::exception_ptr fault_;
   Blocks<T> own_;
-  Mail<Entry<T>> foreign_;
+  ItemsByRank<Entry<T>> foreign_;
   std::vector<std::size_t> own_rows_, kept_columns_;  // Positions within the current block.
   std::optional<CsrView<T>> local_block_;
 
-  std::optional<StandingEntries<T>> standing_;
+  std::optional<HostValues<T>> standing_;
   std::vector<Local> local_columns_, missing_;
 };
 

@@ -1,4 +1,4 @@
-#include "io/market_heading.hpp"
+#include "io/market_header.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -11,7 +11,7 @@
 namespace krait::detail {
 namespace {
 
-using Symmetry = MarketHeading::Symmetry;
+using Symmetry = MarketHeader::Symmetry;
 using WordList = std::vector<std::string>;
 
 // Keeps every count derived from the sizes within an Index.
@@ -25,7 +25,7 @@ WordList words_of(std::string_view line) {
   return {std::istream_iterator<std::string>(stream), {}};
 }
 
-MarketHeading from_banner(const LineReader& lines, const WordList& words) {
+MarketHeader from_banner(const LineReader& lines, const WordList& words) {
   if (words.size() < 5) {
     refuse(lines, "the banner needs four words after its tag, as in '%%MatrixMarket matrix coordinate real general'");
   }
@@ -35,7 +35,7 @@ MarketHeading from_banner(const LineReader& lines, const WordList& words) {
     }
     return words[at];
   };
-  MarketHeading heading;
+  MarketHeader heading;
   heading.is_vector = one_of(1, {"matrix", "vector"}, "matrix") == "vector";
   heading.is_array = one_of(2, {"coordinate", "array"}, "coordinate or array") == "array";
   const std::string field = one_of(3, {"real", "double", "integer", "unsigned-integer", "complex", "pattern"},
@@ -51,7 +51,7 @@ MarketHeading from_banner(const LineReader& lines, const WordList& words) {
   return heading;
 }
 
-void add_amgx_line(const LineReader& lines, const WordList& words, MarketHeading& heading) {
+void add_amgx_line(const LineReader& lines, const WordList& words, MarketHeader& heading) {
   std::vector<Index> block_sizes;
   for (const std::string& word : words) {
     if (word == "base0") heading.base = 0;
@@ -67,7 +67,7 @@ void add_amgx_line(const LineReader& lines, const WordList& words, MarketHeading
   heading.block_size = static_cast<int>(block_sizes[0]);
 }
 
-void add_sizes(const LineReader& lines, const WordList& words, MarketHeading& heading) {
+void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& heading) {
   if (words.size() != (heading.is_vector ? 1U : 2U) + (heading.is_array ? 0 : 1)) {
     refuse(lines, fmt::format("the size line should give the {}{}, but it has {} word(s)",
                               heading.is_vector ? "length" : "rows, columns", heading.is_array ? "" : ", entries",
@@ -92,7 +92,7 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeading& he
 
 }  // namespace
 
-MarketHeading read_heading(LineReader& lines, std::optional<Index> plain_length) {
+MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length) {
   std::optional<std::string_view> first;
   while ((first = lines.peek()) && words_of(*first).empty()) lines.next();
   if (!first) fail("{}: the file is empty", lines.file().path());
@@ -107,7 +107,7 @@ MarketHeading read_heading(LineReader& lines, std::optional<Index> plain_length)
            "this is no Matrix Market file, which would start with '%%MatrixMarket', and no PETSc binary file; of "
            "archives, only gzip is read");
   }
-  MarketHeading heading = from_banner(lines, words);
+  MarketHeader heading = from_banner(lines, words);
   while (const auto line = lines.next()) {
     words = words_of(*line);
     if (!words.empty() && (words[0] == "%%amgx" || words[0] == "%%nvamg")) add_amgx_line(lines, words, heading);

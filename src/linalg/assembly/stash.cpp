@@ -1,15 +1,14 @@
-#include "linalg/assembly/block_log.hpp"
+#include "linalg/assembly/stash.hpp"
 
 #include <algorithm>
 
 #include "exec/runtime.hpp"
-#include "exec/scalar_list.hpp"
 #include "linalg/arrays/users_array.hpp"
 
 namespace krait::detail {
 
 template <class T>
-BlockLog<T>::BlockLog(const char* owner, const Layout& rows, Range columns)
+Stash<T>::Stash(const char* owner, const Layout& rows, Range columns)
     : owner_(owner),
       rows_(rows),
       first_(rows_.first()),
@@ -18,7 +17,7 @@ BlockLog<T>::BlockLog(const char* owner, const Layout& rows, Range columns)
       own_(device_of(rows_.context())) {}
 
 template <class T>
-void BlockLog<T>::note(Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> values) noexcept {
+void Stash<T>::note(Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> values) noexcept {
   if (fault_) return;
   try {
     keep(how, rows, columns, values);
@@ -28,7 +27,7 @@ void BlockLog<T>::note(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
 }
 
 template <class T>
-void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> values) {
+void Stash<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::span<const T> values) {
   const auto call = [&] { return fmt::format("{}::{}", owner_, how == Insertion::set ? "set" : "add"); };
   if (how_.value_or(how) != how) fail("{}: adding and inserting are mixed; call assemble() between them", call());
   how_ = how;
@@ -68,8 +67,8 @@ void BlockLog<T>::keep(Insertion how, IndexSpan rows, IndexSpan columns, std::sp
 }
 
 template <class T>
-void BlockLog<T>::put_in_place(Insertion how, IndexSpan rows, IndexSpan columns, const T* values) {
-  StandingEntries<T>& standing =
+void Stash<T>::put_in_place(Insertion how, IndexSpan rows, IndexSpan columns, const T* values) {
+  HostValues<T>& standing =
       standing_ ? *standing_ : standing_.emplace(device_of(rows_.context()), local_block_.value());
   local_columns_.resize(columns.size());
   for (std::size_t j = 0; j < columns.size(); ++j) {
@@ -92,7 +91,7 @@ void BlockLog<T>::put_in_place(Insertion how, IndexSpan rows, IndexSpan columns,
 
 // Each run of entries in the same row becomes a block.
 template <class T>
-void BlockLog<T>::keep_received(const std::vector<Entry<T>>& entries) {
+void Stash<T>::keep_received(const std::vector<Entry<T>>& entries) {
   for (auto entry = entries.begin(); entry != entries.end();) {
     const auto end = std::find_if(entry, entries.end(), [&](const Entry<T>& other) { return other.row != entry->row; });
     auto [index, value, row_count, column_count] = own_.append(1, static_cast<Local>(end - entry));
@@ -104,19 +103,19 @@ void BlockLog<T>::keep_received(const std::vector<Entry<T>>& entries) {
 }
 
 template <class T>
-Patch<T> BlockLog<T>::finish() && {
+Patch<T> Stash<T>::finish() && {
   const Communicator& comm = device_of(rows_.context()).comm();
   comm.share_errors([&] {
     if (fault_) std::rethrow_exception(fault_);
   });
-  const int setters = comm.combine(how_ == Insertion::set ? 1 : 0);
-  const int adders = comm.combine(how_ == Insertion::add ? 1 : 0);
+  const int setters = comm.allreduce(how_ == Insertion::set ? 1 : 0);
+  const int adders = comm.allreduce(how_ == Insertion::add ? 1 : 0);
   if (setters > 0 && adders > 0) {
     fail("{}::assemble: adding and inserting are mixed: {} rank(s) added and {} set", owner_, adders, setters);
   }
   Patch<T> patch;
   if (setters + adders > 0) patch.how = adders > 0 ? Insertion::add : Insertion::set;
-  Mail<Entry<T>> received = comm.deliver(std::exchange(foreign_, {}));
+  ItemsByRank<Entry<T>> received = comm.sparse_alltoall(std::exchange(foreign_, {}));
   comm.share_errors([&] {
     for (auto& [rank, entries] : received) keep_received(std::exchange(entries, {}));
     patch.rows = own_.merge(static_cast<Local>(end_ - first_), columns_, patch.how.value_or(Insertion::set));
@@ -125,7 +124,6 @@ Patch<T> BlockLog<T>::finish() && {
   return patch;
 }
 
-#define KRAIT_INSTANTIATE(T) template class BlockLog<T>;
-KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
+KRAIT_INSTANTIATE_CLASS(Stash)
 
 }  // namespace krait::detail

@@ -11,15 +11,15 @@
 namespace krait::detail {
 
 // B(i, j) = row_scales[i] A(rows[i], columns[j]) column_scales[j]. An empty list means the identity.
-struct Rearrangement {
+struct ScaledPermutation {
   Order rows = {}, columns = {};
   std::vector<double> row_scales = {}, column_scales = {};
 };
 
 template <class W>
-struct Conditioned {
+struct Preprocessed {
   HostMatrix<W> B;
-  Rearrangement how;
+  ScaledPermutation how;
   std::optional<Local> unmatched_row;  // Set if A is structurally singular; in A's numbering.
 };
 
@@ -66,14 +66,14 @@ HostMatrix<W> shifted(const HostMatrix<W>& A, double share) {
 }
 
 template <class W>
-Conditioned<W> conditioned(const HostMatrix<W>& A, Ordering ordering, double shift) {
-  if (shift != 0) return conditioned(shifted(A, shift), ordering, 0);
+Preprocessed<W> preprocessed(const HostMatrix<W>& A, Ordering ordering, double shift) {
+  if (shift != 0) return preprocessed(shifted(A, shift), ordering, 0);
   HostMatrix<double> magnitudes{A, {}};
   for (const W value : A.values) magnitudes.values.push_back(std::abs(value));
   std::optional<Matching> kept = kept_diagonal(magnitudes);
   const Matching matching = kept ? std::move(*kept) : match(std::move(magnitudes));
 
-  Rearrangement how{order_of(permuted(A, natural_order(A.rows()), matching.columns), ordering)};
+  ScaledPermutation how{order_of(permuted(A, natural_order(A.rows()), matching.columns), ordering)};
   for (const Local row : how.rows) {
     how.columns.push_back(matching.columns[row]);
     how.row_scales.push_back(matching.row_scales[row]);

@@ -7,7 +7,7 @@
 
 namespace krait::detail {
 
-struct MarketHeading {
+struct MarketHeader {
   enum class Symmetry { general, symmetric, hermitian, skew };
 
   bool is_plain = false;   // A column of numbers, with no heading at all.
@@ -40,6 +40,6 @@ struct MarketHeading {
   }
 };
 
-MarketHeading read_heading(LineReader& lines, std::optional<Index> plain_length);
+MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length);
 
 }  // namespace krait::detail

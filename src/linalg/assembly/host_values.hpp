@@ -11,9 +11,9 @@ namespace krait::detail {
 
 // A host copy of the local block's values. Reassembling into it takes less time and memory than storing the blocks.
 template <class T>
-class StandingEntries {
+class HostValues {
  public:
-  StandingEntries(Device& device, const CsrView<T>& block)
+  HostValues(Device& device, const CsrView<T>& block)
       : offsets_(readable(device, block.offsets, std::size_t(block.rows) + 1)),
         columns_(readable(device, block.columns, block.entries)),
         values_(host_copy(device, block.values, block.entries)) {}
