@@ -13,13 +13,13 @@ namespace {
 
 using namespace parameter;
 
-// From here on, a factorisation on the host takes long enough to try first what runs on the back end.
+// From this size on, a factorisation on the host is slow, so preconditioners that run on the back end come first.
 constexpr Index many_rows = 50000;
 
 // Columns whose sizes spread this far are probably in different units.
 constexpr double mixed_units = 1e3;
 
-// A factor may hold this many times the matrix's entries, or if that is more, a number that any machine has room for.
+// A direct factor may hold most_fill times the matrix's entries, or harmless_factor_entries if that is more.
 constexpr Index most_fill = 10;
 constexpr Index harmless_factor_entries = 5000000;
 
@@ -28,7 +28,7 @@ constexpr Index rows_for_a_long_basis = 1000000;
 
 Defaults use(Pc preconditioner) { return Defaults().set(pc_type, preconditioner); }
 
-// Its dense coarse solve is a factor too.
+// The dense coarse solve counts as a factor, so -ksp_auto_direct false limits its size too.
 Defaults multigrid(const SolverSpec& spec, const MatrixFacts& A) {
   const auto rows = static_cast<Index>(std::sqrt(double(most_fill * A.nonzeros)));
   if (spec.allows_direct_solve || rows >= 1000) return use(Pc::gamg);
@@ -82,8 +82,8 @@ std::vector<Defaults> by_the_rules(const SolverSpec& spec, const MatrixFacts& A,
   return list;
 }
 
-// A preconditioner changes which of several solutions LSQR finds. So columns are scaled only if that proves necessary,
-// and never where there are more of them than rows.
+// A preconditioner changes which solution LSQR finds if there are several. So column scaling is only a fallback for
+// badly scaled columns, and is never used on an underdetermined system.
 template <class T>
 std::vector<Defaults> for_least_squares(const Matrix<T>& A) {
   if (A.rows().size() < A.columns().size() || !(spread_of_columns(A) > mixed_units)) return {use(Pc::none)};

@@ -7,12 +7,11 @@
 
 namespace krait::detail {
 
-// Collective. Each as values for -pc_type and its parameters, in the order in which to try them. There is at least one.
+// Collective. Returns one or more candidates in the order to try them, each as defaults for -pc_type and its options.
 template <class T>
 std::vector<Defaults> candidates_for(const SolverSpec& spec, const LinearOperator<T>& source);
 
-// Collective. For a place with no fallback: if the spec names no preconditioner, it gets the first candidate that is no
-// direct solver.
+// Collective. For solvers with no fallback. Fills in a missing -pc_type with the first candidate, omitting direct ones.
 template <class T>
 SolverSpec with_first_candidate(const SolverSpec& spec, const LinearOperator<T>& source);
 

@@ -11,12 +11,12 @@
 namespace krait::detail {
 namespace {
 
-// A candidate is given up after so many iterations that gain no digit. The last gets more, and after it, the first that
-// was merely slow.
+// A candidate is abandoned after this many iterations without gaining a digit. The last candidate gets last_patience,
+// and so does the final retry of the first one that stagnated.
 constexpr int patience = 200;
 constexpr int last_patience = 1000;
 
-// Whether the user, the clock or the input has had the last word.
+// Whether there is no point in trying another candidate.
 bool is_final(const Outcome& outcome, const Settings& settings) {
   return outcome.has_converged() || outcome.user_has_stopped || outcome.limit == Outcome::Limit::time ||
          !std::isfinite(outcome.residual_norm) || settings.max_it == 0 || settings.min_it > settings.max_it;
@@ -124,7 +124,7 @@ Outcome FallbackSolver<T>::solve(const Settings& given, Task<T> task) {
   Outcome outcome = solve_and_check(*solver_, check, settings, task);
   const auto prospect_now = [&] { return Diagnosis<T>(ended(outcome, given, check, task)).prospect(); };
 
-  // The null space may be larger than it seemed. A method that is at its limit has no iterations left to try again.
+  // Retry if the null space proves larger than assumed, unless the method has used all its iterations.
   if (check.tolerance().rigour() != Rigour::none && !is_final(outcome, given) && outcome.iterations < given.max_it &&
       !outcome.failure && equations_.find_floating_parts()) {
     settings = given;
@@ -133,7 +133,7 @@ Outcome FallbackSolver<T>::solve(const Settings& given, Task<T> task) {
   }
 
   Device& device = operators_.A->device();
-  Buffer<T> best_x;  // Of those that were put aside.
+  Buffer<T> best_x;  // The best iterate that a restart from zero has discarded.
   double best_distance = infinity<double>;
   while (solver_->choice().is_automatic && !is_final(outcome, given)) {
     const Prospect prospect = prospect_now();

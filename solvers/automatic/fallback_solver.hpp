@@ -9,18 +9,18 @@
 
 namespace krait::detail {
 
-// Tries one candidate after another, each from the best x so far, and stays with the one that works. Where the user
-// has named the preconditioner, there is one candidate. All but the questions is collective.
+// Tries the candidate preconditioners in turn, each from the best x so far, and keeps the one that converges. If the
+// user has named a preconditioner, that is the only candidate. All but the accessors is collective.
 template <class T>
 class FallbackSolver {
  public:
-  // The equations outlive it. It serves for as long as they give methods the same operators.
+  // `equations` must outlive this solver, which is stale once they give the methods another matrix.
   FallbackSolver(Equations<T>& equations, SolverSpec spec)
       : equations_(equations), operators_(equations.for_methods()), spec_(std::move(spec)) {}
 
   bool is_stale() const { return operators_.A != equations_.for_methods().A; }
 
-  // Comes before each solve. If the last one failed with every candidate, the next starts from the first again.
+  // Call it before each solve. If every candidate failed in the last solve, the next starts from the first again.
   void forget_failure();
 
   // Moves to the first candidate whose preconditioner can be built, or to the last.
@@ -28,7 +28,7 @@ class FallbackSolver {
 
   Outcome solve(const Settings& given, Task<T> task);
 
-  // Solves several in lockstep, with the present candidate. One that is still to be solved by itself has no Outcome.
+  // Solves in lockstep with the current candidate. A task that gets no Outcome must still be solved by itself.
   std::vector<std::optional<Outcome>> solve_together(const Settings& given, std::span<const Task<T>> tasks);
 
   const KrylovSolver<T>& solver() const { return *solver_; }

@@ -5,8 +5,8 @@
 
 namespace krait::detail {
 
-// Collective. A solver inside a preconditioner, which still needs its set_up(). With no -ksp_type it applies its own
-// preconditioner once, unless a tolerance or a limit asks for more. With no -pc_type it takes Krait's first choice.
+// Collective. Creates a solver for use inside a preconditioner; the caller must call set_up(). The default -ksp_type is
+// preonly, unless a tolerance or an iteration limit is given. The default -pc_type is the first automatic candidate.
 template <class T>
 std::shared_ptr<KrylovSolver<T>> inner_solver(Operators<T> operators, const OptionReader& options, Rounding rounding) {
   const auto was_given = [&](std::string_view name) { return options.get(settings_options(), name).was_given(); };

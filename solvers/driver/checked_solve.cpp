@@ -8,7 +8,7 @@
 namespace krait::detail {
 namespace {
 
-// Each Reading leaves its residual in the solver's residual().
+// Reading a residual's norms also leaves the residual itself in the solver's residual().
 template <class T>
 struct CheckedSolve {
   using R = Real<T>;
@@ -87,7 +87,7 @@ struct CheckedSolve {
     return pass;
   }
 
-  // A pass that lowers the monitored norm by as much as the check still asks for.
+  // Plans a pass that reduces the monitored norm by the factor that the true residual still has to fall.
   Pass pass_from(const Reading& start, double margin) const {
     check.prepare(start, point(), r);
     Pass pass = solver.pass_for(settings, two_norm(device, {r}), 0, 0);
@@ -128,7 +128,7 @@ struct CheckedSolve {
                          is_checked && tolerance.is_inconsistent() ? equations.null_vectors().space() : Subspace<T>{});
     T* tried = solver.solution().data;
     if (!equations.is_presolved() || solver.iterations() == 0) {
-      // A named method's x stays as it is, unless the check is to go on from it.
+      // Leave a named method's x unchanged, unless another pass will start from it.
       const Reading reading = read(tried);
       const bool goes_on =
           is_checked && static_cast<int>(reason) > 0 && tolerance.judge(reading, Stage::first_pass) == Verdict::missed;

@@ -5,8 +5,8 @@
 
 namespace krait::detail {
 
-// A preconditioner for A from one for its standard form S, which has the row factors f. The identity rows are solved
-// first, for z0, and then z = z0 + M_S f (r - A z0).
+// Preconditions A with a preconditioner M_S built from its standard form S, whose row factors are f. Solving the
+// identity rows gives z0, and then z = z0 + M_S f (r - A z0).
 template <class T>
 class InStandardForm final : public Preconditioner<T> {
  public:

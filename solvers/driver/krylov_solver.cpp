@@ -1,4 +1,4 @@
-// A KrylovSolver's set-up, and its use inside a preconditioner. passes.cpp has the rest.
+// A KrylovSolver's set-up, and its use inside a preconditioner. The code that runs the method is in passes.cpp.
 #include "solvers/driver/krylov_solver.hpp"
 
 #include "core/fail.hpp"
@@ -63,7 +63,7 @@ void KrylovSolver<T>::update_preconditioner(bool reuses) {
                                                                      : Failure::Cause::unsuitable_values;
     failure_ = {cause, error.what()};
     failed_on_ = last_change(slot_->matrix());
-    // Without its preconditioner, a solve still reports the residual of its start.
+    // Substitute the identity, so that the solve can still report its initial residual.
     const Matrix<T> square(A_->columns(), A_->columns());
     identity_ = preconditioner_type<T>(this->device().backend(), Pc::none).make({square, spec_.options, {}});
   }
@@ -127,7 +127,7 @@ void KrylovSolver<T>::set_up(bool reuses_preconditioner) {
   if (smoother_) smoother_->prepare(nesting_.scratch);
 }
 
-// It multiplies by the matrix itself, so it cannot stay behind that.
+// An inner solver applies the matrix, so it must follow new values even under -ksp_reuse_preconditioner.
 template <class T>
 void KrylovSolver<T>::prepare() {
   if (of_values_ < last_change(*A_)) set_up();
@@ -141,7 +141,7 @@ void KrylovSolver<T>::apply(const T* b, T* x) const {
   if (iterate.x != x) vector_ops<T>(this->device()).assign(this->device(), {x, this->local_rows()}, iterate.x);
 }
 
-// One pass, after which no residual is recomputed.
+// An inner solve is a single pass, with no check of the true residual.
 template <class T>
 void KrylovSolver<T>::solve(const T* rhs, Iterate<T>& iterate, Start start) const {
   if (smoother_) return smoother_->run(rhs, iterate, start);
@@ -170,7 +170,7 @@ void KrylovSolver<T>::solve(const T* rhs, Iterate<T>& iterate, Start start) cons
   if (settings_.prints_reason && device.comm().rank() == 0) print_now(closing_lines(outcome, spec_, settings_));
 }
 
-// A solver that iterates tells its preconditioner of its own solves instead.
+// An inner solver that iterates reports its own solves to its preconditioner, in end().
 template <class T>
 void KrylovSolver<T>::note_solve(int iterations, double reduction) {
   if (has_fixed_steps()) Preconditioner<T>::note_solve(iterations, reduction);

@@ -10,26 +10,26 @@
 
 namespace krait::detail {
 
-// Where a solver stands.
+// A solver's place in the tree of nested solvers.
 template <class T>
 struct Nesting {
   enum class Role {
-    outermost,  // A preconditioner that fails is then a result, not an error.
+    outermost,  // A failed preconditioner is reported in the result, and not thrown.
     inner,      // It is applied to a residual, and starts from zero.
     smoother,   // It improves a guess.
   };
 
   Role role = Role::outermost;
-  Rounding rounding = Rounding::refused;  // These two count for fixed steps only.
+  Rounding rounding = Rounding::refused;  // This and is_hermitian apply only to fixed steps.
   bool is_hermitian = false;
-  Iterate<T> scratch = {};  // A smoother's set-up borrows it.
+  Iterate<T> scratch = {};  // Work vectors for a smoother's set-up.
 };
 
-// A Krylov method with its preconditioner, kept up with their matrices: PETSc's KSP. It is a preconditioner itself, and
-// so nests anywhere. All but the constructors and the questions is collective.
+// PETSc's KSP: a Krylov method and its preconditioner, kept up to date with their matrices. It is a Preconditioner
+// itself, so solvers can nest. Everything except the constructors and accessors is collective.
 //
-// A method solves A d = r from zero, in units in which no square overflows or underflows. It never sees b or x, so its
-// recorded kernels serve any. One such run is a pass, and a solve is begin(), one or more passes, and end().
+// The method solves A d = r from zero, with r scaled so that no square overflows or underflows. It never sees b or x,
+// so one CUDA graph serves all of them. One such run is a pass; a solve is begin(), one or more passes, and end().
 template <class T>
 class KrylovSolver final : public Preconditioner<T> {
  public:
@@ -38,16 +38,16 @@ class KrylovSolver final : public Preconditioner<T> {
   // The spec names a preconditioner, unless one is given.
   KrylovSolver(Operators<T> operators, SolverSpec spec, Nesting<T> nesting = {});
 
-  // The same method as one that is set up, on stand-ins for its operators, which outlive it. It needs no set_up().
+  // Copies a solver that is set up, with substitutes for A and M. M must outlive the copy, which needs no set_up().
   KrylovSolver(const KrylovSolver& model, std::shared_ptr<LinearOperator<T>> A, Preconditioner<T>& M);
 
-  // Comes first, and again after the matrices have changed.
+  // Call it before the first solve, and after the matrices have changed.
   void set_up(bool reuses_preconditioner = false);
 
-  // Turns to the method in reserve, if there is one. set_up() must follow.
+  // Switches to the next method of choose_methods(), if there is one. set_up() must follow.
   bool turn_to_next_method() { return tried_methods_ + 1 < methods_.size() && ++tried_methods_ > 0; }
 
-  // As a part of a preconditioner.
+  // Use as an inner solver or a smoother.
 
   void solve(const T* b, Iterate<T>& iterate, Start start) const;
   void apply(const T* b, T* x) const override;
@@ -58,16 +58,16 @@ class KrylovSolver final : public Preconditioner<T> {
   OperatorTraits own_traits() const override;
   std::string describe() const override;
 
-  // Pass by pass.
+  // The steps of a solve.
 
-  // What a pass starts from, and stops at. The norms are the monitored ones.
+  // The initial norm and the stopping limits of a pass, all in the monitored norm.
   struct Pass {
     R unit = 1;  // residual() has been divided by this.
     double start = 0, target = 0, divergence = 0, atol = 0;
     double normal_rtol = 0;  // For least squares.
   };
 
-  // Until has_x() is set, x stands for zero. residual_of(x, r) serves the monitor.
+  // x is taken as zero until has_x() is set. residual_of(x, r) is for -ksp_monitor_true_residual.
   using Residual = std::function<void(const T* x, T* r)>;
   void begin(const Settings& settings, Array<T> x, double b_norm, const Residual& residual_of) const;
   bool& has_x() const { return work_->has_x; }
@@ -75,7 +75,7 @@ class KrylovSolver final : public Preconditioner<T> {
   // The monitored norm of b. It overwrites residual().
   double monitored_norm_of(Array<T> b, R plain_norm) const;
 
-  // Scales residual(), and sets PETSc's limits against `reference`, or if that is 0, against the residual itself.
+  // Scales residual(), and sets the limits relative to `reference`, or if that is 0, to the residual's own norm.
   Pass pass_for(const Settings& settings, R plain_norm, double reference, double atol) const;
 
   Reason run(const Settings& settings, const Pass& pass) const;
@@ -83,7 +83,7 @@ class KrylovSolver final : public Preconditioner<T> {
   // Leaves x plus the pass's correction in solution().
   void form_solution(Array<T> x, const Subspace<T>& left_out = {}) const;
 
-  // Completes an outcome that has its reason.
+  // Fills in the iterations, history and limit. outcome.reason must be set.
   void end(const Settings& settings, Outcome& outcome) const;
 
   Array<T> residual() const { return array_of(work_->rhs); }
@@ -91,8 +91,6 @@ class KrylovSolver final : public Preconditioner<T> {
   Scratch<T> scratch() const { return {solution(), residual()}; }  // They are free between solves.
   int iterations() const { return work_->iteration.latest().iterations; }
   Spectrum spectrum() const { return work_->method->spectrum(); }
-
-  // Questions.
 
   const SolverSpec& spec() const { return spec_; }
   const MethodChoice& choice() const { return choice_; }
@@ -136,7 +134,7 @@ class KrylovSolver final : public Preconditioner<T> {
   std::size_t tried_methods_ = 0;
   MethodChoice choice_{};
 
-  // The first for fixed steps, and else the second.
+  // smoother_ is used for a fixed number of steps, and work_ otherwise.
   std::unique_ptr<Smoother<T>> smoother_;
   std::unique_ptr<Workspace> work_;
   Buffer<T> spare_;

@@ -10,7 +10,7 @@
 
 namespace krait::detail {
 
-// Each column's sum of squares. One dense row would make the whole of A^H A dense.
+// Computes diag(A^H A) without forming A^H A, which a single dense row of A would make dense.
 template <class T>
 Entries<T> diagonal_of_normal_matrix(const Matrix<T>& A, const Matrix<T>& adjoint) {
   Device& device = A.device();

@@ -1,4 +1,4 @@
-// Which Krylov method a solver runs, and on which operators it can.
+// Chooses a solver's Krylov method, and checks that the operator's shape suits it.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace krait::detail {
 
-// What holds for any method that the spec may lead to.
+// Whether the method that the spec leads to tolerates a lower-precision preconditioner.
 Rounding rounding_for(const SolverSpec& spec);
 
 // Throws unless the operator is square, with one layout.
@@ -18,7 +18,7 @@ void require_square(const LinearOperator<T>& A, std::string_view who);
 template <class T>
 void require_shape(const SolverSpec& spec, const LinearOperator<T>& A);
 
-// Collective. The method, and those to turn to if the matrix proves not to be what it seemed. M is built from `source`.
+// Collective. Returns the method, followed by fallbacks in case A or M proves indefinite. M is built from `source`.
 template <class T>
 std::vector<MethodChoice> choose_methods(const SolverSpec& spec, const LinearOperator<T>& A, const Preconditioner<T>& M,
                                          const LinearOperator<T>& source);

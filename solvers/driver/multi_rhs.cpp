@@ -12,16 +12,16 @@ namespace {
 
 constexpr const char* purpose = "several right-hand sides";
 
-// With fewer, a product with a multi-vector costs more than single ones.
+// With fewer columns, one multi-vector product costs more than separate products.
 constexpr std::size_t fewest_columns = 4;
 
-// Threads would need more of MPI, and further teams from OpenMP.
+// Coroutines avoid threads, which would need a higher MPI thread level and more OpenMP teams.
 using Coroutine = boost::coroutines2::coroutine<void>;
 constexpr std::size_t stack_bytes = 8 << 20;
 
-// Collective. A product with a multi-vector reads plain CSR, is fused with nothing, and has its vectors rearranged
-// twice, which costs more than a stencil's diagonals do. If it alone keeps the solves from being recorded, it must also
-// pay for the host's waits.
+// Collective. Compares the memory traffic of separate products with that of a multi-vector product, which reads plain
+// CSR, is not fused, and must interleave and separate its vectors. If sharing A is all that prevents the use of CUDA
+// graphs, `costs_waits` also charges it for the host's synchronisations.
 template <class T>
 bool sharing_pays(const Matrix<T>& A, bool costs_waits) {
   constexpr double bytes_in_a_wait = 100e6, slowness = 1.5;
@@ -31,7 +31,7 @@ bool sharing_pays(const Matrix<T>& A, bool costs_waits) {
   return A.device().comm().allreduce(apart - shared) > 0;
 }
 
-// Events must nest, and those of solves that take turns do not.
+// Suspends -log_view. Events must nest, and those of interleaved solves do not.
 class Unlogged {
  public:
   explicit Unlogged(Device& device) : device_(device), log_(device.log()) { device.set_log(nullptr); }
@@ -44,7 +44,7 @@ class Unlogged {
   EventLog* log_;
 };
 
-// For a preconditioner that shares nothing between the columns. Only a diagonal one can be fused.
+// Applies a preconditioner to each column in turn, or to all at once if it is diagonal.
 template <class T>
 class ColumnByColumn final : public Preconditioner<T> {
  public:
@@ -86,13 +86,12 @@ class ColumnByColumn final : public Preconditioner<T> {
   T* factors_ = nullptr;
 };
 
-// The coroutine that is running.
 struct Running {
   int column = 0;
   Coroutine::pull_type* yields[multi_width] = {};
 };
 
-// Stands in for A or M. It notes each coroutine's vectors, and applies the operator to all of them later.
+// A proxy for A or M. apply() records the coroutine's vectors and yields; serve() applies the operator to them all.
 template <class T>
 class Deferred final : public Preconditioner<T> {
  public:
@@ -112,7 +111,7 @@ class Deferred final : public Preconditioner<T> {
     (*running_.yields[running_.column])();
   }
 
-  // Returns the columns that may go on.
+  // Returns the columns that can resume.
   std::vector<int> serve(T* multi_x, T* multi_y) {
     Device& device = this->device();
     if (waiting_.size() < fewest_columns) {
@@ -185,7 +184,7 @@ void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
     throw;
   }
 
-  // All ranks switch alike. A is served first, so that the costlier M finds all columns waiting.
+  // All ranks switch in the same order. A is served first, so that more columns are waiting for the costlier M.
   const Device::Gate open(device, nullptr);
   std::vector<int> ready(copies.size());
   std::iota(ready.begin(), ready.end(), 0);

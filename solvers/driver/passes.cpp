@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// Rescaling is exact but costs a pass over the vector, so a moderate size stays as it is.
+// Scaling by a power of two is exact, but costs a pass over the vector. So a moderate norm is left unscaled.
 template <class T>
 typename KrylovSolver<T>::Pass KrylovSolver<T>::scale_residual(R plain_norm) const {
   Device& device = this->device();

@@ -51,10 +51,10 @@ void PreconditionerSlot<T>::update(bool reuses) {
                                 (of_values_ == last_change(*matrix_) && !built_->needs_rebuild()));
   if (!stays) {
     const Event event(matrix_->device(), "PCSetUp");
-    // The slot is empty meanwhile, since an update that fails half-way leaves nothing of use.
+    // Empty the slot meanwhile, so that an exception cannot leave a half-updated preconditioner in it.
     std::shared_ptr<Preconditioner<T>> M = std::move(built_);
     if (!M || of_pattern_ != matrix_->version() || !M->update(*matrix_)) {
-      M.reset();  // So that two never need room at once.
+      M.reset();  // Free the old one first, to lower the peak memory.
       M = build();
     }
     built_ = std::move(M);

@@ -7,21 +7,21 @@
 
 namespace krait::detail {
 
-// Holds a solver's preconditioner, and knows when that is stale. Several solvers may share one.
+// Holds a preconditioner, and keeps it up to date with its matrix. Several solvers may share a slot.
 template <class T>
 class PreconditionerSlot {
  public:
-  // For the preconditioner that the spec names, of a matrix that may change. Neither is collective.
+  // For the spec's -pc_type, which update() builds. Neither constructor is collective.
   PreconditionerSlot(std::shared_ptr<LinearOperator<T>> matrix, const SolverSpec& spec, Rounding rounding)
       : matrix_(std::move(matrix)), spec_(spec), rounding_(rounding) {}
 
   // For an operator of the user's.
   explicit PreconditionerSlot(std::shared_ptr<LinearOperator<T>> given);
 
-  // Collective. Builds it, gives it the matrix's new values, or builds it anew. With `reuses`, one that exists stays.
+  // Collective. Builds, updates or rebuilds the preconditioner as needed. With `reuses`, an existing one is kept.
   void update(bool reuses = false);
 
-  // Null before that, and after it has thrown.
+  // Null before the first update(), and after a failed build.
   Preconditioner<T>* get() const { return built_.get(); }
 
   const LinearOperator<T>& matrix() const { return *matrix_; }
@@ -39,7 +39,7 @@ class PreconditionerSlot {
   Stamp of_pattern_ = 0, of_values_ = 0;
 };
 
-// What a public Preconditioner refers to. A Solver that is given one works on its slot.
+// The implementation of the public Preconditioner. Solvers that are given one share its slot.
 template <class T>
 class SharedPreconditioner final : public Preconditioner<T> {
  public:

@@ -7,13 +7,13 @@
 
 namespace krait::detail {
 
-// Collective, and fit for a recorded loop.
+// Collective. Removes v's component in `space`. It can be recorded in a CUDA graph.
 template <class T>
 void remove_span(Device& device, const Subspace<T>& space, Array<T> v, const Buffer<T>& coefficient) {
   for (const T* q : space.basis) vector_ops<T>(device).remove_component(device, v, q, coefficient.data());
 }
 
-// A preconditioner whose results lose their part in the matrix's null space, so that x gains none.
+// Applies M and projects out the matrix's null space, so that x gains no component in it.
 template <class T>
 class Projected final : public Preconditioner<T> {
  public:

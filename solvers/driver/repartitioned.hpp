@@ -10,11 +10,11 @@
 
 namespace krait::detail {
 
-// A Solver's own copy of its system, split as -mat_partitioning_type asks. All but the questions is collective.
+// A copy of a Solver's system, repartitioned by -mat_partitioning_type. All but the accessors is collective.
 template <class T>
 class Repartitioned {
  public:
-  // The user's operators outlive it. It moves nothing unless all are square matrices.
+  // No rows move unless both operators are square matrices.
   explicit Repartitioned(const Operators<T>& users) : users_(users), version_(version_of_users()) {
     const Matrix<T>*A = as_matrix(*users.A), *P = users.source ? as_matrix(*users.source) : nullptr;
     type_ = requested_partitioning(users.A->rows().context());
@@ -41,7 +41,7 @@ class Repartitioned {
     if (P_) P_->follow_values();
   }
 
-  // The task in this split. Once it is solved, move_back() gives the user's x its values.
+  // Moves b, and any guess, to the new partition. move_back() returns the solution to the user's x.
   Task<T> move_there(Task<T> task, bool has_guess) const {
     if (!move_) return task;
     move_->there().apply(task.b.data, b_.data());

@@ -84,7 +84,7 @@ class Incomplete final : public Preconditioner<T> {
     return recipe_.is_coloured ? factor_ops<T>(device).coloured(device, std::move(result)) : std::move(result);
   }
 
-  // The shifts for definiteness are PETSc's: 1/2, 3/4, ... and then all of what makes the block diagonally dominant.
+  // Retries with growing shifts. For definiteness they are PETSc's: 1/2, 3/4, ... of what gives diagonal dominance.
   Pivots factor(const Matrix<T>& A, int sign) {
     Elimination how = recipe_.elimination;
     how.sign = sign;

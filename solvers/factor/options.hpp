@@ -1,4 +1,4 @@
-// What all factorisations share: their options, and their way to fail.
+// The options and error messages that all factorisations share.
 #pragma once
 
 #include <string>
@@ -13,13 +13,13 @@ OptionTable factor_options();
 
 Ordering ordering_from(const OptionReader& options, Ordering usual);
 
-// The last pivot of a matrix with a null space is zero, so that is shifted unless the options say otherwise.
+// A matrix with a null space has a zero last pivot, so it is shifted by default.
 Shift shift_from(const OptionReader& options, Shift usual, bool has_null_space);
 
-// For the factorisations that pivot, and so shift at once or never.
+// The shift for lu, cholesky and ilut, which apply it from the start and do not retry.
 double first_shift(const OptionReader& options, bool has_null_space);
 
-// The first sentence is "-pc_type NAME `what`".
+// Throws preconditioner_failed with the message "-pc_type NAME `what`".
 [[noreturn]] void fail_to_factor(const OptionReader& options, std::string_view pc_type, const std::string& what);
 
 // Collective.

@@ -10,7 +10,7 @@
 namespace krait::detail {
 namespace {
 
-// Collective. Empty but on rank 0.
+// Collective. Gathers the matrix on rank 0; other ranks get an empty one.
 template <class T>
 HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
   const Communicator& comm = A.device().comm();
@@ -94,7 +94,7 @@ class RootDirectSolver final : public Preconditioner<T> {
  private:
   std::ptrdiff_t bytes() const { return factors_ ? entries_ * Index{sizeof(Double<T>) + sizeof(Local)} : 0; }
 
-  // Collective. Only its owner knows the user's name for a row.
+  // Collective, because only a row's owner knows the user's number for it.
   void require_success(const Matrix<T>& A, const OptionReader& options, Fault fault, Index row,
                        const DirectRequest& request) const {
     if (fault == Fault::none) return;

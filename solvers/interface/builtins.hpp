@@ -1,4 +1,4 @@
-// Every built-in method. A function of the same name, in the file of that name, returns its description.
+// The list of built-in methods. Each name is a function that returns the method's description.
 #pragma once
 
 #include <string_view>
@@ -9,7 +9,7 @@
   METHOD(gmres) METHOD(fgmres) METHOD(bcgs) METHOD(lsqr) \
   METHOD(richardson) METHOD(chebyshev) METHOD(preonly)
 
-// Those that have kernels of their own, and those that are compiled once.
+// Portable preconditioners have kernels, and are compiled for each back end. Common ones are compiled once.
 #define KRAIT_PORTABLE_PRECONDITIONERS(METHOD) METHOD(jacobi) METHOD(pbjacobi) METHOD(gamg) METHOD(mg) METHOD(svd)
 #define KRAIT_COMMON_PRECONDITIONERS(METHOD) \
   METHOD(none) METHOD(sor) METHOD(ilu) METHOD(icc) METHOD(mcilu) METHOD(dilu) METHOD(ilut) \
@@ -17,7 +17,7 @@
 
 namespace krait::detail {
 
-// A Krylov method and a preconditioner, by their places in the catalogue. Those that a program registers come last.
+// Indices into the catalogue. Methods that a program registers follow the built-in ones.
 #define KRAIT_ENUMERATOR(name) name,
 enum class Ksp { KRAIT_KRYLOV_METHODS(KRAIT_ENUMERATOR) };
 enum class Pc { KRAIT_PORTABLE_PRECONDITIONERS(KRAIT_ENUMERATOR) KRAIT_COMMON_PRECONDITIONERS(KRAIT_ENUMERATOR) };

@@ -37,7 +37,7 @@ const Type& find_in(const std::vector<Type>& built_in, const std::vector<Type>& 
   return *type;
 }
 
-// Returns the name in lower case, in storage that lasts.
+// Validates a new name, and returns it in lower case, in static storage.
 template <class Type>
 std::string_view claim(std::string_view given, const std::vector<Type>& built_in, const std::vector<Type>& of_users) {
   static std::deque<std::string> names;

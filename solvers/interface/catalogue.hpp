@@ -19,16 +19,16 @@ struct Methods {
 const Methods<double>& catalogue();
 inline const KrylovType<double>& about(Ksp method) { return catalogue().krylov[static_cast<std::size_t>(method)]; }
 
-// A user's operator has no type, and gets every trait at its default.
+// An operator supplied by the user has no type, and gets the default traits.
 const PreconditionerType<double>& about(std::optional<Pc> preconditioner);
 
-// For making one. These throw if it was registered for other scalar types only.
+// The descriptions whose `make` can be called. These throw if a method was registered only for other scalar types.
 template <class T>
 const KrylovType<T>& krylov_type(Backend backend, Ksp method);
 template <class T>
 const PreconditionerType<T>& preconditioner_type(Backend backend, Pc preconditioner);
 
-// Add a program's own. They throw if the name is bad or taken.
+// Register a user's method. These throw if the name is invalid or taken.
 template <class T>
 void add_to_catalogue(KrylovType<T> type);
 template <class T>

@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// Changes scalars in back-end memory with one load and one store. On a GPU, each trip there costs a short kernel 5%.
+// Updates scalars in back-end memory with one load and one store. On a GPU, each access slows a short kernel by 5%.
 template <class Scalars, class Change>
 KRAIT_KERNEL_INLINE void on_copy(Scalars* scalars, const Change& change) {
   Scalars copy = *scalars;
@@ -26,21 +26,21 @@ struct ConvergenceTest {
   R divergence = 0;  // divtol * norm0
   int min_it = 0;
   int max_it = 0;
-  int patience = 0;  // If not 0, so many iterations that gain no digit are a stagnation.
+  int patience = 0;  // If not 0, the method has stagnated after this many iterations without gaining a digit.
   bool tests_norm = true;
   R* ring = nullptr;
 
-  int stop = 0;  // The gate of the method's loop. Closed with no reason, it is a pause.
+  int stop = 0;  // The gate of the method's loop. If it is set while `reason` is `iterating`, the method has paused.
   Reason reason = Reason::iterating;
   int iterations = 0;
   R norm = 0;
-  R milestone = infinity<R>;  // The norm when a digit was last gained,
-  int milestone_at = 0;       // and the iteration.
+  R milestone = infinity<R>;  // The norm when a digit was last gained.
+  int milestone_at = 0;       // The iteration at which that happened.
   R normal_milestone = infinity<R>;
 
   KRAIT_INLINE bool running() const { return reason == Reason::iterating; }
 
-  // Records the norm at the present iteration, and stops if it or the count says so.
+  // Records the current iteration's norm, and applies the stopping test.
   KRAIT_INLINE void test(R new_norm) {
     *ring_entry() = new_norm;
     judge(new_norm);
@@ -59,9 +59,9 @@ struct ConvergenceTest {
     return patience > 0 && tests_norm && iterations - milestone_at >= patience;
   }
 
-  // For least squares, after test(). |A^H r| is `ratio` times |r|; that and |A| are in multiples of `unit`.
+  // The least-squares test, which follows test(). `ratio` is |A^H r| / |r|; it and |A| are in multiples of `unit`.
   KRAIT_INLINE void test_normal_equations(R ratio, R matrix_norm, R unit) {
-    // The residual itself levels off, so a digit of this one counts as well.
+    // A least-squares residual levels off, so a digit gained in A^H r also counts as progress.
     if (10 * ratio * norm < normal_milestone) {
       normal_milestone = ratio * norm, milestone_at = iterations;
       if (reason == Reason::diverged_its && iterations < max_it) reason = Reason::iterating, stop = 0;
@@ -80,7 +80,7 @@ struct ConvergenceTest {
   // Hands over to the host between two tests, as at a restart.
   KRAIT_INLINE void pause() { stop = 1; }
 
-  // After the test of a mere estimate. Pauses in place of converging, and below the least norm that can be believed.
+  // Follows test() on an estimated norm. Pauses instead of converging, or if the estimate is below `least_norm`.
   KRAIT_INLINE void pause_to_confirm(R least_norm) {
     if (reason == Reason::converged_rtol || reason == Reason::converged_atol) reason = Reason::iterating;
     if (norm < least_norm) pause();

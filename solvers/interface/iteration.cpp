@@ -42,14 +42,14 @@ std::vector<double> Iteration<R>::end_solve() {
 
 template <class R>
 bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, int most_steps) {
-  // Norms are fetched once half the ring is new, so a stretch must leave it short of full.
+  // Norms are fetched once half the ring is new, so one stretch of steps must fit in the other half.
   constexpr int half_ring = ConvergenceTest<R>::ring_size / 2;
   constexpr int stretch = 100 * Loop::largest_batch;
   static_assert(stretch + Loop::largest_batch < half_ring);
 
   if (monitor_) between_steps();
   do {
-    // Against the clock, a stretch is a tenth of the steps so far: few waits, and a short overrun.
+    // With a time limit, run a tenth of the steps so far between looks at the clock, which bounds the overrun.
     const int steps = std::min({most_steps, stretch, deadline_.exists() ? 10 + latest_.iterations / 10 : stretch});
     loop_.run(monitor_ || mode_ == Loop::Mode::eager ? Loop::Mode::eager : mode, steps, step,
               [this] { between_steps(); });

@@ -23,30 +23,27 @@ class Iteration {
   // With Mode::eager, no method's steps are recorded.
   Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line);
 
-  // For a method.
+  // Called by Krylov methods.
 
   ConvergenceTest<R>* convergence() const { return convergence_.data(); }
 
-  // Repeats `step` until the ConvergenceTest stops or pauses; see Loop for what a step may do. A method that knows when
-  // it will pause at the latest says so, and is spared surplus steps. Returns whether it paused.
+  // Repeats `step` until the ConvergenceTest stops or pauses, and returns whether it paused. See Loop for what a step
+  // may do. A method that will pause within `most_steps`, as at a restart, passes that to avoid surplus steps.
   bool repeat(const std::function<void()>& step, Loop::Mode mode = Loop::Mode::recorded,
               int most_steps = std::numeric_limits<int>::max());
 
-  // For a method that runs on the host, in place of the two above.
-
-  // Tests the norm after so many more iterations. Returns whether to go on. A method that is done says why.
+  // For host-side methods. Adds `iterations`, tests the norm, and returns whether to continue. `done` forces a stop.
   bool report(R norm, int iterations, Reason done = Reason::iterating);
 
-  // As ConvergenceTest::end.
   void end(Reason why);
 
-  // For the solver.
+  // Called by the KrylovSolver.
 
-  // Starts a solve. With a monitor, each step is waited for.
+  // With a monitor, the host waits for each step.
   void begin_solve(Monitor monitor, Deadline deadline);
   bool is_out_of_time() const { return is_out_of_time_; }
 
-  // Starts a run of the method, which goes on from the iterations so far. Its norms are in multiples of `unit`.
+  // Starts a run of the method, continuing the iteration count. Its norms are in multiples of `unit`.
   void begin_pass(ConvergenceTest<R> start, double unit);
 
   const ConvergenceTest<R>& latest() const { return latest_; }

@@ -1,4 +1,4 @@
-// What a Krylov method must offer.
+// The interface of a Krylov method.
 #pragma once
 
 #include <functional>
@@ -16,12 +16,12 @@ struct Variant {
   Side side;
   NormType norm;
   Rounding rounding = Rounding::refused;
-  NormType formula = norm;  // What the norm of that name is, for this method.
+  NormType formula = norm;  // The norm that this method actually computes under that name.
 
   bool operator==(const Variant&) const = default;
 };
 
-// What the solver lends a Krylov method. None of it moves while the method lives.
+// What the solver provides to a Krylov method. These addresses stay valid for the method's lifetime.
 template <class T>
 struct KrylovSystem {
   const LinearOperator<T>& A;
@@ -29,7 +29,7 @@ struct KrylovSystem {
   Variant variant;
   Iteration<Real<T>>& iteration;
   T* rhs;   // The method may overwrite it.
-  T* work;  // The method's own during a step, and the solver's between steps. It holds a column or a row.
+  T* work;  // Scratch for the method in a step, and for the solver between steps. It is as long as b or x.
   const LinearOperator<T>* adjoint;  // For Needs::adjoint.
   const Stamp& values_version;       // Rises when A or M takes new values.
   bool estimates_spectrum;
@@ -57,7 +57,7 @@ std::unique_ptr<KrylovMethod<T>> make_without_options(const KrylovSystem<T>& sys
   return std::make_unique<Method<T>>(system);
 }
 
-// A smoother's x, and an array as long. A step may write its result into the spare one, and swap the two.
+// A smoother's x and a spare array of the same length. A step may write to the spare one and swap the two.
 template <class T>
 struct Iterate {
   T* x;
@@ -80,16 +80,15 @@ class Smoother {
  public:
   virtual ~Smoother() = default;
 
-  // Collective, like run(). Comes first, and again after new values. It changes no kernel that run() launches.
+  // Collective. Call it before run(), and again after new values. It does not change the kernels that run() launches.
   virtual void prepare(Iterate<T> scratch) = 0;
 
   virtual void run(const T* b, Iterate<T>& iterate, Start start) const = 0;
 
-  // Not collective. The same steps, prepared, on the multi-vector forms of its operators.
+  // Not collective. Returns a prepared copy that applies the given multi-vector operators.
   virtual std::unique_ptr<Smoother> with_operators(const LinearOperator<T>& A, const Preconditioner<T>& M) const = 0;
 };
 
-// What a method asks of its system.
 enum class Needs {
   nothing,
   definite,   // A and M are Hermitian and definite.
@@ -97,7 +96,7 @@ enum class Needs {
   adjoint,    // A is a matrix of any shape, and M is built from A^H A.
 };
 
-// Where a method allows for a preconditioner that varies.
+// When a method tolerates a preconditioner that varies between applications.
 enum class Flexible { never, from_right, always };
 
 template <class T>

@@ -3,11 +3,11 @@
 namespace krait::detail {
 namespace {
 
-// Of a row's other entries against its diagonal. Jacobi then leaves a condition number of at most 19, and its whole
-// solve costs less than multigrid's set-up.
+// The limit on a row's off-diagonal magnitudes, summed and divided by its diagonal. Below it, Jacobi gives a condition
+// number of at most 19, and the whole solve costs less than multigrid's set-up.
 constexpr double dominant_row_sum = 0.9;
 
-// The five-point stencil has more, even on a small grid.
+// The mean row length below which a matrix is taken for a network. A five-point stencil exceeds it.
 constexpr double network_row_length = 4.5;
 
 }  // namespace
@@ -32,7 +32,7 @@ MatrixFacts facts_of(const Matrix<T>& A) {
           .is_hermitian = properties.hermitian,
           .has_full_diagonal = has_full_diagonal,
           .looks_definite = looks_definite(A),
-          // The mean spares most matrices the pass for the worst row.
+          // Testing the mean first saves most matrices the search for the worst row.
           .is_strongly_dominant = has_full_diagonal && couplings.total <= dominant_row_sum * double(rows) &&
                                   comm.allreduce(A.ops().largest_coupling_sum(A)).value <= dominant_row_sum,
           .is_like_m_matrix = couplings.are_like_m_matrix(rows),

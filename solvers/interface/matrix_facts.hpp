@@ -1,4 +1,4 @@
-// The one summary of a matrix that all of Krait's choices read.
+// The summary of a matrix on which the automatic choices are based.
 #pragma once
 
 #include "linalg/matrix/matrix.hpp"
@@ -13,20 +13,20 @@ struct MatrixFacts {
   bool is_on_gpu;
   bool has_fields;
   bool has_near_null_space;  // The user has given one.
-  int near_null_vectors;     // Those, or else a null space of several vectors.
+  int near_null_vectors;     // Its dimension; or else the null space's, if that is 2 or more.
   bool is_finite;
   bool is_hermitian;
   bool has_full_diagonal;
   bool looks_definite;        // It is Hermitian, and its diagonal has one sign.
-  bool is_strongly_dominant;  // So Jacobi is enough.
+  bool is_strongly_dominant;  // Jacobi is then a sufficient preconditioner.
   bool is_like_m_matrix;      // Off-diagonal entries oppose the diagonal, and are not much larger together.
   bool is_one_sided;          // Couplings mostly go one way, as under pure transport.
   bool is_network;            // Rows have few entries.
 
-  // Otherwise multigrid has only constants to guess at the errors that its smoother leaves.
+  // If not, multigrid uses the constants, which may represent the smooth error poorly.
   bool has_known_near_null_space() const { return is_like_m_matrix || near_null_vectors > 0; }
 
-  // As for central differences of strong convection, where smoothed prolongation and long steps are both unstable.
+  // For example, centrally differenced convection, where smoothed prolongation and over-relaxation are unstable.
   bool needs_cautious_multigrid() const { return !is_hermitian && !has_known_near_null_space(); }
 };
 

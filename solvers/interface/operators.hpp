@@ -7,15 +7,14 @@
 
 namespace krait::detail {
 
-// What a solver works on. One of the last two is null.
+// The operators of a solver. Exactly one of `source` and `given` is null.
 template <class T>
 struct Operators {
   std::shared_ptr<LinearOperator<T>> A;
-  std::shared_ptr<LinearOperator<T>> source;           // What -pc_type is built from.
+  std::shared_ptr<LinearOperator<T>> source;           // The matrix that -pc_type is built from: PETSc's Pmat.
   std::shared_ptr<LinearOperator<T>> given = nullptr;  // The user's own preconditioner.
 };
 
-// A right-hand side, and the place for its solution.
 template <class T>
 struct Task {
   Array<T> b, x;

@@ -20,7 +20,7 @@ struct Failure {
 
 // What a Result holds.
 struct Outcome {
-  // Why the reason is DIVERGED_ITS, if it is.
+  // Which limit caused DIVERGED_ITS.
   enum class Limit { iterations, patience, time };
 
   bool has_converged() const { return static_cast<int>(reason) > 0; }
@@ -35,8 +35,8 @@ struct Outcome {
   double distance = 0;  // See Tolerance.
   bool true_residual_met = false;
   bool was_refined = false;    // The check has changed x or the reason.
-  bool was_overruled = false;  // It failed, though the method's own test was met.
-  bool has_run_off = false;    // The method's x was so large that a large residual was all rounding.
+  bool was_overruled = false;  // The method's own test was met, but the check of the true residual failed.
+  bool has_run_off = false;    // x grew so large that rounding error accounts for a large residual.
   bool user_has_stopped = false;
   Limit limit = Limit::iterations;
   std::optional<Failure> failure;

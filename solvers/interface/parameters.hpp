@@ -1,5 +1,4 @@
-// The options that Krait's own choices set, with their types. Each is described in the table of the method that reads
-// it.
+// Typed handles for the options that automatic choices set. Their help is in the tables of the methods that read them.
 #pragma once
 
 #include <vector>

@@ -1,4 +1,4 @@
-// What a preconditioner must offer.
+// The interface of a preconditioner.
 #pragma once
 
 #include <functional>
@@ -13,7 +13,7 @@
 
 namespace krait::detail {
 
-// A diagonal operator, which a kernel can apply in passing. With no factors it is the identity.
+// A diagonal operator that can be fused into another kernel. With no factors it is the identity.
 template <class T>
 struct DiagonalScaling {
   const T* factors = nullptr;
@@ -33,14 +33,14 @@ class Preconditioner : public LinearOperator<T> {
   // built anew instead.
   virtual bool update(const LinearOperator<T>& /*A*/) { return false; }
 
-  // Forms that make methods faster: a diagonal to fuse into their kernels; a bound on the eigenvalues of M A; and,
-  // collectively, the same operator on multi-vectors, if that shares work between the columns.
+  // Optional fast paths: a diagonal that methods can fuse into their kernels, an upper bound on the eigenvalues of M A,
+  // and (collective) a multi-vector version of this operator that shares work between the columns.
   virtual std::optional<DiagonalScaling<T>> diagonal_scaling() const { return std::nullopt; }
   virtual std::optional<double> spectral_bound() const { return std::nullopt; }
   virtual std::shared_ptr<Preconditioner> for_multi_vectors() const { return nullptr; }
 
-  // A solve took so many iterations to shrink its residual by this factor. From that, a preconditioner may find that
-  // updates have worn it out, and ask for a rebuild. Both reach all nested parts; the second is collective.
+  // note_solve() reports a solve's iterations and residual reduction. If updates have degraded the preconditioner, it
+  // can then ask for a rebuild. Both calls recurse into nested preconditioners; needs_rebuild() is collective.
   virtual void note_solve(int iterations, double reduction) {
     for (Preconditioner* part : nested()) part->note_solve(iterations, reduction);
   }
@@ -70,7 +70,7 @@ void precondition(const LinearOperator<T>& M, const T* r, T* z) {
   M.apply(r, z);
 }
 
-// Whether a preconditioner may compute in a lower precision, and so be linear only up to that.
+// Whether a preconditioner may compute in a lower precision, which makes it linear only to that precision.
 enum class Rounding { refused, tolerated };
 
 template <class T>
@@ -79,12 +79,12 @@ struct PreconditionerRequest {
   const OptionReader& options;
   Rounding rounding;
 
-  // For a preconditioner that multiplies by it.
+  // Shared ownership of A, for a preconditioner that applies it.
   std::shared_ptr<LinearOperator<T>> shared() const {
     return std::const_pointer_cast<LinearOperator<T>>(A.shared_from_this());
   }
 
-  // For a preconditioner that needs entries.
+  // Returns A as a Matrix, or throws if it is matrix-free.
   const Matrix<T>& matrix(std::string_view type) const {
     if (as_matrix(A)) return *as_matrix(A);
     throw Error("-" + options.prefix() + "pc_type " + std::string(type) +
@@ -112,14 +112,14 @@ struct PreconditionerType {
   // The option prefixes of the solvers inside it.
   std::span<const std::string_view> inner_prefixes = {};
 
-  bool solves_directly = false;         // So one application is enough on multigrid's coarsest level.
+  bool solves_directly = false;         // Multigrid then applies it only once on the coarsest level.
   bool takes_single_precision = false;  // Whether multigrid may build it from a level that is stored in floats.
-  bool may_pivot_on_rounding = false;   // On a singular matrix, which throws x far along the null space.
-  bool needs_standard_form = false;     // It chooses by the matrix's kind, which boundary rows or scales can hide.
+  bool may_pivot_on_rounding = false;   // On a singular matrix, such a pivot adds a huge null vector to x.
+  bool needs_standard_form = false;     // Build it from the StandardForm if boundary rows or scaling hide symmetry.
   bool is_users = false;
 };
 
-// The failure of a direct solver that has proved the matrix singular. All ranks throw it.
+// Thrown on all ranks when a direct solver finds the matrix singular.
 class SingularMatrix : public Error {
  public:
   explicit SingularMatrix(const std::string& message) : Error(message, Kind::preconditioner_failed) {}

@@ -1,4 +1,4 @@
-// What may change from one solve to the next.
+// The solver settings that can change between solves without a new set-up.
 #pragma once
 
 #include <chrono>
@@ -12,7 +12,7 @@
 
 namespace krait::detail {
 
-// The end of -ksp_max_seconds.
+// The deadline set by -ksp_max_seconds.
 class Deadline {
  public:
   explicit Deadline(double seconds = infinity<double>) : seconds_(seconds) {}
@@ -40,10 +40,10 @@ enum class Checking { usual, strict, petsc };
 struct Settings {
   explicit Settings(const OptionReader& options);
 
-  // On a badly scaled matrix the true residual can soar on its way down, so Krait's own choice allows for more.
+  // On a badly scaled matrix the true residual can peak before it falls, so automatic choices get a higher limit.
   double divtol(bool is_automatic) const { return given_divtol.value_or(is_automatic ? 1e12 : 1e4); }
 
-  // A guess from the last time step can be within the default tolerance of this one's b, and would never change.
+  // A guess from the last time step may already meet the default tolerance, and would then never be updated.
   bool improves_on_guess() const { return has_guess && !rtol_was_given && !atol_was_given && max_it > 0; }
 
   bool has_own_test() const { return callbacks && callbacks->stopping_test; }
@@ -70,7 +70,7 @@ struct Settings {
   // These come from no option.
   const Callbacks* callbacks = nullptr;
   Deadline deadline;
-  bool has_fallen_back = false;  // If so, the guess is what another method has left.
+  bool has_fallen_back = false;  // A previous candidate has failed in this solve, and may have left the guess.
   int patience = 0;              // See ConvergenceTest.
 };
 

@@ -111,7 +111,7 @@ bool SolverSpec::has_fixed_steps() const {
   return method && about(*method).make_smoother && (method == Ksp::preonly || norm == NormType::none);
 }
 
-// Krait's own choice monitors the true residual, unless the spec rules that out.
+// An automatically chosen method monitors the unpreconditioned norm, unless the spec rules that out.
 std::optional<MethodChoice> choice_of(Ksp method, const SolverSpec& spec) {
   std::optional<Variant> variant;
   if (!spec.method && !spec.norm) variant = variant_for(method, spec.side, NormType::unpreconditioned);

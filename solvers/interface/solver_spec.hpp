@@ -1,4 +1,3 @@
-// What a solver is built for, as typed values.
 #pragma once
 
 #include <optional>
@@ -7,12 +6,12 @@
 
 namespace krait::detail {
 
-// One node of the tree of nested solvers. What is empty, Krait chooses.
+// The configuration of one solver in a tree of nested solvers. Krait chooses the fields that are empty.
 struct SolverSpec {
-  // Throws if no matrix could be solved in this way.
+  // Throws if the options contradict each other.
   explicit SolverSpec(OptionReader given);
 
-  // The same, with Krait's choices beneath what the user has given.
+  // Returns a copy in which `defaults` apply wherever the user has given no value.
   SolverSpec with(const Defaults& defaults) const { return SolverSpec(options.with_defaults(defaults)); }
 
   Needs needs() const { return method ? about(*method).needs : Needs::nothing; }
@@ -30,13 +29,12 @@ struct SolverSpec {
   bool prints_eigenvalues;
   bool prints_condition;
   bool allows_direct_solve;
-  bool krait_chose_preconditioner = false;  // If so, another may follow its failure.
+  bool krait_chose_preconditioner = false;  // If so, a failure may fall back to another one.
   bool is_for_standard_form = false;        // The preconditioner was chosen for that form of the matrix.
 };
 
 OptionTable spec_options();
 
-// A Krylov method as it is run.
 struct MethodChoice {
   Ksp method;
   Variant variant;
@@ -45,7 +43,7 @@ struct MethodChoice {
   bool operator==(const MethodChoice&) const = default;
 };
 
-// The variant in which the spec would run that method, if the method has one that fits.
+// Returns the method with the side and norm that fit the spec, if it has such a variant.
 std::optional<MethodChoice> choice_of(Ksp method, const SolverSpec& spec);
 
 }  // namespace krait::detail

@@ -5,8 +5,8 @@
 
 namespace krait::detail {
 
-// Collective. The squares of A's products can overflow or underflow where A itself is far from that. A preconditioner
-// brings them near 1; without one, a method multiplies A by this power of two, near |v| / |A v|.
+// Collective. Without a preconditioner, |A v|^2 can overflow or underflow even if A v does not. Returns a power of two
+// near |v| / |A v| to multiply A by, or 1 if there is a preconditioner.
 template <class T>
 Real<T> operator_scale(const KrylovSystem<T>& system, const LinearOperator<T>& A, Array<T> v, T* scratch) {
   if (!system.is_unpreconditioned) return 1;

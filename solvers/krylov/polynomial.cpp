@@ -97,7 +97,7 @@ class Method final : public KrylovMethod<T> {
   std::optional<Stamp> of_values_;
 };
 
-// With a diagonal M a step is one kernel. It writes the new x over the one before the last, and so stores no d.
+// With a diagonal M, a step is one kernel. The new x overwrites the one before last, so d need not be stored.
 template <class T>
 class FixedSteps final : public Smoother<T> {
  public:

@@ -14,7 +14,7 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// Chooses the interval. If it needs to, it asks for an estimate of the spectrum in so many steps.
+// Chooses the eigenvalue interval. It may call `estimate` with a number of steps to estimate the spectrum.
 using ChooseInterval = std::function<Interval(const std::function<Interval(int steps)>& estimate)>;
 
 template <class T>

@@ -1,4 +1,4 @@
-// x = M b, once.
+// -ksp_type preonly applies the preconditioner once: x = M b.
 #include "linalg/spmv/spmv.hpp"
 #include "solvers/krylov/polynomial.hpp"
 
@@ -29,7 +29,7 @@ class Preonly final : public KrylovMethod<T> {
   Buffer<T> x_;
 };
 
-// From a guess, it corrects that.
+// As a smoother, it takes one Richardson step: x += M (b - A x).
 template <class T>
 std::unique_ptr<Smoother<T>> preonly_smoother(const SmootherSystem<T>& system, const OptionReader& /*reader*/) {
   return polynomial_smoother<T>({system.A, system.M, 1, system.is_hermitian},

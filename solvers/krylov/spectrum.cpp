@@ -21,10 +21,10 @@ class Estimator {
         p_{scratch[1], A.local_rows()},
         w_{scratch[2], A.local_rows()} {}
 
-  // The coefficients of CG are those of Lanczos's tridiagonal matrix. None if it breaks down at once.
+  // Builds the Lanczos tridiagonal matrix from CG's coefficients. Returns none if CG breaks down in its first step.
   std::optional<Interval> lanczos(int steps) const {
     std::vector<CgStep> taken;
-    // Each row must weigh the same under M, or a badly scaled matrix hides its largest eigenvalue.
+    // Weight the start vector equally in M's inner product, or bad scaling would hide the largest eigenvalue.
     ops_.fill(device_, r_, T{1});
     if (const auto M = M_.diagonal_scaling(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
     ops_.scramble_signs(device_, r_, A_.rows().first());

@@ -10,8 +10,8 @@ struct Interval {
   double high;
 };
 
-// Collective. Estimates the spectrum of M A from within, from a start that is the same for any number of ranks: by
-// Lanczos's method if both are Hermitian, and else, for `high` alone, by twice as many steps of the power method.
+// Collective. Estimates the extreme eigenvalues of M A by the Lanczos method if both are Hermitian. Otherwise it
+// estimates only `high`, by twice as many power iterations. The start vector does not depend on the number of ranks.
 template <class T>
 Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& M, bool is_hermitian, int steps,
                            std::array<T*, 3> scratch);

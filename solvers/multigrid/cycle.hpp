@@ -1,5 +1,5 @@
-// The multigrid cycle (Brandt, 1977), on any list of levels; visit() is the algorithm. The levels are stored in the
-// precision S. The coarsest is kept in T, because what makes a matrix singular, or nearly, does not survive rounding.
+// The multigrid V- and W-cycle (Brandt, 1977); visit() is the algorithm. Levels are stored in the precision S. The
+// coarsest stays in T, because rounding would destroy its null space or near-null space.
 #pragma once
 
 #include <memory>
@@ -26,13 +26,13 @@ std::shared_ptr<LinearOperator<S>> multiplier(const LinearOperator<S>& matrix) {
   return multi_vector_ops<S>(matrix.device()).multiplier(*as_matrix(matrix));
 }
 
-// A matrix, its solvers, and the vectors of its system. On the coarsest grid, `before` is the only solver.
+// A level's matrix, smoothers and vectors. On the coarsest grid, `before` is the coarse solver.
 template <class S>
 struct Grid {
   std::shared_ptr<LinearOperator<S>> A;
-  std::shared_ptr<KrylovSolver<S>> before = nullptr, after = nullptr;  // The coarse correction. They may be the same.
+  std::shared_ptr<KrylovSolver<S>> before = nullptr, after = nullptr;  // Pre- and post-smoother; possibly the same.
   Buffer<S> b = {}, x = {}, spare = {};
-  std::vector<std::shared_ptr<Preconditioner<S>>> stand_ins = {};  // For the solvers' own, on multi-vectors.
+  std::vector<std::shared_ptr<Preconditioner<S>>> stand_ins = {};  // The smoothers' preconditioners on multi-vectors.
 
   Iterate<S> iterate() const { return {x.data(), spare.data()}; }
 
@@ -77,7 +77,7 @@ struct Cycle {
   Buffer<S> coarsest_b = {}, coarsest_x = {};
   Buffer<R> residual_units = {};
 
-  // Collective, like all that follows. Comes when the grids stand.
+  // Collective, like all that follows. Call it once the levels are built.
   void allocate() {
     Device& device = coarsest.A->device();
     coarsest_b = make_buffer<S>(device, coarsest.b.size());
@@ -94,7 +94,7 @@ struct Cycle {
     return cycle;
   }
 
-  // z = M r, for so many columns. Single precision has a narrow range, so each r enters in units of its own size.
+  // z = M r, on `width` columns. Each column is scaled to about 1 first, to stay in the range of single precision.
   template <int width>
   void apply(const Layout& layout, const T* r, T* z) const {
     Executor& exec = executor(coarsest.A->device());
@@ -125,7 +125,7 @@ struct Cycle {
     }
   }
 
-  // Returns where x is.
+  // Returns a pointer to the solution.
   const S* run(const S* b) const {
     if (levels.empty()) return solve_coarsest(b);
     Iterate<S> iterate = levels[0].iterate();

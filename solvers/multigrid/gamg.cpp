@@ -14,11 +14,11 @@ KRAIT_DECLARE(given)
 
 namespace {
 
-// Measured on chains and on inclusions of high contrast: from about 1e8 on, iterations are lost.
+// The largest noise_gain() for mixed precision. On chains and high-contrast inclusions, iterations rise from 1e8 on.
 constexpr double harmless_gain = 3e7;
 
-// Rounding x to single precision adds noise whose energy, against that of x, is the square of the rounding times
-// x.Dx / x.Ax. One cycle on b = D 1 finds a smooth x, for which that ratio is near its worst.
+// Estimates how much A amplifies rounding in x: the noise has the relative energy eps^2 x.Dx / x.Ax. One cycle on b = D
+// 1 gives a smooth x, for which that ratio is near its largest.
 template <class T>
 double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double unit) {
   Executor& exec = executor(matrix.device());

@@ -23,7 +23,7 @@ std::string Hierarchy<T>::describe() const {
   return text;
 }
 
-// Solves differ in their tolerances and guesses, so what counts is the iterations for each digit that was gained.
+// Solves differ in their tolerances and guesses, so compare the iterations per digit gained.
 template <class T>
 void Hierarchy<T>::note_solve(int iterations, double reduction) {
   Preconditioner<T>::note_solve(iterations, reduction);

@@ -9,7 +9,7 @@
 
 namespace krait::detail::amg {
 
-// What a multigrid preconditioner is apart from its kernels: its description, and its record of how well it has served.
+// The part of a multigrid preconditioner that has no kernels: its view, and the decision when to rebuild.
 template <class T>
 class Hierarchy : public Preconditioner<T> {
  public:
@@ -20,7 +20,7 @@ class Hierarchy : public Preconditioner<T> {
   void note_solve(int iterations, double reduction) override;
   bool needs_rebuild() const override { return has_decayed_ || Preconditioner<T>::needs_rebuild(); }
 
-  // It is not to be refreshed.
+  // Makes the next change of values rebuild the hierarchy.
   void give_up() { is_worth_keeping_ = false; }
 
   // Level 0 is the finest. The last two are collective, and give copies.
@@ -32,11 +32,11 @@ class Hierarchy : public Preconditioner<T> {
   // Collective.
   void add_level(const Pattern& pattern, std::string solver);
 
-  // Asked when there are new values.
+  // Counts an update with new values, and returns whether it can keep the prolongations.
   bool keeps_prolongation(const MatrixFacts& facts);
 
   Parameters parameters_;
-  std::string of_coarsening_;  // Its description.
+  std::string of_coarsening_;  // The coarsening's options, for the view.
   std::size_t bytes_ = 0;      // On all ranks.
 
  private:

@@ -1,4 +1,4 @@
-// A multigrid preconditioner for T whose levels are stored in S. They are built in T, each from the one before.
+// Multigrid set-up with Galerkin coarse operators. Levels are computed in the precision T and stored in S.
 #pragma once
 
 #include "linalg/matrix/input.hpp"
@@ -51,7 +51,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     return has_levels() ? std::make_shared<MultiCycle<T, S>>(multi_layout(this->rows()), cycle_) : nullptr;
   }
 
-  // Smoothers in a lower precision are operators of another type, and count through own_traits() instead.
+  // Mixed-precision smoothers have another scalar type, so own_traits() and update() account for them instead.
   std::vector<LinearOperator<T>*> children() const override {
     std::vector<LinearOperator<T>*> solvers{cycle_.coarsest.before.get()};
     if constexpr (!is_mixed) {
@@ -86,7 +86,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     is_symmetric_ = keeps_symmetry_ && !parameters.post_smoother(0);
     Entries<T> A{lasting_pattern(finest), Buffer<T>::borrow(exec_, finest.values().data(), finest.values().size())};
     for (int at = 0; A.pattern->rows.size() > parameters.coarse_rows && at + 1 < parameters.most_levels; ++at) {
-      // A coarser level takes far less memory than the finest has just given back.
+      // Coarser levels need far less memory than the finest has just freed, so they are not expected to run out.
       std::optional<Entries<T>> coarse;
       const auto coarsen = [&] { coarse = add_level_for(A, coarsening, finest.pattern().nonzeros); };
       at == 0 ? coarsen() : exec_.comm().abort_on_any_error(coarsen);
@@ -108,7 +108,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     Level<S>& level = cycle_.levels.emplace_back();
     galerkin_.emplace_back();
     Entries<T> coarse = connect(level, std::move(rows), std::move(*transfers));
-    // On a graph that is no mesh, coarse levels can fill in. With one entry in each row of P they cannot.
+    // On a graph that is not a mesh, coarse matrices can fill in. One entry per row of P prevents that.
     const bool fills_in = coarse.pattern->nonzeros > std::max<Index>(2 * finest_nonzeros, 100000);
     if (!fills_in || level.P->columns().block_size() > 1 || !this->parameters_.coarsening) return coarse;
     coarse = {};
@@ -117,8 +117,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     return connect(level, ghosted(A), std::move(sparse));
   }
 
-  // Stores the transfers, and returns the coarse matrix. That must go with them as they are stored, so they are
-  // rounded.
+  // Stores P and R, and returns R A P. The product uses their rounded values, to match what the cycle applies.
   Entries<T> connect(Level<S>& level, GhostedCsr<T> A, Transfers<T> transfers) {
     auto& [P, R] = transfers;
     level.P = stored<S>(P, 1, Format::teams);
@@ -147,7 +146,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     return entries;
   }
 
-  // Coarse matrices have no structure. Slices need many short rows to fill a GPU, and to be worth a second copy.
+  // Coarse matrices are unstructured. The sliced format pays for its copy only with many short rows.
   static Format coarse_format(const BlockPattern& A) {
     return A.rows >= 1 << 18 && A.longest_row <= 200 ? Format::sliced : Format::teams;
   }
@@ -186,8 +185,8 @@ class Multigrid final : public amg::Hierarchy<T> {
   Executor& exec_;
   Cycle<T, S> cycle_;
   std::vector<Galerkin<T>> galerkin_;
-  bool keeps_symmetry_ = true;  // Each restriction is the adjoint of its prolongation,
-  bool is_symmetric_ = true;    // and the smoothers are the same both ways.
+  bool keeps_symmetry_ = true;  // Each restriction is the adjoint of its prolongation.
+  bool is_symmetric_ = true;    // In addition, the pre- and post-smoothers are the same.
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -12,7 +12,7 @@ namespace {
 constexpr Parameter<CoarseningType> coarsening_type{"pc_gamg_type",
                                                     std::string_view(KRAIT_COARSENINGS(KRAIT_CHOICE)).substr(1)};
 
-// Aggregates are cheaper to build and to cycle on a mesh, but need many couplings that go both ways.
+// Aggregation is cheaper on a mesh, but needs many couplings per row, in both directions.
 CoarseningType coarsening_for(const OptionReader& reader, const MatrixFacts& A) {
   const bool is_scalar = A.block_size == 1 && A.near_null_vectors == 0;
   const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
@@ -120,8 +120,8 @@ std::optional<SolverSpec> Parameters::post_smoother(int level) const {
   return with_usual_smoother(SolverSpec(options.inner(prefixes)), facts, level);
 }
 
-// A dense inverse of thousands of rows takes seconds, so it is only for a user who has stopped the coarsening there.
-// Below a large coarsest grid of the user's, algebraic multigrid goes on.
+// A dense inverse of thousands of rows takes seconds, so it is used only if the user stopped the coarsening there. With
+// -pc_type mg, a large coarsest grid is solved by algebraic multigrid.
 SolverSpec Parameters::coarse_solver(Index rows) const {
   using namespace parameter;
   const bool is_asked_for =
@@ -140,8 +140,8 @@ SolverSpec Parameters::coarse_solver(Index rows) const {
   return given.with(usual);
 }
 
-// Without a preconditioner, a smoother's options speak of the matrix's own scale; a registered one may not take floats;
-// and pivots and tolerances need their digits.
+// Every level's solver must allow it. With -pc_type none, a smoother's options depend on the matrix's scale; a
+// registered preconditioner may not exist for float; and pivots and tolerances need full precision.
 bool Parameters::allows_single_precision() const {
   const auto is_indifferent = [](const SolverSpec& solver) {
     return about(solver.preconditioner).takes_single_precision && solver.has_fixed_steps();

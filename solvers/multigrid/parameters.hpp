@@ -1,4 +1,4 @@
-// Multigrid's options, and what Krait chooses where they are silent.
+// Multigrid's options, and their defaults.
 #pragma once
 
 #include <optional>
@@ -18,13 +18,13 @@ enum class Levels { algebraic, given };
 struct Parameters {
   Parameters(OptionReader reader, const MatrixFacts& found, Levels source);
 
-  // For a coarsening. The names are those of options(), and a threshold is the user's for that level.
+  // For coarsenings. `name` is one of options(); threshold() is the level's -pc_gamg_threshold, if given.
   int integer_or(std::string_view name, int usual) const;
   std::optional<double> threshold(int level) const;
   double usual_relative_threshold() const { return facts.has_known_near_null_space() ? 0.25 : 0.4; }
   std::string as_option(std::string_view name, int value) const;
 
-  // A level's smoother; the one after the coarse correction, if that differs; and the coarsest level's solver.
+  // post_smoother() is empty unless options under -mg_levels_up_ are given.
   SolverSpec smoother(int level) const;
   std::optional<SolverSpec> post_smoother(int level) const;
   SolverSpec coarse_solver(Index rows) const;
@@ -32,7 +32,7 @@ struct Parameters {
   // Whether the levels can be stored in another precision and scale than the matrix has.
   bool allows_single_precision() const;
 
-  // As options, with those of the coarsening in their place.
+  // Formats the parameters as options, including the coarsening's own.
   std::string describe(const std::string& of_coarsening) const;
 
   OptionReader options;

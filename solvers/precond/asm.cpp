@@ -27,7 +27,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 }  // namespace
 
-// Its own name is a keyword.
+// `asm` is a C++ keyword.
 template <class T>
 PreconditionerType<T> additive_schwarz() {
   return {.name = "asm",

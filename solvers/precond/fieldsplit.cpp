@@ -1,8 +1,8 @@
 // Block preconditioners for systems with several fields (Brown, Knepley, May, McInnes and Smith, 2012).
 //
-// Every kind is a list of steps x[i] = solve[i](b[i] - sum of A[i][j] x[j]), over the other fields that have an x so
-// far. A field's second step in symmetric_multiplicative subtracts its own term too, and adds to its x. For Schur's
-// kinds, the second field's solver has the Schur complement for its matrix.
+// Each type is a sequence of steps x[i] = solve[i](b[i] - sum of A[i][j] x[j]), summed over the other fields solved so
+// far. In symmetric_multiplicative, a field's second step also subtracts its own term, and corrects x[i]. With schur,
+// the second field's operator is the Schur complement.
 #include <fmt/format.h>
 
 #include <numeric>
@@ -133,7 +133,7 @@ class FieldSplit final : public Preconditioner<T> {
     std::string name;
     std::shared_ptr<const std::vector<Index>> rows;
     std::shared_ptr<Matrix<T>> R, R_transposed = nullptr;
-    Buffer<Offset> places = {};  // Of each of the matrix's rows in the field, or -1.
+    Buffer<Offset> places = {};  // Each matrix row's index in the field, or -1.
     Buffer<T> r = {}, x = {}, correction = {};
     std::vector<std::shared_ptr<Matrix<T>>> blocks = {};
     CachedSpgemm<T> product_of_rows = {};
@@ -169,7 +169,7 @@ class FieldSplit final : public Preconditioner<T> {
     }
   }
 
-  // The vectors that lie wholly in a field, as the pressure's constant does.
+  // Restricts to a field those basis vectors that vanish outside it, such as a constant pressure.
   Subspace<T> within(const Field& field, const Subspace<T>& space) const {
     Device& device = this->device();
     const auto parts = std::make_shared<std::vector<Buffer<T>>>();

@@ -1,5 +1,5 @@
-// Incomplete Cholesky. For a Hermitian matrix, ILU's factors are L and D L^H, so it is ILU with pivots of one sign.
-// Keeping both lets each solve run along rows.
+// Incomplete Cholesky (Meijerink and van der Vorst, 1977), computed as an ILU whose pivots have one sign. Both factors,
+// L and D L^H, are stored, so that both triangular solves run along rows.
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {

@@ -1,5 +1,5 @@
-// The inverse of the diagonal, or of each row's sum of magnitudes (Baker, Falgout, Kolev and Yang, 2011) with the
-// diagonal's sign. As in PETSc, a zero is taken as 1.
+// Jacobi, and l1-Jacobi (Baker, Falgout, Kolev and Yang, 2011), which divides by each row's sum of magnitudes with the
+// diagonal's sign. As in PETSc, a zero divisor is replaced by 1.
 #include "exec/event_log.hpp"
 #include "solvers/interface/preconditioner.hpp"
 #include "team_kernels.hpp"

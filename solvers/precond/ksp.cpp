@@ -1,4 +1,4 @@
-// An inner solve. Unless it runs a fixed polynomial, it varies, and so calls for fgmres or fcg outside.
+// A Krylov solve as the preconditioner. Unless it runs a fixed polynomial it is nonlinear, and needs fgmres or fcg.
 #include "solvers/automatic/inner_solver.hpp"
 
 namespace krait::detail {
@@ -6,7 +6,7 @@ namespace {
 
 constexpr std::string_view prefixes[] = {"ksp_"};
 
-// Naming a tolerance makes it iterate.
+// The default tolerance keeps inner_solver() from choosing preonly.
 template <class T>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const OptionReader options = request.options.inner("ksp_").with_defaults(Defaults().set(parameter::rtol, 1e-5));

@@ -1,5 +1,5 @@
-// ILU in the order of a colouring. The rows of one colour have no entries for one another, so each colour is one
-// kernel. It takes more iterations than ILU in a natural order, and each is far quicker on a GPU.
+// Multicolour ILU. Rows of one colour are not coupled, so each colour is solved by one kernel. It takes more iterations
+// than ILU in the natural order, but each is much faster on a GPU.
 #include "solvers/factor/incomplete.hpp"
 
 namespace krait::detail {

@@ -6,11 +6,11 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// A row-major block, inverted in place by Gauss and Jordan's elimination with row exchanges.
+// A row-major block, inverted in place by Gauss-Jordan elimination with partial pivoting.
 template <class T>
 struct Block {
   T* values;
-  int* exchanged;  // A number for each row.
+  int* exchanged;  // The pivot row of each step.
   int size;
 
   KRAIT_INLINE T& at(int i, int j) const { return values[std::size_t(i) * size + j]; }

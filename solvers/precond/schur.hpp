@@ -14,7 +14,7 @@ struct TwoByTwo {
   std::shared_ptr<Matrix<T>> A00, A01, A10, A11;
 };
 
-// With a solver in the place of A00^-1.
+// Applies S matrix-free, with an inner solver for A00^-1.
 template <class T>
 class SchurComplement final : public LinearOperator<T> {
  public:
@@ -52,7 +52,7 @@ class SchurComplement final : public LinearOperator<T> {
   Buffer<T> u_, v_, w_;
 };
 
-// With diag(A00) in the place of A00, which makes it a sparse matrix. All is collective.
+// PETSc's selfp: the sparse approximation A11 - A10 diag(A00)^-1 A01. All members are collective.
 template <class T>
 class SparseSchurComplement {
  public:
@@ -66,7 +66,7 @@ class SparseSchurComplement {
 
   const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }
 
-  // Comes first, and again after the blocks have new values.
+  // Computes the values. Call it before use, and after the blocks have changed.
   void refresh() {
     Device& device = S_->device();
     const VectorOps<T>& ops = vector_ops<T>(device);

@@ -1,5 +1,5 @@
-// All subdomains are stacked in one selection R. Their matrices then lie along the diagonal of each rank's local block
-// of R A R^T. With no overlap, R is the identity and is left out.
+// Additive Schwarz and block Jacobi. The restrictions to all subdomains are stacked in one matrix R, so the subdomain
+// matrices are diagonal blocks of R A R^T. With no overlap, R is the identity and is not formed.
 #include "solvers/precond/schwarz.hpp"
 
 #include <fmt/format.h>
@@ -21,11 +21,11 @@ constexpr const char* purpose = "a subdomain";
 
 // This rank's subdomains, one after the other.
 struct Stack {
-  std::vector<Local> starts;  // And then their end.
-  std::vector<Index> rows;    // Rising within each. Empty until they overlap.
+  std::vector<Local> starts;  // One for each subdomain, and the end of the last.
+  std::vector<Index> rows;    // Sorted within each subdomain. Empty if there is no overlap.
 };
 
-// Whole nodes, evenly.
+// Splits this rank's rows into subdomains of nearly equal size, without splitting a node.
 Stack split_evenly(const Layout& layout, const Option& blocks) {
   const int ranks = layout.context().ranks();
   const Index total = blocks.was_given() ? blocks.integer() : ranks;
@@ -40,7 +40,7 @@ Stack split_evenly(const Layout& layout, const Option& blocks) {
   return stack;
 }
 
-// Collective. Each subdomain gains the nodes that its rows have entries for.
+// Collective. Adds one layer of overlap: the nodes that a subdomain's rows are coupled to.
 template <class T>
 Stack grown(const Matrix<T>& A, const Stack& stack) {
   const Context& context = A.rows().context();
@@ -73,7 +73,7 @@ Stack grown(const Matrix<T>& A, const Stack& stack) {
   return result;
 }
 
-// A square on the diagonal of a block, and the places of its entries.
+// Extracts the pattern of a diagonal block. Its values are the entries' offsets in `block`.
 HostMatrix<Offset> square_of(const HostPattern& block, Local begin, Local end) {
   HostMatrix<Offset> square;
   for (Local row = begin; row < end; ++row) {
@@ -127,7 +127,7 @@ class Schwarz final : public Preconditioner<T> {
     });
     is_built_ = true;
 
-    // Each rank has its own children, and all must come to the same conclusions.
+    // Subdomain solvers differ between ranks, but the traits and any change of version must not.
     traits_ = {.keeps_definiteness = !R_ || kind_.reads_overlap == kind_.adds_overlap, .launches_many_kernels = true};
     traits_ = device.comm().allreduce(this->traits());
     if (device.comm().allreduce(int{this->version() != version}) > 0) this->advance_version();
@@ -167,7 +167,7 @@ class Schwarz final : public Preconditioner<T> {
  private:
   struct Block {
     std::shared_ptr<Matrix<T>> A;
-    Buffer<Offset> places;  // In the local block; empty for all of that.
+    Buffer<Offset> places;  // Its entries' offsets in the local block; empty if it is the whole block.
   };
 
   // Collective.
@@ -200,7 +200,7 @@ class Schwarz final : public Preconditioner<T> {
     });
   }
 
-  // Alone. The blocks' patterns.
+  // Builds the subdomain matrices' patterns. It runs under Device::Alone, and sends no messages.
   void cut_out(const Matrix<T>& A, const BlockPattern& local) {
     Device& device = this->device();
     const std::vector<Local>& starts = stack_->starts;
@@ -238,7 +238,7 @@ class Schwarz final : public Preconditioner<T> {
       for (std::size_t at = 0; at < solvers_.size(); ++at)
         solvers_[at]->apply(b + stack_->starts[at], x + stack_->starts[at]);
     };
-    // What waits for the host may be the user's code, which may throw.
+    // A solver that needs the host may call the user's code, which may throw on one rank.
     traits_.needs_host ? this->device().comm().share_errors(solve) : solve();
   }
 

@@ -17,7 +17,7 @@ struct Subdomains {
   bool adds_overlap = false;
 };
 
-// Collective. x = sum of R^T solve(R A R^T) R b over the subdomains R, each of which one rank solves alone.
+// Collective. x = sum of R^T solve(R A R^T) R b over the subdomain restrictions R. Each solve is local to one rank.
 template <class T>
 std::shared_ptr<Preconditioner<T>> schwarz(const PreconditionerRequest<T>& request, const Subdomains& subdomains);
 

@@ -10,7 +10,7 @@ namespace {
 
 constexpr int most_listed_fields = 8;
 
-// Each field is some of a node's unknowns: those that the options list for it, or else one.
+// Splits by component: a field is the components listed in -pc_fieldsplit_N_fields, or by default a single one.
 std::vector<FieldRows> by_unknown(const Layout& layout, Index block_size, const OptionReader& options) {
   layout.context().agree([&] {
     if (layout.local_size() % block_size == 0) return;

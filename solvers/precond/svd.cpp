@@ -1,5 +1,5 @@
-// A dense inverse that copes with a singular matrix: multigrid's coarse solver. Each rank that has rows inverts the
-// whole matrix on its host, and keeps its own rows of the result on the back end.
+// A regularised dense inverse, which tolerates a singular matrix; multigrid's coarse solver. Each rank that has rows
+// inverts the whole matrix on its host, and keeps its own rows of the inverse on the back end.
 #include <numeric>
 
 #include "exec/event_log.hpp"
@@ -36,7 +36,7 @@ class DenseInverse final : public Preconditioner<T> {
       for (const auto& [rank, some] : entries) {
         for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Double<T>>(value);
       }
-      // Far above the rounding of one entry, since a coarse matrix is what is left of much cancellation.
+      // The threshold is far above epsilon, because cancellation in R A P leaves larger errors in a coarse matrix.
       dense = regularised_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
       std::vector<T> own(inverse_.size());
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[A.rows().first() * n + at]);

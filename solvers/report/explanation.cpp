@@ -9,7 +9,7 @@
 namespace krait::detail {
 namespace {
 
-// A true residual this many times the tolerance is worth a word, even after convergence.
+// A true residual this many times the tolerance is reported, even after convergence.
 constexpr double far_miss = 10;
 
 template <class T>
@@ -70,7 +70,7 @@ class Explainer {
         most > far_miss * least ? fmt::format(", or {:.2e} with the rows scaled", outcome_.scaled_residual) : "");
   }
 
-  // A checked solve converges so far off only where all that is left is rounding.
+  // A checked solve can converge this far from the tolerance only if the residual is all rounding error.
   std::string rounding_note() const {
     if (!misses_plainly() || !misses_scaled() || needs() == Needs::adjoint || !diagnosis_.is_at_rounding_level())
       return {};
@@ -114,7 +114,7 @@ class Explainer {
                        option("ksp_type preonly"), standing(), option("ksp_type"));
   }
 
-  // Of a solve that was not checked.
+  // For an unchecked solve whose true residual misses the tolerance.
   std::string false_convergence() const {
     const bool is_off = misses_plainly() || (misses_scaled() && !solve_.settings.atol_was_given);
     if (!is_off) return {};
@@ -307,7 +307,7 @@ class Explainer {
         outcome_.iterations, standing(), option("ksp_rtol"));
   }
 
-  // From the right, M does not undo a bad scaling of the rows.
+  // Right preconditioning does not undo a bad row scaling.
   std::string remedies() const {
     const bool from_right = solve_.choice.variant.side == Side::right && solve_.choice.method != Ksp::fgmres;
     std::string text = from_right ? option("ksp_pc_side left, ") : "";

@@ -10,16 +10,15 @@
 
 namespace krait::detail {
 
-// A solver as options that can be pasted back. The second is for an inner solver, and has its limits too.
+// Format a solver as command-line options. The version for inner solvers includes the tolerance and iteration limit.
 std::string options_for(const SolverSpec& spec, const MethodChoice& choice, bool with_preconditioner);
 std::string inner_options_for(const SolverSpec& spec, const MethodChoice& choice, const Settings& settings);
 
-// Pasted back, Krait's choices would be named methods: with no presolve, a milder check, and a lower limit on
-// divergence. These further options keep the outcome as it was.
+// Adds the options needed to reproduce an automatic choice. Named methods would otherwise run with no presolve, a
+// looser check and a lower -ksp_divtol.
 std::string options_for_verdict(const std::string& prefix, const MethodChoice& choice, const Settings& settings,
                                 const Tolerance& tolerance, bool is_presolved, const Outcome& outcome);
 
-// The parts of -ksp_view.
 std::string view_of_method(const Context& context, const SolverSpec& spec, const MethodChoice& choice,
                            const Settings& settings, const std::string& as_options, std::span<const Outcome> attempts);
 std::string view_of_object(std::string_view kind, const Context& context, const SolverSpec& spec,

@@ -7,7 +7,7 @@
 namespace krait::detail {
 namespace {
 
-// A norm of zero is no yardstick.
+// Replaces zero norms, which cannot serve as a reference.
 Norms unless_zero(Norms norms, Norms instead) {
   return {norms.plain != 0 ? norms.plain : instead.plain, norms.reduced != 0 ? norms.reduced : instead.reduced,
           norms.scaled != 0 ? norms.scaled : instead.scaled,
@@ -16,7 +16,7 @@ Norms unless_zero(Norms norms, Norms instead) {
 
 }  // namespace
 
-// Leaves that residual in the second scratch vector.
+// The residual's norms once the fixed unknowns are set. The residual is left in scratch[1].
 template <class T>
 Norms Check<T>::residual_once_imposed(Point guess, Scratch<T> scratch) const {
   Device& device = equations_.written().device();
@@ -34,14 +34,14 @@ Yardstick Check<T>::yardstick_for(const Settings& settings, Rigour rigour, Array
   Norms as_given = plain_b_ = form.norms({b_.data});
   b_norm_ = as_given.plain;
 
-  // What is left of b once the fixed unknowns have their values is the b of the system without them.
+  // The reference is the right-hand side after eliminating the fixed unknowns.
   Norms left = form.has_fixed_rows() ? residual_once_imposed(std::nullopt, scratch) : as_given;
   const Array<T> load = form.has_fixed_rows() ? scratch[1] : b_;
   double null_part = equations_.null_vectors().norm_of_part(load);
   if (!(null_part > 100 * epsilon<T> * left.reduced)) null_part = 0;
   left.reduced = equations_.norm_without_penalties(load.data, left);
 
-  // With nothing left, the guess's residual takes its place.
+  // If that is zero, the guess's residual is the reference.
   const bool improves_on_guess = settings.improves_on_guess() && rigour != Rigour::none;
   std::optional<Norms> of_guess;
   if (improves_on_guess || (settings.has_guess && left.reduced == 0)) {
@@ -98,7 +98,7 @@ void Check<T>::prepare(const Reading& reading, Point x, Array<T> r) const {
   equations_.scale(r.data);
 }
 
-// For a Hermitian matrix: whether x's energy, x.b, is less than the rounding in x.Ax. Both are the presolved system's.
+// For a Hermitian matrix: whether x.b is below the rounding error in x.Ax, both in the presolved system.
 template <class T>
 bool Check<T>::is_null_vector(Array<T> x, Scratch<T> scratch) const {
   const Matrix<T>* A = as_matrix(*equations_.for_methods().A);
@@ -118,7 +118,7 @@ bool Check<T>::is_null_vector(Array<T> x, Scratch<T> scratch) const {
 template <class T>
 bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, std::optional<Pc> type,
                         Scratch<T> scratch) const {
-  // A huge x has huge rounding, which does not let the residual fall far. In single precision no residual does.
+  // A huge x leaves a large rounding error in the residual. In single precision any x does, so the limit is looser.
   const PreconditionerType<double>& traits = about(type);
   const double distance = tolerance_.distance(reading);
   const double limit = sizeof(Real<T>) == sizeof(float) ? 0.2 : traits.solves_directly ? 1e-2 : 1e-4;
@@ -126,7 +126,7 @@ bool Check<T>::is_sound(const Reading& reading, Array<T> x, const LinearOperator
   if (!(distance < limit) || is_null_vector(x, scratch)) return false;
   if (!traits.may_pivot_on_rounding) return true;
 
-  // A factor's correction estimates the error. After a pivot that is all rounding, it is as large as x.
+  // With a factorisation, M r estimates the error. After a pivot that is only rounding error, it is as large as x.
   Device& device = M.device();
   const auto [correction, r] = scratch;
   prepare(read(x.data, r, Depth::norms), x.data, r);

@@ -1,4 +1,4 @@
-// Measures the x of one solve against its tolerance, whichever method found it.
+// Checks the true residual of a solution against the tolerance, independently of the method.
 #pragma once
 
 #include "solvers/verdict/equations.hpp"
@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// All but the questions is collective.
+// All but the accessors is collective.
 template <class T>
 class Check {
  public:
@@ -19,20 +19,20 @@ class Check {
   const Tolerance& tolerance() const { return tolerance_; }
   double b_norm() const { return b_norm_; }
 
-  // No x stands for zero. A null pointer cannot, since a rank with no rows has one.
+  // std::nullopt means x = 0. A null pointer cannot mean that, since x is null on a rank with no rows.
   using Point = std::optional<const T*>;
 
-  // Leaves b - A x in r. The rounding is found if x misses the tolerance, or never.
+  // Sets r = b - A x. With Depth::verdict, it also estimates the rounding error if x misses the tolerance.
   enum class Depth { verdict, norms };
   Reading read(Point x, Array<T> r, Depth depth = Depth::verdict) const;
 
-  // The same, with the rounding in any case.
+  // Like read(), but always estimates the rounding error.
   Reading read_in_full(const T* x, Array<T> r) const;
 
-  // Makes that residual a method's right-hand side: without what no correction could remove, and presolved.
+  // Turns r into the next pass's right-hand side: drops rounding noise and the null-space part, and scales the rows.
   void prepare(const Reading& reading, Point x, Array<T> r) const;
 
-  // Whether an x whose residual is all rounding is a good one. One that has run off along a null space is not.
+  // For a residual at rounding level: whether x is accurate, rather than dominated by a huge null vector.
   bool is_sound(const Reading& reading, Array<T> x, const LinearOperator<T>& M, std::optional<Pc> type,
                 Scratch<T> scratch) const;
 

@@ -1,5 +1,4 @@
-// Numerical probes of a solve that has ended. They steer the FallbackSolver, and report/explanation puts them into
-// words.
+// Numerical tests on a finished solve. They guide the FallbackSolver, and supply the evidence for report/explanation.
 #pragma once
 
 #include <optional>
@@ -11,7 +10,6 @@
 
 namespace krait::detail {
 
-// A solve that has ended.
 template <class T>
 struct Solve {
   const LinearOperator<T>& A;  // As the method had it.
@@ -29,8 +27,8 @@ struct Solve {
 
 enum class Prospect {
   go_on,
-  start_afresh,  // x has run off along a null space, so far that its rounding alone would miss the tolerance.
-  singular,      // It has gone so far that its residual is all rounding. A method that minimises that would not.
+  start_afresh,  // x has grown so far along a null space that its rounding error alone exceeds the tolerance.
+  singular,      // The whole residual is the rounding error of a huge x. A minimum-residual method avoids that.
   beyond_help,   // No other method could do better: b is inconsistent, or rounding has set in.
 };
 
@@ -52,10 +50,10 @@ class Diagnosis {
   // The norm of b's part in the null space, if that is known, and too large for the tolerance.
   std::optional<double> part_in_null_space() const;
 
-  // Whether b pushes along one direction in which all nodes can move.
+  // Whether b has a component along a rigid translation that the matrix does not resist.
   bool is_partly_supported() const;
 
-  // Rows are numbered as the user knows them. An empty one counts only if b has an entry there.
+  // These return the user's row numbers. An empty row counts only if b is nonzero there.
   std::optional<Index> first_empty_row() const;
   std::optional<Index> first_row_not_finite(const Layout& layout, Array<T> v) const;
 

@@ -7,7 +7,7 @@ namespace krait::detail {
 
 namespace {
 
-// The search runs on the host, so it is spared where multigrid does without symmetry.
+// The search for a symmetrising scaling runs on the host, so skip it for M-matrices, which multigrid handles anyway.
 template <class T>
 bool may_hide_symmetry(const Matrix<T>& A) {
   return !A.properties().hermitian && !A.couplings().are_like_m_matrix(A.rows().size());
@@ -60,7 +60,7 @@ template <class T>
 void Equations<T>::probe(Scratch<T> scratch, bool is_checked) {
   if (is_checked) spare();  // So that no later solve allocates.
 
-  // A function of the user's may have changed with no sign of it.
+  // A matrix-free operator may have changed without notice.
   if (!matrix_) return is_checked ? form_.estimate(written(), scratch) : form_.leave_even(written());
   if (is_probed_) return;
   null_vectors_.find(*for_methods().A, form_, scratch);
@@ -100,8 +100,8 @@ Array<T> Equations<T>::rounding(Array<T> b, const T* x, const T* r) {
                                      noise.data);
     return noise;
   }
-  // Random signs s keep a row's terms from cancelling, so A s x gives their size. A (x + s x) - A x - A s x also shows
-  // any error of the function's own, such as a difference quotient has.
+  // With random signs s, a row's terms do not cancel, so A (s x) estimates their size. A (x + s x) - A x - A (s x) also
+  // measures the operator's own error, such as that of a finite-difference Jacobian.
   const VectorOps<T>& ops = vector_ops<T>(device());
   const Array<T> v = spare(1), defect = spare(2);
   ops.assign(device(), v, x);

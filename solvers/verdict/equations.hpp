@@ -1,4 +1,4 @@
-// A solver's system as the user wrote it, beside the form of it that methods get.
+// The linear system as the user wrote it, and the presolved form that the methods solve.
 #pragma once
 
 #include <optional>
@@ -11,13 +11,12 @@
 namespace krait::detail {
 
 enum class Treatment {
-  least_squares,  // No row need hold exactly.
+  least_squares,  // No row has to hold exactly.
   as_written,
-  fixed_first,  // The rows that fix an unknown are solved before a method starts,
-  standard,     // and it gets the StandardForm.
+  fixed_first,  // Rows that fix an unknown are solved before the method starts.
+  standard,     // In addition, the method works on the StandardForm.
 };
 
-// What is done to the system before methods get it.
 template <class T>
 Treatment treatment_for(const SolverSpec& spec, const Settings& settings, const Operators<T>& operators) {
   if (spec.needs() == Needs::adjoint) return Treatment::least_squares;
@@ -31,19 +30,19 @@ Treatment treatment_for(const SolverSpec& spec, const Settings& settings, const 
   return is_built_in ? Treatment::standard : Treatment::fixed_first;
 }
 
-// All but the questions is collective.
+// All but the accessors is collective.
 template <class T>
 class Equations {
  public:
   explicit Equations(Operators<T> written) : written_(std::move(written)) {}
 
-  // Comes first, and again before each solve.
+  // Brings the analysis and the standard form up to date with the matrix. Call it before each solve.
   void follow(Treatment treatment);
 
-  // Comes after that, for each solve. It finds what takes products.
+  // Call it next. It does the analysis that needs products: the null space, or a matrix-free operator's row sizes.
   void probe(Scratch<T> scratch, bool is_checked);
 
-  // After a failure. Returns whether the null space has proved larger, which a new Check will heed.
+  // Call it after a failed solve. Returns whether it found more null vectors, which the next Check will use.
   bool find_floating_parts() {
     return treatment_ != Treatment::least_squares && null_vectors_.find_floating_parts(*for_methods().A);
   }
@@ -62,7 +61,7 @@ class Equations {
   // r = b - A x, from the CSR arrays, so that a fault in a private copy cannot pass for convergence.
   void residual(Array<T> b, const T* x, T* r) const;
 
-  // One rounding of each term of that residual, summed in each row. It lasts until the next call, or spare().
+  // Estimates the residual's rounding error, eps (|b| + |A| |x|). The result is stored in spare(0).
   Array<T> rounding(Array<T> b, const T* x, const T* r);
 
   // Solves each row that fixes an unknown for that one. `scratch` is overwritten.
@@ -71,10 +70,10 @@ class Equations {
   // See RowForm.
   double norm_without_penalties(const T* b, const Norms& of_b);
 
-  // Makes a residual the right-hand side for the matrix that methods get.
+  // Applies the standard form's row factors to a residual.
   void scale(T* r) const;
 
-  // A vector like b.
+  // A work vector as long as b.
   Array<T> spare(std::size_t which = 0);
 
  private:

@@ -9,8 +9,8 @@ NormalEquations<T>::NormalEquations(const Matrix<T>& adjoint) : adjoint_(adjoint
     *vector = make_buffer<T>(adjoint.device(), adjoint.local_rows(), "LSQR's vectors");
 }
 
-// Rounding is left out entry by entry, so that a heavy row's cannot hide the others. Powers of two keep the products of
-// A and r in range.
+// Rounding noise is removed entry by entry, so that a large row's noise cannot hide the other rows. Scaling by a power
+// of two keeps the products in range.
 template <class T>
 NormalResidual NormalEquations<T>::residual(Equations<T>& equations, Array<T> b, const T* x, Array<T> r) const {
   Device& device = adjoint_.device();

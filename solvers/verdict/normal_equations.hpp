@@ -1,4 +1,4 @@
-// Measures how nearly x minimises |b - A x|, in a way that the units of its entries do not change.
+// Measures how nearly x minimises |b - A x|, by a norm of A^H r that does not depend on the scaling of the columns.
 #pragma once
 
 #include "solvers/verdict/equations.hpp"
@@ -10,7 +10,7 @@ namespace krait::detail {
 template <class T>
 class NormalEquations {
  public:
-  // It is prepared, and outlives this unchanged.
+  // The adjoint must be prepared, and stay unchanged while this object lives.
   explicit NormalEquations(const Matrix<T>& adjoint);
 
   // For r = b - A x.

@@ -7,10 +7,10 @@
 namespace krait::detail {
 namespace {
 
-// Each takes a vector.
+// Each floating part needs a vector of storage.
 constexpr std::size_t most_floating_parts = 32;
 
-// Whether A v is no more than the rounding of an assembly.
+// Whether A v is zero, to within the rounding errors of assembly.
 template <class T>
 bool annihilates(const Matrix<T>& A, const RowForm<T>& form, const T* v, T* product) {
   Device& device = A.device();
@@ -29,7 +29,7 @@ Real<T> indicate(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int o
   return two_norm(A.device(), {v});
 }
 
-// What a node may have.
+// Plausible numbers of unknowns per node.
 template <class T>
 std::vector<int> unknowns_of_a_node(const Matrix<T>& A) {
   std::vector<int> counts{A.rows().block_size(), 3, 2};
@@ -39,7 +39,7 @@ std::vector<int> unknowns_of_a_node(const Matrix<T>& A) {
 
 }  // namespace
 
-// One vector for each remainder of the rows' numbers. They do not overlap, and so are orthogonal.
+// Tests the indicator vector of each component of a node, and keeps them if all are null vectors. They are orthogonal.
 template <class T>
 bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, RowKind kind, int stride,
                                     Scratch<T> scratch) {
@@ -58,7 +58,7 @@ bool NullVectors<T>::try_indicators(const Matrix<T>& A, const RowForm<T>& form, 
   return true;
 }
 
-// Makes the first so many the basis.
+// Normalises the first `count` vectors, and makes them the basis.
 template <class T>
 void NullVectors<T>::take_vectors(std::size_t count, Local rows) {
   space_ = {};

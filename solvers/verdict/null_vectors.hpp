@@ -1,5 +1,4 @@
-// The null space of a Hermitian matrix, as far as it is declared or easy to guess. No x can take b's part in it out of
-// the residual.
+// The declared or detected null space of a Hermitian matrix. b's component in it remains in the residual for any x.
 #pragma once
 
 #include "linalg/form/row_form.hpp"
@@ -12,16 +11,16 @@ enum class NullKind {
   constants,       // As under pure Neumann conditions.
   floating_parts,  // The same, on some parts that are not connected to the rest.
   translations,    // As of a solid with no supports; with its rotations, if the near-null space has them.
-  multipliers,     // A constant in those alone, as the pressure of an enclosed flow.
+  multipliers,     // Constant on the Lagrange multipliers, like the pressure of an enclosed flow.
 };
 
 template <class T>
 class NullVectors {
  public:
-  // Collective. For a matrix whose rows have this form; any other operator gets none.
+  // Collective. Finds nothing unless A is a Hermitian matrix. `form` is the analysis of its rows.
   void find(const LinearOperator<T>& A, const RowForm<T>& form, Scratch<T> scratch);
 
-  // Collective. Looks further, on the host, once after each find(). Returns whether it has found more.
+  // Collective. Searches on the host for floating parts, at most once per find(). Returns whether the null space grew.
   bool find_floating_parts(const LinearOperator<T>& A);
 
   NullKind kind() const { return kind_; }

@@ -5,7 +5,7 @@
 namespace krait::detail {
 namespace {
 
-// Passes that halve no norm.
+// A pass is fruitless if it halves none of the norms.
 constexpr int most_fruitless_passes = 3;
 
 bool has_converged(Reason reason) { return static_cast<int>(reason) > 0; }
@@ -24,7 +24,7 @@ bool Refinement::prefers(Reason reason, const Reading& tried, const Reading& bef
   const bool is_spoilt = reason == Reason::diverged_breakdown || reason == Reason::diverged_nanorinf;
   if (rigour == Rigour::none && !is_spoilt) return true;
 
-  // An x that has grown a thousand times for no gain has only moved along a null space.
+  // If x has grown a thousandfold without reducing the residual, it has only moved along a null space.
   const bool has_grown = before.rounding.scaled > 0 && tried.rounding.scaled > 1000 * before.rounding.scaled;
   const double distance = tolerance_.distance(before);
   if (has_grown && tolerance_.has_run_off(tried) && distance < 0.5 && tolerance_.distance(tried) > distance / 2)
@@ -33,7 +33,7 @@ bool Refinement::prefers(Reason reason, const Reading& tried, const Reading& bef
     return tried.residual.reduced <= before.residual.reduced || tried.residual.scaled <= before.residual.scaled ||
            tolerance_.judge(tried, Stage::first_pass) == Verdict::met;
   }
-  // A named method's iterate that merely is not there yet is the user's to have.
+  // If the user named the method, return its unconverged iterate even when the guess was better.
   const bool is_users = rigour == Rigour::usual && passes_ == 0 && !is_spoilt &&
                         (reason == Reason::diverged_its || !tolerance_.is_inconsistent());
   return is_users || tolerance_.distance(tried) <= distance;
@@ -72,7 +72,7 @@ std::optional<Reason> Refinement::reason_to_end(const Pass& pass, Outcome& outco
   outcome.has_run_off = !has_failed && tolerance_.is_all_rounding(pass.tried) && tolerance_.distance(pass.tried) > 1;
   if (outcome.has_run_off || fruitless_ == most_fruitless_passes) return failure;
 
-  // A named method has had b as it is. Without its part in the null space, the best x can still be found.
+  // A named method's first pass used b unchanged. A second, without b's null-space part, can still find the best x.
   const bool tries_again =
       !is_strict && passes_ == 1 && tolerance_.is_inconsistent() && pass.reason != Reason::diverged_its;
   return has_failed && !tries_again ? std::optional(pass.reason) : std::nullopt;

@@ -15,22 +15,22 @@ class Refinement {
   // How a pass ended.
   struct Pass {
     Reason reason;
-    Reading tried;      // The x that it found,
-    Reading kept;       // and the better of that and the one before.
+    Reading tried;      // The x that this pass found.
+    Reading kept;       // The better of that x and the previous one.
     bool may_converge;  // False below -ksp_min_it.
     bool may_go_on;     // False at -ksp_max_it.
   };
 
-  // is_sound() tells whether the kept x is a good one, if its residual is all rounding.
+  // is_sound() is Check::is_sound for the kept x.
   Refinement(const Tolerance& tolerance, const Reading& start, std::function<bool()> is_sound)
       : tolerance_(tolerance), is_sound_(std::move(is_sound)), least_(start) {}
 
   bool prefers(Reason reason, const Reading& tried, const Reading& before) const;
 
-  // Returns whether the solve is over. If so, the outcome has its reason.
+  // Returns whether the solve is over, and if so sets outcome.reason.
   bool ends_after(const Pass& pass, Outcome& outcome);
 
-  // By how much the next pass aims below what seems to be needed.
+  // A safety factor on the next pass's target, which tightens after each fruitless pass.
   double margin() const { return 0.5 * std::pow(0.1, fruitless_); }
 
  private:
@@ -42,8 +42,8 @@ class Refinement {
   Reading least_;  // Of each norm so far.
   int passes_ = 0;
   int fruitless_ = 0;
-  std::optional<Reason> claim_;    // The method's latest convergence,
-  std::optional<Reason> failure_;  // and its first failure.
+  std::optional<Reason> claim_;    // The reason of the latest pass that converged.
+  std::optional<Reason> failure_;  // The reason of the first pass that failed.
 };
 
 }  // namespace krait::detail

@@ -5,8 +5,8 @@
 namespace krait::detail {
 namespace {
 
-// The exact solution, once rounded, leaves about a sixth of a rounding. The first is safely above that, and a method
-// aims at the second.
+// In units of Reading::rounding, the correctly rounded solution leaves a residual of about 1/6. The check accepts
+// least_roundings, and a method aims for aimed_roundings.
 constexpr double least_roundings = 0.5;
 constexpr double aimed_roundings = 0.1;
 
@@ -26,7 +26,7 @@ Rigour rigour_for(const SolverSpec& spec, const Settings& settings, const Method
   return claims_nothing ? Rigour::none : Rigour::usual;
 }
 
-// The default -ksp_atol says nothing of the user's units, so it counts for nothing here.
+// The default -ksp_atol is unrelated to the problem's units, so it is ignored here.
 Tolerance::Tolerance(const Settings& settings, Rigour rigour, const Yardstick& yardstick)
     : rigour_(rigour),
       yardstick_(yardstick),
@@ -45,7 +45,7 @@ bool Tolerance::is_inconsistent() const {
 }
 
 Norms Tolerance::allowed(const Reading& x, Norms target, double roundings) const {
-  // Where the form puts the plain tolerance out of reach, the reduced system's stands for it.
+  // If rounding error puts the plain tolerance out of reach, use the reduced system's tolerance.
   if (roundings * x.rounding.plain > target.plain) target.plain = std::max(target.plain, target.reduced);
   if (yardstick_.null_part > target_.plain) target.plain = infinity<double>;
   for (const auto norm : all_norms) target.*norm = std::max(target.*norm, roundings * x.rounding.*norm);

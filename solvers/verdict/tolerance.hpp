@@ -1,4 +1,4 @@
-// When an x counts as a solution; docs/solving.md gives the rules. This is arithmetic on norms, and knows no vector.
+// The acceptance test for a solution; docs/solving.md gives the rules. It works on norms only, never on vectors.
 #pragma once
 
 #include <optional>
@@ -12,26 +12,26 @@ namespace krait::detail {
 // The residual of the normal equations, A^H r, with the columns scaled and its rounding left out.
 struct NormalResidual {
   double norm;
-  double terms;  // What it would be if nothing cancelled.
+  double terms;  // The same norm of |A^H| |r|, in which nothing cancels.
 };
 
-// What is known of one x.
+// The residual norms of one x.
 struct Reading {
-  Norms residual;       // All but the plain one leave out a part that no x can remove.
-  double whole_scaled;  // With that part.
-  Norms rounding = {};  // Of one rounding of each term in b - A x. It is left at zero where nothing depends on it.
+  Norms residual;       // All but the plain norm omit b's null-space part, if that matters.
+  double whole_scaled;  // The scaled norm, with that part included.
+  Norms rounding = {};  // Norms of eps (|b| + |A| |x|). They are zero unless a decision needs them.
   std::optional<NormalResidual> normal = {};
 };
 
 enum class Rigour {
   none,    // The method's own test decides.
-  usual,   // It does, unless x misses the tolerance by more than ten times.
+  usual,   // The method's test decides, unless x misses the tolerance by more than ten times.
   strict,  // x must meet the tolerance.
 };
 
 Rigour rigour_for(const SolverSpec& spec, const Settings& settings, const MethodChoice& choice);
 
-// How far a solve has come. The check is hardest while going on still gains.
+// The stage of the refinement. The check is strictest while further passes still make progress.
 enum class Stage {
   first_pass,
   going_on,
@@ -41,23 +41,23 @@ enum class Stage {
 enum class Verdict {
   missed,
   met,
-  all_rounding,  // x misses it, but no x would do better.
-  inconsistent,  // The same, because of b's part in the null space.
+  all_rounding,  // x misses the tolerance, but its residual is all rounding error.
+  inconsistent,  // x misses the tolerance only because of b's null-space part.
 };
 
 // What a solve's residuals are measured against.
 struct Yardstick {
   Norms of_b;                     // All but the plain one are taken once the fixed unknowns have their values.
-  std::optional<Norms> of_guess;  // Its residual, if the solve is to improve on that as well.
-  double null_part;               // Of b.
-  bool is_skewed;                 // Whether the form makes the plain residual tell little.
+  std::optional<Norms> of_guess;  // The guess's residual, if the solve must also reduce that by rtol.
+  double null_part;               // The norm of b's component in the null space.
+  bool is_skewed;                 // Whether row scaling or boundary rows make the plain norm misleading.
   double epsilon;
   double least_normal;
 };
 
 class Tolerance {
  public:
-  // A method that has stopped gaining may leave this many roundings.
+  // A stalled method may leave a residual of this many times Reading::rounding.
   static constexpr double settled_roundings = 10;
 
   Tolerance(const Settings& settings, Rigour rigour, const Yardstick& yardstick);
@@ -77,18 +77,18 @@ class Tolerance {
   double reduction(const Reading& x) const;
   double normal_reduction(const Reading& x) const;
 
-  // For comparing two x: the larger relative residual, of those that are more than rounding.
+  // For comparing two x: the larger of the reduced and scaled relative residuals that are above rounding level.
   double distance(const Reading& x) const;
 
   bool is_all_rounding(const Reading& x) const;
 
-  // Whether the rounding in the heavy rows hides what is left in the light ones.
+  // Whether rounding error in the large rows hides the residual of the small ones.
   bool hides_light_rows(const Reading& x) const;
 
   // Whether x is so large that its rounding alone would miss the tolerance, as far along a null space.
   bool has_run_off(const Reading& x) const;
 
-  // Puts the residuals of the x that is returned into an outcome that has its reason.
+  // Stores the final residual norms in the outcome, whose reason must be set.
   void report(const Reading& x, Outcome& outcome) const;
 
  private:

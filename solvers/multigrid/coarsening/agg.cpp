@@ -1,5 +1,5 @@
-// Smoothed aggregation (Vaněk, Mandel and Brezina, 1996). Nodes are grouped into aggregates, the near-null space is cut
-// into a piece for each, which gives the tentative prolongation, and a damped Jacobi step smooths that.
+// Smoothed aggregation (Vaněk, Mandel and Brezina, 1996). Nodes are grouped into aggregates. The near-null space,
+// restricted to each aggregate, gives the tentative prolongation, which a damped Jacobi step then smooths.
 #include "exec/event_log.hpp"
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 #include "solvers/multigrid/coarsening/graph.hpp"
@@ -9,7 +9,7 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// The vectors, or modes, that a level's prolongation must reproduce.
+// The near-null space, whose vectors (modes) a level's prolongation must reproduce.
 template <class T>
 struct NearNullSpace {
   int count = 0;
@@ -46,8 +46,8 @@ GhostedCsr<T> cut_into_pieces(const Layout& fine, const Index* aggregate_of_node
   return pieces;
 }
 
-// G = R^H R, for n x n arrays by rows; G is overwritten with R's inverse. A mode that an aggregate is too small to tell
-// from those before it gets a zero row in R, and a zero row and column in the inverse.
+// Cholesky factorisation G = R^H R of a row-major n x n array; G is overwritten with R's inverse. A mode that depends
+// linearly on earlier ones within the aggregate gets a zero row in R, and a zero row and column in the inverse.
 template <class T>
 KRAIT_INLINE void factor_and_invert(int n, T* G, T* R, Real<T> tolerance) {
   const auto divided = [&](T x, int i) { return R[i * n + i] == T{} ? T{} : x / real(R[i * n + i]); };
@@ -100,8 +100,8 @@ NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
   return modes;
 }
 
-// The pieces are made orthonormal through their Gram matrices, which a product finds wherever their rows lie. On
-// return, `modes` holds the coarse level's near-null space, which the result maps to the fine one.
+// Orthonormalises the modes on each aggregate by Cholesky QR, which also works for aggregates that span ranks. On
+// return, `modes` holds the coarse near-null space, which the returned prolongation interpolates to the fine one.
 template <class T>
 GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
                                      NearNullSpace<T>& modes) {
@@ -136,7 +136,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const CsrView<T> A = matrix.view();
   const bool filters = given_strength != nullptr;
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
-  // A row that couples to all would make the prolongation, and then the coarse matrix, dense.
+  // A dense row would make the prolongation, and then the coarse matrix, dense.
   const Index entries = exec.comm().allreduce(Index{A.entries});
   const Index longest = 1000 + 20 * entries / std::max<Index>(matrix.rows.size(), 1);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
@@ -150,7 +150,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   }
   const Buffer<T> diagonals = make_buffer<T>(exec, A.rows), dampings = make_buffer<T>(exec, A.rows);
   T *B = mode.data(), *diagonal = diagonals.data(), *damping = dampings.data();
-  // Against the row's sum of magnitudes no eigenvalue is above 1. For blocks that bound is loose.
+  // With the l1 row sums as D, the eigenvalues are at most 1. For block matrices that bound is loose.
   const auto omega = Real<T>(filters ? 1.7 : 2);
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {

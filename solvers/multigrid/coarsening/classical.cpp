@@ -8,8 +8,8 @@
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
 
-// A fine point k as its neighbours see it: a weighted mean of its coarse neighbours and of the one who looks, whose
-// weight, the `share`, is that of a typical fine neighbour. A point with no coarse neighbour is all share.
+// Approximates a fine point k, for a row that depends on it, by a weighted mean of k's coarse neighbours and that row's
+// own unknown. The latter's weight, `share`, is that of a mean fine neighbour, or 1 if k has no coarse neighbour.
 template <class T>
 GhostedCsr<T> direct_interpolation(const GhostedCsr<T>& matrix, const StrengthView<T>& strength, const Index* number,
                                    T* shares) {
@@ -50,7 +50,7 @@ GhostedCsr<T> relaxation(const GhostedCsr<T>& matrix, const StrengthView<T>& str
           if (!strength.is_strong(i, k)) return A.values[k];
           return shares ? A.values[k] * shares[A.columns[k]] : T{};
         });
-        // Far from diagonal dominance, next to nothing may be left.
+        // Far from diagonal dominance, the lumped diagonal can nearly cancel.
         if (team.leads())
           factor[i] = real(diagonal * strength.factors[i]) < Real<T>(-0.01) ? T{-1} / diagonal : strength.factors[i];
       });

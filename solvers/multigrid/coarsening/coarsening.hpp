@@ -1,4 +1,4 @@
-// What a coarsening must offer, and helpers for one. All is collective.
+// The interface of a coarsening, and helpers for writing one. All functions are collective.
 #pragma once
 
 #include <bit>
@@ -37,8 +37,8 @@ Transfers<T> symmetric_transfers(GhostedCsr<T> P) {
   return {std::move(prolongation), std::move(restriction)};
 }
 
-// For so many coarse nodes on each rank; or none, if that would hardly shrink the level. Where rows are few, the first
-// rank of each group takes those of the whole group. The numbering stays, and the products with P move the data.
+// The coarse layout, given each rank's count of coarse nodes; or none, if coarsening has stalled. A small level is
+// agglomerated onto the first rank of each group. The numbering does not change, and products with P move the data.
 inline std::optional<Layout> coarse_layout(const Layout& fine, const std::vector<Index>& nodes, int block_size,
                                            const amg::Parameters& parameters) {
   const Index rows = block_size * std::reduce(nodes.begin(), nodes.end()), ranks = std::ssize(nodes);

@@ -19,7 +19,7 @@ struct RowCouplings {
   }
 };
 
-// A node's state and priority in one number, so that the largest in a neighbourhood tells all.
+// Packs a node's state and priority into one key, so that one maximum over its neighbours decides its next state.
 using Key = std::int32_t;
 constexpr Key out = 0, root = std::numeric_limits<Key>::max();
 
@@ -115,7 +115,7 @@ Graph graph_of(const GhostedCsr<T>& matrix, const Exchange& halo, const Strength
                   KRAIT_LAMBDA(Local row, Offset k) { return float(strength.size(row, A.columns[k], k)); }),
               halo, make_buffer<int>(exec, kind == Merits::influence ? A.rows : 0)};
   if (kind != Merits::influence) return graph;
-  // How many rows depend on this one, if a_ji is near a_ij. That spares a transpose.
+  // Counts the rows that depend on this one, assuming that a_ji is near a_ij. That avoids a transpose.
   int* merits = graph.merits.data();
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {

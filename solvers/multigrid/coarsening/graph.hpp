@@ -1,14 +1,13 @@
-// Which couplings are strong, and the roots that a coarse level grows from. All is collective.
+// Strength of connection, and the independent set of roots that become coarse nodes. All functions are collective.
 //
-// No decision here rests on the last bits of a value, or on who owns a row. So every back end and any number of ranks
-// come to the same ones.
+// No decision depends on a value's last bits or on the partition, so all back ends and rank counts agree.
 #pragma once
 
 #include "linalg/spgemm/ghosted_csr.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// A magnitude, cut down to 19 bits that still compare as it does.
+// Rounds a magnitude to 19 bits, preserving order.
 KRAIT_INLINE std::int64_t rounded_size(float size) {
   std::uint32_t bits = 0;
   memcpy(&bits, &size, sizeof bits);
@@ -47,7 +46,7 @@ struct StrengthView {
   }
 };
 
-// A row whose diagonal dwarfs the rest, or is zero, has no strong coupling: the smoother alone must do for it.
+// A row whose diagonal is zero or dwarfs its other entries has no strong coupling, and is left to the smoother.
 template <class T>
 struct Strength {
   Buffer<T> factors;
@@ -75,8 +74,8 @@ struct Roots {
   std::vector<Index> counts;  // On each rank.
 };
 
-// Every node that has an edge is within `distance` of a root, and no root is of another (Bell, Dalton and Olson, 2012).
-// At distance 1, with merits, this is PMIS (De Sterck, Yang and Heys, 2006).
+// A maximal independent set at the given distance (Bell, Dalton and Olson, 2012), of the nodes that have an edge. At
+// distance 1, with merits, this is PMIS (De Sterck, Yang and Heys, 2006).
 Roots choose_roots(const Graph& graph, int distance);
 
 // Gives each node, and ghost, within `distance` of a root the number that its strongest neighbour has.

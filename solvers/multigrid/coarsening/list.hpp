@@ -1,5 +1,4 @@
-// Every coarsening. Each is a value of -pc_gamg_type, and is made by the function of that name in the file of that
-// name.
+// The values of -pc_gamg_type. Each names a function, defined in the file of the same name.
 #pragma once
 
 // clang-format off

@@ -38,13 +38,13 @@ KRAIT_INLINE RowKind kind_of(double diagonal, double others, RowLimits limits) {
 // In [1, 2), from a hash.
 KRAIT_INLINE double random_size(std::uint64_t bits) { return 1 + double(bits >> 11U) * 0x1p-53; }
 
-// One entry's term in the sums of a Links. Its weight follows from its constraint and its other unknown.
+// One entry's terms in the sums of Links. Its weight is a hash of the multiplier's and the unknown's indices.
 template <class T>
 KRAIT_INLINE Sums<double, 2> link_terms(T entry, Index multiplier, Index unknown) {
   return {abs(entry), real(entry) * random_size(mix_bits(mix_bits(multiplier + 1) + unknown))};
 }
 
-// The nearest number to b / a leaves this much of b.
+// Whether the residual r is no more than the rounding error of solving a x = b for one unknown.
 template <class T>
 KRAIT_INLINE bool is_rounding_of(T r, T b) {
   return abs(r) <= 4 * epsilon<T> * abs(b);

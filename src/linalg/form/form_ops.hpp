@@ -8,7 +8,7 @@
 
 namespace krait::detail {
 
-// The limits on a row's other entries, together, as parts of its diagonal entry. No row is below a negative one.
+// Limits on a row's off-diagonal magnitudes, summed and divided by its diagonal. A negative limit matches no row.
 struct RowLimits {
   double identity = -1;
   double penalty = -1;
@@ -22,7 +22,7 @@ struct SizeRange {
   KRAIT_INLINE void operator+=(const SizeRange& other) { least += other.least, most += other.most; }
 };
 
-// What the rows show, each by itself.
+// Statistics of the rows, each taken by itself.
 struct RowSummary {
   SizeRange of_free;  // Of those that are not empty, and fix no unknown.
   SizeRange of_identities;
@@ -41,16 +41,16 @@ struct RowSummary {
   }
 };
 
-// What the entries between rows of different kinds show. Zeros do not count.
+// Statistics of the nonzero entries that couple rows of different kinds.
 struct Links {
-  // For the blocks B and B' of [A B'; B 0]: the sums of their magnitudes, and of their entries with random weights,
-  // which are the same for mirror images.
+  // For B and B' in [A B'; B 0]: the sum of magnitudes, and a randomly weighted sum of the entries. Transposed
+  // positions have the same weight.
   Sums<double, 2> of_constraints, of_gradients;
-  bool reads_identities = false;     // A column of an identity row has an entry in another row,
-  bool leans_on_identities = false;  // which dwarfs that row's diagonal entry.
+  bool reads_identities = false;     // Another row has an entry in an identity row's column.
+  bool leans_on_identities = false;  // Such an entry dwarfs its own row's diagonal.
   bool reads_empty_rows = false;
   bool joins_multipliers = false;
-  bool dwarfs_a_row = false;  // An entry is far larger than the whole row of its column.
+  bool dwarfs_a_row = false;  // Some a_ij is far larger than the whole of row j.
 
   KRAIT_INLINE void operator+=(const Links& other) {
     of_constraints += other.of_constraints, of_gradients += other.of_gradients;
@@ -70,7 +70,7 @@ struct Weightings {
   }
 };
 
-// A vector to be weighed. With a right-hand side it is a residual, whose rounding in the fixed rows is left out.
+// A vector to take norms of. If b is given it is a residual, and rounding error in the fixed rows is ignored.
 template <class T>
 struct Weighed {
   const T* values;
@@ -90,14 +90,14 @@ class FormOps {
   virtual void size_without_multipliers(Device& device, const MatrixView<T>& A, ColumnTags<T> columns,
                                         RowsView rows) const = 0;
 
-  // For an operator without entries: random numbers of size 1 to 2; and sizes that rise to a product's magnitudes.
+  // For matrix-free operators: fill v with random numbers of magnitude 1 to 2; set sizes = max(sizes, |product|).
   virtual void fill_probe(Device& device, Array<T> v, Index first, int seed) const = 0;
   virtual void raise_sizes(Device& device, const T* product, RowsView rows) const = 0;
 
   virtual Weightings<double> squares(Device& device, RowsView rows, Weighed<T> v, Weightings<double> units) const = 0;
   virtual Weightings<Largest<double>> largest(Device& device, RowsView rows, Weighed<T> v) const = 0;
 
-  // Over the ordinary rows that read a far lighter one: the squares of b / unit, as it is and at that row's size.
+  // Over the ordinary rows coupled to a much smaller row: sums (b / unit)^2, as it is and rescaled to that row's size.
   virtual Sums<double, 2> stiff_squares(Device& device, const MatrixView<T>& A, ColumnTags<T> columns, const T* b,
                                         double unit) const = 0;
 
@@ -114,7 +114,7 @@ class FormOps {
   // x = b / a_ii in the identity rows, and 0 in all others.
   virtual void solve_identities(Device& device, const MatrixView<T>& A, RowsView rows, const T* b, T* x) const = 0;
 
-  // Put zeros where a residual is mere rounding: in the fixed rows; or wherever it is within `factor` times `noise`.
+  // Zero the entries of r that are only rounding error: in the fixed rows; or wherever |r| <= factor |noise|.
   virtual void trim_fixed(Device& device, RowsView rows, const T* b, T* r) const = 0;
   virtual void trim(Device& device, Array<T> r, double factor, const T* noise) const = 0;
 
@@ -123,7 +123,7 @@ class FormOps {
                            RowFactors factors, double diagonal) const = 0;
   virtual void scale(Device& device, RowsView rows, RowFactors factors, T* r) const = 0;
 
-  // 1 in the rows of a kind whose global numbers leave the remainder 0 on division by `stride`, counted from `first`.
+  // Sets v[i] = 1 if row i is of that kind and (first + i) % stride == 0, and 0 otherwise.
   virtual void indicate(Device& device, RowsView rows, RowKind kind, Index first, int stride, T* v) const = 0;
 };
 

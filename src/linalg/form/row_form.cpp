@@ -10,10 +10,10 @@ constexpr const char* purpose = "a matrix's analysis";
 // A weaker penalty changes the solution by a percent, and so is part of the problem.
 constexpr double penalty_limit = 0.01;
 
-// Dropping entries this small changes the residual by as little, which a further pass mends.
+// Dropping entries this small perturbs the residual by as little, which a further pass corrects.
 constexpr double identity_limit = 1e-8;
 
-// Rows whose sizes are within this factor weigh alike. Estimated sizes scatter, and get more room.
+// Rows whose sizes are within this factor count as evenly scaled. Estimated sizes scatter, so their limit is wider.
 constexpr double even_spread = 2;
 constexpr double even_estimated_spread = 30;
 
@@ -73,7 +73,7 @@ void RowForm<T>::analyse(const Matrix<T>& A) {
   const auto follow_links = [&] { links_ = device_->comm().allreduce(ops.links(*device_, A.view(), column_tags(A))); };
   classify(A, {std::max<double>(epsilon<T>, identity_limit), penalty_limit, true});
 
-  // Rows that all dominate, as in a short time step, are no boundary.
+  // If every row is strongly dominant, as with a short time step, none is a boundary row.
   const bool has_free_rows = summary_.has(RowKind::ordinary) || summary_.has(RowKind::multiplier);
   const bool is_finite_matrix = is_finite(summary_.of_free.most.value + summary_.of_identities.most.value);
   if (!has_free_rows || !is_finite_matrix) return classify(A, {});
@@ -120,7 +120,7 @@ void RowForm<T>::estimate(const LinearOperator<T>& A, Scratch<T> scratch) {
   }
   summarise();
 
-  // The least size may be small by chance, so a harmonic mean stands for it.
+  // The smallest estimate may be small by chance, so use a harmonic mean instead.
   vector_ops<T>(*device_).fill(*device_, product, T{1});
   const Norms of_ones = norms({product.data});
   is_even_ = is_even_ || summary_.of_free.most.value * of_ones.scaled < even_estimated_spread * of_ones.plain;
@@ -145,7 +145,7 @@ Norms RowForm<T>::norms(Weighed<T> v) const {
           units.scaled * std::sqrt(squares.scaled), units.symmetrised * std::sqrt(squares.symmetrised)};
 }
 
-// A row's size is some ten times the part of it that ties it to the boundary.
+// The factor 0.1 assumes that a row's coupling to the boundary is about a tenth of its size.
 template <class T>
 double RowForm<T>::norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b) {
   const bool is_in_heavy_rows = of_b.reduced > stiff_diagonal_ratio * summary_.of_free.least.value * of_b.scaled;

@@ -1,5 +1,5 @@
-// Recognises the system behind the way in which it is written: which rows only fix an unknown, how large the others
-// are, and what signs they were given. docs/solving.md tells what that is for.
+// Analyses a matrix's rows: which only fix an unknown (Dirichlet or penalty rows), and how the others are scaled and
+// signed. docs/solving.md explains what this is used for.
 #pragma once
 
 #include <array>
@@ -10,17 +10,17 @@
 
 namespace krait::detail {
 
-// A vector of the rows' length, measured in several ways.
+// The 2-norm of a residual or a right-hand side, under several row weightings.
 struct Norms {
   double plain = 0;
   double reduced = 0;  // Without the rows that fix an unknown.
   double scaled = 0;   // With each row divided by its size.
 
-  // Where rows of a symmetric matrix were scaled: the reduced norm with that undone. Otherwise the scaled one.
+  // The reduced norm under the symmetrising row factors, if there are any; otherwise the scaled norm.
   double symmetrised = 0;
 };
 
-// Free for the callee to overwrite: a vector like x, and one like b.
+// Two work vectors that the callee may overwrite: one as long as x, and one as long as b.
 template <class T>
 using Scratch = std::array<Array<T>, 2>;
 
@@ -28,7 +28,6 @@ using Scratch = std::array<Array<T>, 2>;
 template <class T>
 class RowForm {
  public:
-  // Of a square matrix.
   void analyse(const Matrix<T>& A);
 
   // For least squares, where no row holds exactly: only the sizes.
@@ -37,11 +36,11 @@ class RowForm {
   // For an operator without entries: only the sizes, roughly, from three products.
   void estimate(const LinearOperator<T>& A, Scratch<T> scratch);
 
-  // After analyse(), which does so itself only for rows that dwarf others. Returns whether it has found factors that
-  // make the matrix symmetric and its diagonal positive.
+  // Follows analyse(), which searches only if some rows dwarf others. Returns whether it found row factors that make
+  // the matrix symmetric with a positive diagonal.
   bool look_for_symmetry(const Matrix<T>& A);
 
-  // Takes all rows to be alike.
+  // Skips the analysis, and treats all rows as evenly scaled.
   void leave_even(const LinearOperator<T>& A);
 
   const RowSummary& summary() const { return summary_; }
@@ -54,7 +53,7 @@ class RowForm {
   bool is_symmetrisable() const { return symmetrising_.has_value(); }
   bool is_saddle_point() const { return summary_.has(RowKind::multiplier) && !links_.joins_multipliers; }
 
-  // Whether a row is empty, and so are the columns of all that are.
+  // Whether there are empty rows, and all of their columns are empty too.
   bool has_unused_unknowns() const { return summary_.has(RowKind::empty) && !links_.reads_empty_rows; }
 
   // The ratio of the largest size to the least, among the rows that fix no unknown.
@@ -62,11 +61,11 @@ class RowForm {
 
   Norms norms(Weighed<T> v) const;
 
-  // A penalty on a combination of unknowns, such as a normal component, fixes none of them, but fills b all the same.
-  // If b lies mostly in such rows, this is about the norm that it would have without the penalty; else its reduced one.
+  // A penalty on a combination of unknowns, such as a normal component, fixes none of them but still inflates b. If
+  // such rows dominate b, this estimates its norm without the penalty. Otherwise it returns the reduced norm.
   double norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b);
 
-  // Of a matrix with these rows. They are valid until its next halo exchange.
+  // The tags of A's columns, valid until its next halo exchange.
   ColumnTags<T> column_tags(const Matrix<T>& A);
 
  private:
@@ -83,10 +82,10 @@ class RowForm {
   Buffer<T> tags_;
   RowSummary summary_;
   Links links_;
-  bool is_even_ = true;  // If so, all norms tell the same.
+  bool is_even_ = true;  // If so, all the Norms are equal.
 };
 
-// Collective. x, with the entries that the matrix reads from other ranks. They are valid until its next halo exchange.
+// Collective. Returns x with its ghost values, which are valid until the matrix's next halo exchange.
 template <class T>
 Ghosted<T> with_ghosts(const Matrix<T>& A, const T* x) {
   A.halo().reserve_on_all(A.device().comm(), sizeof(T));

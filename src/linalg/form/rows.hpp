@@ -11,15 +11,15 @@ namespace krait::detail {
 enum class RowKind : std::uint8_t {
   ordinary,
   multiplier,  // Its diagonal entry is zero, as in a constraint's row.
-  penalty,     // Its diagonal entry all but fixes the unknown.
-  identity,    // The same, and its other entries are zero, or negligible beside that one.
+  penalty,     // Its diagonal entry is so large that it nearly fixes the unknown.
+  identity,    // Its off-diagonal entries are zero or negligible.
   empty,
 };
 
 KRAIT_INLINE bool fixes_its_unknown(RowKind kind) { return kind == RowKind::penalty || kind == RowKind::identity; }
 
-// An ordinary row so many times heavier than a neighbour may hold a penalty that is not diagonal. Less will do if the
-// weight is on its diagonal, as with a weak penalty.
+// An ordinary row this many times larger than a neighbour may hold an off-diagonal penalty. The lower ratio applies if
+// the row's weight is on its diagonal, as with a weak penalty.
 constexpr double stiff_ratio = 30;
 constexpr double stiff_diagonal_ratio = 4;
 
@@ -55,7 +55,7 @@ struct RowFactors {
   double of_ordinary = 1;
   double of_multipliers = 1;
 
-  // In place of those: the symmetrising factors; or each row gets the size 1, and a positive diagonal.
+  // These override the factors above. Equilibration gives each row the size 1 and a positive diagonal.
   bool symmetrise = false, equilibrate = false;
 
   bool operator==(const RowFactors&) const = default;

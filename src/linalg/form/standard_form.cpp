@@ -5,7 +5,7 @@
 namespace krait::detail {
 namespace {
 
-// An identity row further than this from the others' sizes would cost multigrid its single precision.
+// An identity row whose size differs from the others' by more would keep multigrid from using single precision.
 constexpr double harmless_ratio = 0x1p16;
 
 // The f with B' = f B^H in [A B'; B 0], or 1 if there is none.
@@ -28,7 +28,7 @@ RowFactors factors_for(const RowForm<T>& form) {
 
 template <class T>
 bool StandardForm<T>::differs(const RowForm<T>& form, const Matrix<T>& A) {
-  // An empty row that is no unused unknown, or that a null space speaks of, must stay as it is.
+  // Leave the matrix alone if an empty row's unknown appears in other rows, or if a null space is declared.
   const RowSummary& rows = form.summary();
   if (rows.has(RowKind::empty)) return form.has_unused_unknowns() && !A.null_space().owner;
 
@@ -78,7 +78,7 @@ void StandardForm<T>::build(const Matrix<T>& A, RowForm<T>& form, bool needs_who
   of_values_ = A.values_version();
 }
 
-// Rows that are scaled against each other get their symmetry back if they had any, and else one size.
+// Badly scaled rows are symmetrised if possible, and otherwise equilibrated.
 template <class T>
 void StandardForm<T>::follow(const Matrix<T>& A, RowForm<T>& form) {
   const Event event(A.device(), "MatPresolve");

@@ -1,8 +1,8 @@
-// The matrix behind a system's form, as a copy that methods can work on. Identity rows lose their columns, unused
-// unknowns get an equation, and signs and scales that hide symmetry or definiteness are undone.
+// The presolved copy S of a matrix A. The columns of identity rows are eliminated, unused unknowns get an equation, and
+// row signs and scales that hide symmetry or definiteness are undone.
 //
-// Once x satisfies the identity rows, A d = r and S d = f r have the same solution, for this matrix S and the rows'
-// factors f. What is dropped from a stiff penalty's row changes only that row's own unknown.
+// Once x satisfies the identity rows, A d = r and S d = f r have the same solution, where f holds the row factors. The
+// entries dropped from a stiff penalty row affect only that row's own unknown.
 #pragma once
 
 #include <memory>
@@ -14,18 +14,18 @@ namespace krait::detail {
 template <class T>
 class StandardForm {
  public:
-  // Whether the matrix of these rows is not in that form already.
+  // Whether the standard form would differ from A.
   static bool differs(const RowForm<T>& form, const Matrix<T>& A);
 
-  // Collective. Whether that matters to the choice of a method. A Hermitian matrix whose diagonal has one sign shows
-  // its kind as it is, and is spared the analysis; any other leaves its own in `form`.
+  // Collective. Like differs(), but first analyses A into `form`. It returns false at once, without the analysis, for a
+  // Hermitian matrix whose diagonal has one sign.
   static bool is_hidden_in(const Matrix<T>& A, RowForm<T>& form);
 
-  // Collective. Comes first, and again after any change of A, with its new form.
+  // Collective. Builds or updates S. Call it after any change of A, with A's new form.
   void follow(const Matrix<T>& A, RowForm<T>& form);
 
-  // Collective. In place of that, for a matrix that approximates the one of `model`: it gets the same changes. It is
-  // left as it is while only the model's values change, so that a preconditioner may lag.
+  // Collective. Like follow(), for a preconditioning matrix P, which gets the same transformation as `model`. S is not
+  // touched while P and the model's factors stay the same, so that a preconditioner can lag.
   void follow_alike(const Matrix<T>& P, RowForm<T>& form, const StandardForm& model);
 
   const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }

@@ -19,7 +19,7 @@ Format requested_format(const Context& context) {
   return name == "csr" ? Format::csr : Format::automatic;
 }
 
-// The CSR arrays themselves serve where there is no room for a private copy.
+// Falls back to reading the CSR arrays if there is no memory for a private copy.
 template <class T>
 std::unique_ptr<Spmv<T>> make_spmv_that_fits(const Matrix<T>& A, Format format) {
   try {

@@ -24,7 +24,7 @@ class Matrix;
 template <class T>
 struct Entries;
 
-// A matrix made ready for products: its private copy.
+// A matrix's SpMV, with any private copy in another storage format.
 template <class T>
 class Spmv {
  public:
@@ -33,7 +33,7 @@ class Spmv {
   // Takes the matrix's new values. Returns false if the format cannot hold them.
   virtual bool refresh() = 0;
 
-  // Whether the format rests on the local block being Hermitian bit for bit.
+  // Whether the format relies on the local block being exactly Hermitian.
   virtual bool is_mirrored() const = 0;
 
   // Both are collective.
@@ -79,7 +79,7 @@ class MatrixOps {
 
   virtual Couplings couplings(const Matrix<T>& A, bool is_hermitian) const = 0;
 
-  // Of a row's magnitudes; and of those off the diagonal, over the diagonal's.
+  // The largest sum of a row's magnitudes; and the largest sum of its off-diagonal magnitudes divided by its diagonal.
   virtual Largest<R> largest_row_sum(const Matrix<T>& A) const = 0;
   virtual Largest<R> largest_coupling_sum(const Matrix<T>& A) const = 0;
 
@@ -88,7 +88,7 @@ class MatrixOps {
   virtual void row_scales(const Matrix<T>& A, R* scales) const = 0;
   virtual bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const = 0;
 
-  // A B. Without the pattern that came with the plan, it makes a new plan.
+  // Returns A B. Pass the previous result's pattern as `planned` to reuse `plan`, or null to make a new plan.
   virtual Entries<T> spgemm(const Entries<T>& A, const Entries<T>& B, SpgemmPlan& plan,
                             std::shared_ptr<const Pattern> planned) const = 0;
   virtual Entries<T> adjoint(const Entries<T>& A) const = 0;
@@ -116,7 +116,7 @@ struct ValueSource {
   std::optional<Borrowed> borrowed = {};
 };
 
-// What a CsrMatrix refers to: its entries, and all that is derived from them. Only the analyses and the overrides are
+// The implementation of CsrMatrix: its entries, and what is derived from them. Only the analyses and the overrides are
 // collective, but all ranks must make the same changes.
 template <class T>
 class Matrix final : public LinearOperator<T> {
@@ -141,24 +141,23 @@ class Matrix final : public LinearOperator<T> {
   // The same for all of this rank's entries, with those of the local block last.
   std::vector<Entry<T>> own_entries() const;
 
-  // Throws while a solve rests on the matrix; the second also if its values are borrowed.
+  // Both throw while a solve uses the matrix. require_writable() also throws if its values are borrowed.
   void require_idle(std::string_view call) const;
   void require_writable(std::string_view call) const;
 
-  // Drops all that it held, and takes these entries, or none.
+  // Replaces the entries, and drops everything derived from them.
   void replace(Entries<T> entries, std::optional<ValueSource<T>> source = {});
 
-  // The same, but in place if the pattern is the one that it has.
+  // Like replace(), but copies the values in place if the pattern is the same.
   void update(Entries<T> entries);
 
   // Call it after writing to values().
   void values_changed();
 
-  // In place of -mat_spmv_format, for a matrix of Krait's own.
+  // Overrides -mat_spmv_format, for internal matrices.
   void use_format(Format format) { format_ = format; }
 
-  // For messages about a matrix that was cut from the user's: the number that the user knows one of this rank's rows
-  // by.
+  // For error messages about a submatrix: translates one of this rank's rows to the user's numbering.
   Index users_row(Index row) const { return users_row_ && owns(row) ? users_row_(row - this->rows().first()) : row; }
   void set_users_rows(std::function<Index(Index local_row)> users_row) { users_row_ = std::move(users_row); }
   bool owns(Index row) const { return row >= this->rows().first() && row - this->rows().first() < this->local_rows(); }
@@ -193,7 +192,7 @@ class Matrix final : public LinearOperator<T> {
   // Collective. Looks for changes that the user has made to borrowed values without saying so.
   void notice_changes();
 
-  // Collective. The same, the first time that a solve's callbacks use the matrix: the solve cannot know of it before.
+  // Collective. Calls notice_changes() when a solve's callbacks first use the matrix, which the solve did not know of.
   void notice_changes_once_a_solve();
 
   // Rises with any change of the values.

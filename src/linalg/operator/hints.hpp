@@ -17,7 +17,7 @@ class Matrix;
 template <class T>
 struct Subspace {
   std::vector<const T*> basis;
-  std::shared_ptr<const void> owner;  // What a NullSpace holds.
+  std::shared_ptr<const void> owner;  // Keeps the vectors alive.
 };
 
 // Rows that -pc_type fieldsplit solves for together.

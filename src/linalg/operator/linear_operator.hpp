@@ -16,7 +16,7 @@ namespace krait::detail {
 struct OperatorTraits {
   bool keeps_definiteness = false;  // It is Hermitian and definite if the matrix that it was built from is.
   bool needs_host = false;          // It allocates, waits or computes on the host, so a Loop cannot record it.
-  bool is_nonlinear = false;        // As an inner solve to a tolerance is.
+  bool is_nonlinear = false;        // For example, an inner solve to a tolerance.
   bool has_lower_precision = false;
   bool launches_many_kernels = false;
 
@@ -29,7 +29,7 @@ struct OperatorTraits {
   }
 };
 
-// A map between arrays in back-end memory: a matrix, a user's function, or a preconditioner.
+// An operator on arrays in back-end memory: a matrix, a user's function, or a preconditioner.
 template <class T>
 class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
  public:
@@ -38,22 +38,22 @@ class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
   LinearOperator& operator=(const LinearOperator&) = delete;
   virtual ~LinearOperator() = default;
 
-  // Collective. y = A x, for arrays that do not overlap. Behind a closed gate, y may be written all the same.
+  // Collective. y = A x, for arrays that do not overlap. It may write y even behind a closed gate.
   virtual void apply(const T* x, T* y) const = 0;
 
-  // Collective. Comes before apply(), and does all that allocates or can fail.
+  // Collective. Call it before apply(). It does everything that allocates or can fail.
   virtual void prepare() {}
 
   // The operators that apply() applies. traits() and version() take them into account, and skip null ones.
   virtual std::vector<LinearOperator*> children() const { return {}; }
 
-  // Leaves out what comes from the children. It is the same on all ranks.
+  // The traits without the children's. They must be the same on all ranks.
   virtual OperatorTraits own_traits() const { return {}; }
 
   // Collective. Whether it is known to be Hermitian, and shows no sign of being indefinite.
   virtual bool looks_positive_definite() const { return false; }
 
-  // The matrix whose values decide what it does, if there is one.
+  // The matrix whose values determine this operator, if there is one.
   virtual Matrix<T>* source_matrix() const { return nullptr; }
 
   // For messages and -ksp_view: one word, such as "csr", and any further lines.
@@ -71,7 +71,7 @@ class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
     return all;
   }
 
-  // Rises whenever a solver that was set up for it is stale, as when apply() would launch other kernels.
+  // Rises whenever solvers must be set up again, for example because apply() would launch different kernels.
   Stamp version() const {
     Stamp latest = version_;
     for (const LinearOperator* child : children()) latest = std::max(latest, child ? child->version() : 0);
@@ -88,7 +88,7 @@ class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
     return hints_;
   }
 
-  // While a Hold lives, a solve rests on the operator, and callbacks must not change it.
+  // Marks the operator as in use by a solve, during which callbacks must not change it.
   class Hold {
    public:
     explicit Hold(const LinearOperator& held) : held_(held) { ++held.holds_; }

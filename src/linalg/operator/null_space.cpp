@@ -9,7 +9,7 @@
 namespace krait {
 namespace {
 
-// Twice, because once leaves a part as large as the rounding in what was taken away.
+// Gram-Schmidt, run twice because one pass leaves the rounding error of what it removed.
 template <class T>
 void remove_span(const std::vector<Vector<T>>& orthonormal, Vector<T>& v) {
   const detail::Turn turn(v.layout().context());

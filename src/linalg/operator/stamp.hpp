@@ -6,7 +6,7 @@
 
 namespace krait::detail {
 
-// A moment in the life of the process: later ones are larger.
+// A logical timestamp, which rises throughout the process.
 using Stamp = std::uint64_t;
 
 inline Stamp new_stamp() {
@@ -14,8 +14,7 @@ inline Stamp new_stamp() {
   return ++latest;
 }
 
-// While one lives, this thread is within a solve. That is not kept in the Context, since a callback may use matrices of
-// another.
+// Marks this thread as inside a solve. It is not per Context, since a callback may use another Context's matrices.
 class WithinSolve {
  public:
   WithinSolve() : outer_(std::exchange(start(), new_stamp())) {}
@@ -23,7 +22,7 @@ class WithinSolve {
   WithinSolve& operator=(const WithinSolve&) = delete;
   ~WithinSolve() { start() = outer_; }
 
-  // When the innermost began, or 0 outside of any.
+  // When the innermost solve began, or 0 outside any solve.
   static Stamp since() { return start(); }
 
  private:

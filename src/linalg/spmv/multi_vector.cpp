@@ -10,7 +10,7 @@ namespace {
 template <class T>
 using MultiRow = MultiEntry<T, multi_width>;
 
-// Its halo is its own, since recorded loops hold the addresses of the matrix's messages.
+// It has its own halo exchange, because recorded loops hold the addresses of the matrix's halo buffers.
 template <class T>
 class Multiplier final : public LinearOperator<T> {
  public:

@@ -22,11 +22,11 @@ class MultiVectorOps {
  public:
   virtual ~MultiVectorOps() = default;
 
-  // For vectors of n entries. An idle column gets zeros, and gives nothing.
+  // For vectors of n entries. interleave() fills null columns with zeros, and separate() skips them.
   virtual void interleave(Device& device, Local n, Columns<const T> from, T* to) const = 0;
   virtual void separate(Device& device, Local n, const T* from, Columns<T> to) const = 0;
 
-  // Collective. A prepared matrix as an operator on multi-vectors, for as long as it lives and does not change.
+  // Collective. Wraps a prepared matrix as a multi-vector operator, valid until the matrix changes or is destroyed.
   virtual std::shared_ptr<LinearOperator<T>> multiplier(const Matrix<T>& A) const = 0;
 };
 

@@ -38,7 +38,7 @@ double product_bytes(const Matrix<T>& A, std::size_t matrix_bytes) {
   return double(matrix_bytes) + passes<T>(1, A.local().rows) + passes<T>(1, A.local().cols);
 }
 
-// Completes a row that has waited, with its part from the remote block.
+// Adds the remote block's part to a boundary row's local part, and passes the sum to `each`.
 template <class T, class Each>
 struct Completion {
   const Local* rows;
@@ -51,8 +51,8 @@ struct Completion {
   }
 };
 
-// Hands the rows of A x to `each` through two kernels. ready(source, waiting) runs while the halo travels, and leaves
-// in `scratch` the rows that need it. If there is a halo, rest(source, each) then completes those.
+// Passes the rows of A x to `each` in two kernels. ready(source, waiting) overlaps the halo exchange, and leaves the
+// boundary rows' local parts in `scratch`. If there is a halo, rest(source, each) then completes those rows.
 template <class T, class Each, class Ready, class Rest>
 void with_product_rows(const LinearOperator<T>& A, const T* x, T* scratch, const Each& each, const Ready& ready,
                        const Rest& rest) {
