@@ -13,9 +13,12 @@ namespace krait {
 namespace detail {
 namespace {
 
+// The user may keep the handle, so it owns the operator's parts too.
 template <class Handle, class T>
 Handle handle_to(const LinearOperator<T>& A) {
-  return Access::wrap<Handle>(std::const_pointer_cast<LinearOperator<T>>(A.shared_from_this()));
+  auto owners = std::make_shared<std::vector<std::shared_ptr<const LinearOperator<T>>>>(1, A.shared_from_this());
+  for (const LinearOperator<T>* child : A.children()) owners->push_back(child ? child->shared_from_this() : nullptr);
+  return Access::wrap<Handle>(std::shared_ptr<LinearOperator<T>>(owners, const_cast<LinearOperator<T>*>(&A)));
 }
 
 constexpr auto users_variants =

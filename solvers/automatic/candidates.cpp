@@ -106,7 +106,7 @@ SolverSpec with_first_candidate(const SolverSpec& spec, const LinearOperator<T>&
   if (!A || spec.needs() == Needs::adjoint) return spec.with(use(Pc::none));
   RowForm<T> form;
   StandardForm<T> standard;
-  if (StandardForm<T>::is_hidden_in(*A, form)) standard.follow(*A, form);
+  if (spec.presolves != false && StandardForm<T>::is_hidden_in(*A, form)) standard.follow(*A, form);
   SolverSpec chosen =
       spec.with(by_the_rules(spec, facts_of(standard.matrix() ? *standard.matrix() : *A), false).front());
   chosen.is_for_standard_form = standard.matrix() != nullptr;

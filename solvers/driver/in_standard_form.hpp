@@ -40,13 +40,13 @@ class InStandardForm final : public Preconditioner<T> {
     ops.waxpy(device, {z, this->local_rows()}, T{1}, fixed_.data(), z);
   }
 
-  void prepare() override { A_.prepare(), M_->prepare(); }
   std::vector<LinearOperator<T>*> children() const override { return {&A_, M_.get()}; }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
   std::string describe() const override { return "built from the matrix in standard form\n" + M_->describe(); }
 
  private:
   Matrix<T>& A_;
+  std::shared_ptr<LinearOperator<T>> owner_ = A_.shared_from_this();
   RowForm<T> form_;
   StandardForm<T> standard_;
   std::shared_ptr<Preconditioner<T>> M_;

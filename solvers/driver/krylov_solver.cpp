@@ -99,19 +99,19 @@ void KrylovSolver<T>::allocate() {
                              of_M.launches_many_kernels ? Loop::Body::many_kernels : Loop::Body::few_kernels,
                              of_M.needs_host || A_->traits().needs_host ? Loop::Mode::eager : Loop::Mode::recorded,
                              runtime(A_->rows().context()).status_line}});
-  work_->method = type.make({*A_, *M_, choice_.variant, work_->iteration, work_->rhs.data(), work_->vector.data(),
-                             least_squares_ ? least_squares_->adjoint.get() : nullptr, of_values_, spec_.wants_spectrum,
-                             failure_ || slot_->type() == Pc::none},
+  work_->method = type.make({*A_, *M_, slot_->matrix(), choice_.variant, work_->iteration, work_->rhs.data(),
+                             work_->vector.data(), least_squares_ ? least_squares_->adjoint.get() : nullptr, of_values_,
+                             spec_.wants_spectrum, failure_ || slot_->type() == Pc::none},
                             spec_.options);
 }
 
 template <class T>
 void KrylovSolver<T>::set_up(bool reuses_preconditioner) {
+  of_values_ = 0;
   if (!applies_once()) A_->prepare();
   if (least_squares_) least_squares_->update(*as_matrix(*A_), spec_.preconditioner);
-  update_preconditioner(reuses_preconditioner);
+  update_preconditioner(nesting_.role == Role::outermost ? reuses_preconditioner : settings_.reuses_preconditioner);
   Preconditioner<T>& M = failure_ ? *identity_ : *slot_->get();
-  of_values_ = std::max(last_change(*A_), last_change(slot_->matrix()));
 
   std::vector<MethodChoice> methods = choose_methods(spec_, *A_, M, slot_->matrix());
   if (methods != methods_) methods_ = std::move(methods), tried_methods_ = 0;
@@ -125,6 +125,7 @@ void KrylovSolver<T>::set_up(bool reuses_preconditioner) {
     of_version_ = version;
   }
   if (smoother_) smoother_->prepare(nesting_.scratch);
+  of_values_ = std::max(last_change(*A_), slot_->type() ? slot_->updated_at() : last_change(slot_->matrix()));
 }
 
 // An inner solver applies the matrix, so it must follow new values even under -ksp_reuse_preconditioner.

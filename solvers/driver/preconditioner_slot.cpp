@@ -12,7 +12,13 @@ class GivenInverse final : public Preconditioner<T> {
       : Preconditioner<T>(*inverse), inverse_(std::move(inverse)) {}
 
   void apply(const T* r, T* z) const override { inverse_->apply(r, z); }
-  void prepare() override { inverse_->prepare(); }
+
+  // A registered function may return a Preconditioner. The slot around this one decides when that is made anew.
+  void prepare() override {
+    const auto* shared = dynamic_cast<SharedPreconditioner<T>*>(inverse_.get());
+    shared ? shared->slot->update(true) : inverse_->prepare();
+  }
+
   std::vector<LinearOperator<T>*> children() const override { return {inverse_.get()}; }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = !as_matrix(*inverse_)}; }
   bool looks_positive_definite() const override { return inverse_->looks_positive_definite(); }
@@ -40,7 +46,8 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
   const PreconditionerRequest<T> request{*matrix_, spec.options, rounding_};
   const Matrix<T>* A = as_matrix(*matrix_);
   RowForm<T> form;
-  if (A && (type.needs_standard_form || spec.is_for_standard_form) && StandardForm<T>::is_hidden_in(*A, form))
+  if (A && (type.needs_standard_form || spec.is_for_standard_form) && spec.presolves != false &&
+      StandardForm<T>::is_hidden_in(*A, form))
     return std::make_shared<InStandardForm<T>>(type, request, std::move(form));
   return type.make(request);
 }
@@ -60,6 +67,7 @@ void PreconditionerSlot<T>::update(bool reuses) {
     built_ = std::move(M);
     of_pattern_ = matrix_->version();
     of_values_ = last_change(*matrix_);
+    updated_at_ = new_stamp();
   }
   built_->prepare();
 }

@@ -24,6 +24,7 @@ class PreconditionerSlot {
   // Null before the first update(), and after a failed build.
   Preconditioner<T>* get() const { return built_.get(); }
 
+  Stamp updated_at() const { return updated_at_; }
   const LinearOperator<T>& matrix() const { return *matrix_; }
   std::optional<Pc> type() const { return spec_ ? spec_->preconditioner : std::nullopt; }
   std::string type_name() const { return type() ? std::string(name(*type())) : matrix_->type(); }
@@ -36,7 +37,7 @@ class PreconditionerSlot {
   std::optional<SolverSpec> spec_;
   Rounding rounding_ = Rounding::refused;
   std::shared_ptr<Preconditioner<T>> built_;
-  Stamp of_pattern_ = 0, of_values_ = 0;
+  Stamp of_pattern_ = 0, of_values_ = 0, updated_at_ = 0;
 };
 
 // The implementation of the public Preconditioner. Solvers that are given one share its slot.
@@ -50,6 +51,7 @@ class SharedPreconditioner final : public Preconditioner<T> {
   void prepare() override { slot->update(); }
   std::vector<LinearOperator<T>*> children() const override { return {slot->get()}; }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
+  bool looks_positive_definite() const override { return slot->get()->is_definite_for(slot->matrix()); }
   Matrix<T>* source_matrix() const override { return slot->matrix().source_matrix(); }
   std::string type() const override { return slot->type_name(); }
   std::string describe() const override { return slot->describe(); }

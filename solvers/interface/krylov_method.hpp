@@ -26,6 +26,7 @@ template <class T>
 struct KrylovSystem {
   const LinearOperator<T>& A;
   const Preconditioner<T>& M;
+  const LinearOperator<T>& source;  // What M was built from.
   Variant variant;
   Iteration<Real<T>>& iteration;
   T* rhs;   // The method may overwrite it.

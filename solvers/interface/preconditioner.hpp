@@ -51,6 +51,10 @@ class Preconditioner : public LinearOperator<T> {
     return this->looks_positive_definite() || (this->traits().keeps_definiteness && A.looks_positive_definite());
   }
 
+  void prepare() override {
+    for (LinearOperator<T>* child : this->children()) child ? child->prepare() : void();
+  }
+
   std::string type() const override { return "preconditioner"; }
 
  private:

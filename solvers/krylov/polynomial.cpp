@@ -43,7 +43,7 @@ class Method final : public KrylovMethod<T> {
     // No stamp tells when a user's function changes.
     if (of_values_ != system_.values_version || system_.A.traits().needs_host || system_.M.traits().needs_host) {
       interval_ = choose_([this](int steps) {
-        const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.is_definite_for(system_.A);
+        const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.is_definite_for(system_.source);
         return estimate_spectrum<T>(system_.A, system_.M, is_hermitian, steps, {x_.data(), d_.data(), z_.data()});
       });
       of_values_ = system_.values_version;

@@ -14,11 +14,11 @@ constexpr Parameter<CoarseningType> coarsening_type{"pc_gamg_type",
 
 // Aggregation is cheaper on a mesh, but needs many couplings per row, in both directions.
 CoarseningType coarsening_for(const OptionReader& reader, const MatrixFacts& A) {
+  if (const auto named = reader.choice(options(), coarsening_type)) return *named;
   const bool is_scalar = A.block_size == 1 && A.near_null_vectors == 0;
   const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
   const bool is_classical = is_scalar && A.is_like_m_matrix && (A.is_network || A.is_one_sided) && !names_smoothing;
-  return reader.choice(options(), coarsening_type)
-      .value_or(is_classical ? CoarseningType::classical : CoarseningType::agg);
+  return is_classical ? CoarseningType::classical : CoarseningType::agg;
 }
 
 // l1-Jacobi needs no estimate of an eigenvalue, and for an M-matrix its bound is close. Chebyshev needs a real
@@ -40,7 +40,7 @@ SolverSpec with_usual_smoother(const SolverSpec& given, const MatrixFacts& A, in
 OptionTable options() {
   using enum OptionSpec::Type;
   static constexpr auto table = std::to_array<OptionSpec>({
-      {"pc_gamg_type", choice, "", "Smoothed aggregation, or classical coarsening. Default: from the matrix.",
+      {"pc_gamg_type", choice, "", "The coarsening; agg is smoothed aggregation. Default: from the matrix.",
        coarsening_type.choices},
       {"pc_gamg_threshold", reals, "",
        "For each level, the last serving the rest: couplings up to this size are weak. For agg that is |aij| / "
@@ -78,7 +78,7 @@ OptionTable options() {
       {"pc_mg_levels", integer, "30", "The most levels, the finest among them.", {}, 1},
       {"pc_mg_cycle_type", choice, "v", "The cycle.", "v|w"},
       {"pc_mg_distinct_smoothup", flag, "false",
-       "PETSc's switch for the options under -mg_levels_up_, which Krait reads without it."},
+       "Give the post-smoother a solver of its own, as any option under -mg_levels_up_ does."},
   });
   return table;
 }
@@ -116,7 +116,8 @@ SolverSpec Parameters::smoother(int level) const {
 
 std::optional<SolverSpec> Parameters::post_smoother(int level) const {
   const std::string prefixes[] = {"mg_levels_", "mg_levels_up_"};
-  if (options.describe_inner(prefixes[1]).empty()) return std::nullopt;
+  const bool is_distinct = options.get(amg::options(), "pc_mg_distinct_smoothup").flag();
+  if (!is_distinct && options.describe_inner(prefixes[1]).empty()) return std::nullopt;
   return with_usual_smoother(SolverSpec(options.inner(prefixes)), facts, level);
 }
 

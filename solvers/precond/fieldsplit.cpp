@@ -19,6 +19,9 @@ namespace {
 constexpr const char* purpose = "a field";
 constexpr std::string_view prefixes[] = {"fieldsplit_", "fieldsplit_*_"};
 
+// What the Schur complement's preconditioner is built from: A11, the sparse approximation, or the complement itself.
+enum class SchurSource { a11, selfp, self };
+
 struct Steps {
   std::string description;
   std::vector<std::size_t> fields;
@@ -26,6 +29,7 @@ struct Steps {
   bool is_schur = false;
   bool corrects = false;
   double last_scale = 1;
+  SchurSource schur_source = SchurSource::a11;
 };
 
 Steps steps_for(const Splitting& splitting, const OptionReader& options) {
@@ -40,8 +44,9 @@ Steps steps_for(const Splitting& splitting, const OptionReader& options) {
 
   if (count != 2) fail("-{}pc_fieldsplit_type schur needs two fields, but there are {}", options.prefix(), count);
   const std::string factors = options.choice(fieldsplit_options(), "pc_fieldsplit_schur_fact_type");
-  steps.description += fmt::format(", {}, preconditioned from {}", factors,
-                                   options.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition"));
+  const std::string from = options.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition");
+  steps.description += fmt::format(", {}, preconditioned from {}", factors, from);
+  steps.schur_source = from == "selfp" ? SchurSource::selfp : from == "self" ? SchurSource::self : SchurSource::a11;
   if (factors == "upper") steps.fields = {1, 0};
   if (factors == "full") steps.fields = {0, 1, 0};
   if (factors == "diag")
@@ -83,8 +88,10 @@ class FieldSplit final : public Preconditioner<T> {
   std::vector<LinearOperator<T>*> children() const override {
     std::vector<LinearOperator<T>*> parts;
     for (const auto& solver : solvers_) parts.push_back(solver.get());
-    for (const Field& field : fields_) {
-      for (const auto& block : field.blocks) parts.push_back(block.get());
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      for (std::size_t j = 0; j < fields_.size(); ++j) {
+        if (i != j || steps_.corrects) parts.push_back(fields_[i].blocks[j].get());
+      }
     }
     return parts;
   }
@@ -190,12 +197,11 @@ class FieldSplit final : public Preconditioner<T> {
     if (steps_.is_schur && i == 1) {
       const TwoByTwo<T> blocks{fields_[0].blocks[0], fields_[0].blocks[1], field.blocks[0], field.blocks[1]};
       A.device().comm().share_errors([&] { block = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
-      const std::string from = options_.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition");
-      if (from == "selfp") {
+      if (steps_.schur_source == SchurSource::selfp) {
         sparse_schur_.emplace(blocks).refresh();
         source = entries = sparse_schur_->matrix();
       }
-      if (from == "self") source = block;
+      if (steps_.schur_source == SchurSource::self) source = block;
     }
     if (source == entries && entries->rows().size() > 0 && entries->couplings().largest_entry.value <= 0) {
       throw Error(

@@ -143,6 +143,7 @@ class Schwarz final : public Preconditioner<T> {
     return this->device().comm().allreduce(int{is_needed}) > 0;
   }
 
+  void prepare() override {}  // update() has done that, with each rank alone.
   OperatorTraits own_traits() const override { return traits_; }
 
   std::vector<LinearOperator<T>*> children() const override {

@@ -33,7 +33,6 @@ class Sweeps final : public Preconditioner<T> {
 
   std::string describe() const override { return M_->describe(); }
   bool update(const LinearOperator<T>& A) override { return M_->update(A); }
-  void prepare() override { A_->prepare(); }
   std::vector<LinearOperator<T>*> children() const override { return {A_.get(), M_.get()}; }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 

@@ -19,7 +19,7 @@ struct OptionSpec {
   Type type = Type::flag;
   std::string_view fallback = {};  // Empty where Krait chooses.
   std::string_view help = {};      // Empty if the help of the one before covers it.
-  std::string_view choices = {};   // GhostedCsr by '|'.
+  std::string_view choices = {};   // Joined by '|'.
   double least = 0;                // A number must be at least `least`, and less than `below`.
   double below = std::numeric_limits<int>::max() + 1.0;
   std::string_view alias_of = {};  // Another spelling of that option. A flag stands for the value in `choices`.

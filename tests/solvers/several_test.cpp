@@ -99,8 +99,8 @@ TEST_CASE("Eight right-hand sides read the matrix and the levels once an iterati
     const char *narrow = shares_levels ? "PCApply" : "MatMult", *wide = shares_levels ? "PCMatApply" : "MatMatMult";
     const long before = calls(logged, narrow);
     (void)solver.solve(several.b, several.x);
-    // Only the coarsest level is solved lane by lane.
-    CHECK(calls(logged, narrow) - before == (shares_levels ? 8 * calls(logged, wide) : 0));
+    // Only the coarsest level is solved column by column: one application, which makes eight.
+    CHECK(calls(logged, narrow) - before == (shares_levels ? 9 * calls(logged, wide) : 0));
     CHECK((calls(logged, wide) >= 3 && calls(logged, wide) <= 5));
   });
 }

@@ -159,3 +159,64 @@ TEST_CASE("A host view that is open on one rank only is an error on all") {
   check_mentions(error_of([&] { s.A.apply(s.x, y); }), {"host view"});
   check_mentions(error_of([&] { (void)Solver(s.A).solve(y, s.x); }), {"host view"});
 }
+
+TEST_CASE("A preconditioner lags wherever reuse is asked for, and catches up afterwards") {
+  static const bool is_registered = [] {
+    krait::register_preconditioner<double>("held_lu", [](const Matrix& A, const std::string& /*prefix*/) {
+      return krait::Operator<double>(krait::Preconditioner(A, "-pc_type lu"));
+    });
+    return true;
+  }();
+  REQUIRE(is_registered);
+  const auto [options, reuse] = GENERATE(table<std::string, std::string>(
+      {{"-ksp_type gmres -pc_type held_lu", "-ksp_reuse_preconditioner"},
+       {"-ksp_type fgmres -pc_type ksp -ksp_ksp_type gmres -ksp_ksp_max_it 2 -ksp_pc_type lu",
+        "-ksp_ksp_reuse_preconditioner"}}));
+  CAPTURE(options);
+  Matrix A = distribute(grid(12));
+  const Vector b = distribute(random_values(144), A.row_layout());
+  Vector x = A.right_vector();
+  krait::Solver solver(A, options + " " + reuse);
+  CHECK(solver.solve(b, x).iterations() == 1);
+  A.shift(30);
+  CHECK(solver.solve(b, x).iterations() > 1);
+  solver.set_options(reuse + " false");
+  CHECK(solver.solve(b, x).iterations() == 1);
+}
+
+TEST_CASE("Chebyshev estimates its interval anew when a lagging preconditioner catches up") {
+  Matrix A = distribute(grid(12)), P = distribute(grid(12));
+  const Vector b = distribute(random_values(144), A.row_layout());
+  Vector x = A.right_vector();
+  krait::Solver solver(A, "-ksp_type chebyshev -pc_type jacobi -ksp_reuse_preconditioner");
+  const bool has_own_matrix = GENERATE(false, true);
+  if (has_own_matrix) solver.set_preconditioner_matrix(P);
+  const int iterations = solver.solve(b, x).iterations();
+  (has_own_matrix ? P : A).scale(0.125);
+  CHECK(solver.solve(b, x).iterations() == iterations);
+  solver.set_options("-ksp_reuse_preconditioner false");
+  const krait::Result result = solver.solve(b, x);
+  CHECK(result.converged());
+  CHECK(result.iterations() == iterations);
+}
+
+TEST_CASE("A registered method may keep the preconditioner that it was given") {
+  static std::optional<krait::Operator<double>> kept;
+  krait::register_krylov_method<double>("keeper", [](const krait::KrylovProblem<double>& problem) {
+    const auto& [A, M, b, x, goes_on, prefix] = problem;
+    kept = M;
+    goes_on(0);
+  });
+  Matrix A = distribute(neumann(6));
+  A.set_null_space(krait::NullSpace<double>::constant(A.row_layout()));
+  const Vector b = distribute(times(neumann(6), random_values(36)), A.row_layout());
+  Vector x = A.right_vector(), before = A.right_vector();
+  krait::Solver solver(A, "-ksp_type keeper -pc_type sor -ksp_norm_type none");
+  CHECK(solver.solve(b, x).iterations() == 0);
+  kept.value().apply(b, before);
+  solver.set_options("-pc_type jacobi");
+  solver.set_up();
+  std::exchange(kept, std::nullopt).value().apply(b, x);
+  CHECK(x.norm() > 0);
+  CHECK(gather(x) == gather(before));
+}
