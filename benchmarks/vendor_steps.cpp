@@ -225,7 +225,7 @@ std::optional<Baseline> vendor_step(Step step, const Matrix& A, const Vector& b)
   Vendor vendor(A, b);
   double check = 0;
   if (step == Step::spmv) {
-    const double seconds = median_seconds(context, [&] { vendor.spmv(); });
+    const double seconds = median_seconds(context, [&] { vendor.product(); });
     return Baseline{seconds, vendor.product_norm()};
   }
   if (step == Step::gmres) {
