@@ -75,7 +75,7 @@ class BackendFormOps final : public FormOps<T> {
           const T diagonal = place < 0 ? T{} : A.values[place];
           const double size = rows.sizes[i] = sums.others + abs(diagonal);
           rows.facts[i] = {kind_of(abs(diagonal), sums.others, limits), real(diagonal) < 0,
-                           abs(sums.all) <= 16 * epsilon<T> * size};
+                           abs(sums.all) <= 16 * epsilon<T> * size, abs(diagonal) > 0.75 * size};
         });
   }
 
@@ -92,7 +92,8 @@ class BackendFormOps final : public FormOps<T> {
                             is_ordinary && !row.has_negative_diagonal,
                             is_ordinary && row.has_negative_diagonal,
                             is_identity && row.has_negative_diagonal,
-                            is_ordinary && !row.sums_to_zero};
+                            is_ordinary && !row.sums_to_zero,
+                            is_ordinary && row.has_heavy_diagonal};
         });
   }
 

@@ -29,7 +29,7 @@ struct RowSummary {
   unsigned kinds = 0;                               // A bit for each.
   bool has_positive = false, has_negative = false;  // Diagonal entries, in ordinary rows.
   bool has_negative_identity = false;
-  bool has_row_sum = false;  // An ordinary row that does not sum to zero.
+  bool has_row_sum = false, has_heavy_diagonal = false;  // In an ordinary row; see RowFacts.
 
   bool has(RowKind kind) const { return (kinds >> static_cast<unsigned>(kind) & 1U) != 0; }
 
@@ -38,6 +38,7 @@ struct RowSummary {
     kinds |= other.kinds;
     has_positive |= other.has_positive, has_negative |= other.has_negative;
     has_negative_identity |= other.has_negative_identity, has_row_sum |= other.has_row_sum;
+    has_heavy_diagonal |= other.has_heavy_diagonal;
   }
 };
 

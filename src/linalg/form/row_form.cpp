@@ -148,7 +148,8 @@ Norms RowForm<T>::norms(Weighed<T> v) const {
 // The factor 0.1 assumes that a row's coupling to the boundary is about a tenth of its size.
 template <class T>
 double RowForm<T>::norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b) {
-  const bool is_in_heavy_rows = of_b.reduced > stiff_diagonal_ratio * summary_.of_free.least.value * of_b.scaled;
+  const double ratio = summary_.has_heavy_diagonal ? stiff_diagonal_ratio : stiff_ratio;
+  const bool is_in_heavy_rows = of_b.reduced > ratio * summary_.of_free.least.value * of_b.scaled;
   if (is_even_ || !is_in_heavy_rows || links_.dwarfs_a_row) return of_b.reduced;
   const Sums<double, 2> squares = device_->comm().allreduce(
       form_ops<T>(*device_).stiff_squares(*device_, A.view(), column_tags(A), b, of_b.reduced));

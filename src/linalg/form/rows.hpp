@@ -27,6 +27,7 @@ struct RowFacts {
   RowKind kind = RowKind::ordinary;
   bool has_negative_diagonal = false;
   bool sums_to_zero = false;
+  bool has_heavy_diagonal = false;  // It is over three times the other entries together.
 };
 
 struct RowsView {
