@@ -107,23 +107,25 @@ class RootDirectSolver final : public Preconditioner<T> {
               request.most_entries, prefix, prefix));
     }
     const Index named = A.device().comm().allreduce(A.owns(row) ? A.users_row(row) : 0);
+    const std::string where = A.device().comm().size() > 1 ? fmt::format(" (on rank {})", A.rows().owner(row)) : "";
     if (fault == Fault::singular_pattern) {
       throw SingularMatrix(fmt::format(
           "-{0}pc_type {1} found the matrix singular by its pattern: no nonzero entry is left as a pivot for row {2} "
-          "(counted from 0). Look for empty rows and columns, or use -{0}ksp_type lsqr for a least-squares solution.",
-          prefix, name_, named));
+          "(counted from 0). Look for empty rows and columns, or use -{0}ksp_type lsqr for a least-squares "
+          "solution.{3}",
+          prefix, name_, named, where));
     }
     if (request.kind == DirectRequest::Kind::lu) {
       throw SingularMatrix(fmt::format(
           "-{0}pc_type lu met a zero pivot in row {1} (counted from 0), so the matrix is singular. Declare its null "
-          "space, or use -{0}ksp_type lsqr.",
-          prefix, named));
+          "space, or use -{0}ksp_type lsqr.{2}",
+          prefix, named, where));
     }
     fail_to_factor(
         options, name_,
         fmt::format("met a zero pivot in row {} (counted from 0), as it can on a matrix that is not definite. "
-                    "Use -{}pc_type lu.",
-                    named, prefix));
+                    "Use -{}pc_type lu.{}",
+                    named, prefix, where));
   }
 
   std::string_view name_;
