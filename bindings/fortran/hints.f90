@@ -71,7 +71,9 @@ contains
     integer :: i, count
     count = size(prolongations)
     if (present(restrictions)) count = max(count, size(restrictions))
-    allocate (up(count + 1), down(count + 1), source=c_null_ptr)
+    allocate (up(count + 1), down(count + 1))
+    up = c_null_ptr
+    down = c_null_ptr
     up(:size(prolongations)) = [(matrix_handle(prolongations(i)), i=1, size(prolongations))]
     down_or_null = c_null_ptr
     if (present(restrictions)) then
