@@ -45,10 +45,11 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
   const PreconditionerType<T>& type = preconditioner_type<T>(matrix_->device().backend(), spec.preconditioner.value());
   const PreconditionerRequest<T> request{*matrix_, spec.options, rounding_};
   const Matrix<T>* A = as_matrix(*matrix_);
-  RowForm<T> form;
-  if (A && (type.needs_standard_form || spec.is_for_standard_form) && spec.presolves != false &&
-      StandardForm<T>::is_hidden_in(*A, form))
-    return std::make_shared<InStandardForm<T>>(type, request, std::move(form));
+  if (A && (type.needs_standard_form || spec.is_for_standard_form) && spec.presolves != false) {
+    RowForm<T> form;
+    if (StandardForm<T>::is_hidden_in(*A, form))
+      return std::make_shared<InStandardForm<T>>(type, request, std::move(form));
+  }
   return type.make(request);
 }
 
