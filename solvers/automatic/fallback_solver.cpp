@@ -79,10 +79,11 @@ bool FallbackSolver<T>::fall_back(const Outcome& outcome, Prospect prospect, Set
   if (outcome.limit == Outcome::Limit::patience && settings.patience == patience && !slow_) slow_ = current_;
   const bool was_misjudged = outcome.reason == Reason::diverged_indefinite_mat ||
                              outcome.reason == Reason::diverged_indefinite_pc || prospect == Prospect::singular;
-  const bool has_other_method = was_misjudged && solver_->turn_to_next_method();
+  const bool has_other_method = was_misjudged && solver_->has_next_method();
   if (!has_other_method && untried_ == 0 && !slow_) return false;
   attempts_.push_back(outcome);
   if (has_other_method) {
+    solver_->turn_to_next_method();
     solver_->set_up(settings.reuses_preconditioner);
   } else if (untried_ > 0) {
     --untried_;

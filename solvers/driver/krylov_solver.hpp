@@ -45,7 +45,8 @@ class KrylovSolver final : public Preconditioner<T> {
   void set_up(bool reuses_preconditioner = false);
 
   // Switches to the next method of choose_methods(), if there is one. set_up() must follow.
-  bool turn_to_next_method() { return tried_methods_ + 1 < methods_.size() && ++tried_methods_ > 0; }
+  bool has_next_method() const { return tried_methods_ + 1 < methods_.size(); }
+  void turn_to_next_method() { ++tried_methods_; }
 
   // Use as an inner solver or a smoother.
 

@@ -86,8 +86,8 @@ class FieldSplit final : public Preconditioner<T> {
   }
 
   std::vector<LinearOperator<T>*> children() const override {
-    std::vector<LinearOperator<T>*> parts;
-    for (const auto& solver : solvers_) parts.push_back(solver.get());
+    std::vector<LinearOperator<T>*> parts(solvers_.size());
+    std::ranges::transform(solvers_, parts.begin(), [](const auto& solver) { return solver.get(); });
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       for (std::size_t j = 0; j < fields_.size(); ++j) {
         if (i != j || steps_.corrects) parts.push_back(fields_[i].blocks[j].get());

@@ -147,8 +147,8 @@ class Schwarz final : public Preconditioner<T> {
   OperatorTraits own_traits() const override { return traits_; }
 
   std::vector<LinearOperator<T>*> children() const override {
-    std::vector<LinearOperator<T>*> parts;
-    for (const auto& solver : solvers_) parts.push_back(solver.get());
+    std::vector<LinearOperator<T>*> parts(solvers_.size());
+    std::ranges::transform(solvers_, parts.begin(), [](const auto& solver) { return solver.get(); });
     return parts;
   }
 

@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "exec/runtime.hpp"
+#include "exec/scalar_list.hpp"
 
 namespace krait::detail {
 namespace {

@@ -199,7 +199,7 @@ TEST_CASE("Ordinary numbers leave no doubt in any units") {
     const double unit = std::pow(10.0, power);
     cases.insert(cases.end(), {{unit}, {4 * unit, -unit}, {6 * unit, -unit, 1}, {8 * unit / 3, -unit / 3}});
   }
-  for (double n = 2; n <= 1024; n *= 2)
+  for (const double n : {2, 4, 8, 16, 32, 64, 128, 256, 512, 1024})
     cases.insert(cases.end(), {{4 * n, -n}, {4 * n * n, -n * n, 1}, {2 + 1 / (n * n), -1}, {6 / n, -1 / n}});
   for (const Values& values : cases) {
     CAPTURE(values[0], values.size());

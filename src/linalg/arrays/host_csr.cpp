@@ -2,6 +2,8 @@
 
 #include <numeric>
 
+#include "exec/scalar_list.hpp"
+
 namespace krait::detail {
 
 template <class T>
