@@ -59,7 +59,7 @@ Verdict Tolerance::judge(const Reading& x, Stage stage) const {
   const double granted = stage == Stage::going_on ? 1 : slack();
   if (x.normal && x.normal->norm <= granted * rtol_ * x.normal->terms) return Verdict::met;
   const bool plain_is_blind = stage == Stage::first_pass && yardstick_.is_skewed;
-  const double of_scaled = std::max(plain_is_blind ? 1 : granted, scaled_slack);
+  const double of_scaled = std::max(plain_is_blind ? 1 : granted, rigour_ == Rigour::strict ? scaled_slack : 1);
   const Norms target{granted * target_.plain, granted * target_.reduced, of_scaled * target_.scaled,
                      of_scaled * target_.symmetrised};
   const bool is_hopeful = rigour_ == Rigour::strict && stage != Stage::stalled;

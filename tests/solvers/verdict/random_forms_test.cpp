@@ -58,7 +58,8 @@ class Case {
     return std::max(relative_error(got[0], wanted[0]), wanted[1].empty() ? 0 : relative_error(got[1], wanted[1]));
   }
 
-  System clean() const { return eliminated(clean_); }
+  // A penalty of three times the coefficient is a soft support: another problem, whose clean form keeps it.
+  System clean() const { return is_soft_ ? with_penalty(clean_, 3) : eliminated(clean_); }
 
   System written;
   std::string story;
@@ -73,8 +74,9 @@ class Case {
 
   void impose_boundary(double coefficient) {
     const int form = one_of({0, 1, 2, 3, 3});
-    const double penalty = std::max(coefficient, physics_ == stokes ? 1 / coefficient : 0) *
-                           one_of({1e4, 1e8, 1e15, 1e30, 10.0, 30.0, 100.0, 1e3});
+    const double factor = one_of({1e4, 1e8, 1e15, 1e30, 3.0, 10.0, 100.0, 1e3});
+    const double penalty = factor * std::max(coefficient, physics_ == stokes ? 1 / coefficient : 0);
+    is_soft_ = form == 3 && factor == 3;
     written = form == 0   ? eliminated(model_)
               : form == 3 ? with_penalty(model_, penalty)
                           : with_identity_rows(model_, form == 1);
@@ -98,7 +100,7 @@ class Case {
   std::mt19937 bits_;
   Physics physics_;
   Model clean_, model_;
-  bool is_symmetric_ = true;
+  bool is_symmetric_ = true, is_soft_ = false;
 };
 
 }  // namespace
