@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(krait VERSION 1.0.0 DESCRIPTION "Sparse linear solvers for GPUs, CPUs and clusters" LANGUAGES C CXX)
 
 option(KRAIT_CUDA "Build the GPU back end, if there is a CUDA toolkit" ON)
-option(KRAIT_CUDA_UNITY "Compile the CUDA code of each folder as one unit" ON)
+option(KRAIT_UNITY "Compile the sources of each folder as one unit" ON)
 option(KRAIT_NCCL "Offer NCCL as a transport, if its header is found" ON)
 option(KRAIT_METIS "Offer METIS as a partitioner, if it is found" ON)
 option(KRAIT_FORTRAN "Build the Fortran module, if there is a compiler" ${PROJECT_IS_TOP_LEVEL})

@@ -6,3 +6,4 @@ set_target_properties(krait-cli PROPERTIES OUTPUT_NAME krait)
 # Linked statically, it is one file to copy.
 target_link_libraries(krait-cli PRIVATE krait::static krait-warnings fmt::fmt nlohmann_json::nlohmann_json)
 krait_precompile(krait-cli <nlohmann/json.hpp>)
+krait_unite(krait-cli)

@@ -14,8 +14,8 @@ namespace {
 // second.
 constexpr double factored_entries_a_second = 50000;
 
-struct Arguments {
-  explicit Arguments(const krait::Context& context)
+struct CompareArguments {
+  explicit CompareArguments(const krait::Context& context)
       : system(context), picture(output_path(context, "svg")), seconds(context.options().real("time_limit", 10)) {
     if (!(seconds > 0)) throw krait::Error(fmt::format("option -time_limit must be more than 0, not {}", seconds));
     for (const char* name : {"ksp_type", "pc_type"}) {
@@ -136,7 +136,7 @@ bool meets_tolerance(const System<T>& system, const Run& run, std::vector<krait:
 }
 
 template <class T>
-Entrant enter(const System<T>& system, const std::string& options, const Arguments& arguments,
+Entrant enter(const System<T>& system, const std::string& options, const CompareArguments& arguments,
               std::vector<krait::Vector<T>>& x) {
   const krait::Context& context = system.matrix.context();
   Entrant entrant{options, std::nullopt};
@@ -195,7 +195,7 @@ void add_table(Report& report, const std::vector<Entrant>& entrants, double limi
 }
 
 template <class T>
-ExitStatus compare_as(const krait::Context& context, const std::string& matrix, const Arguments& arguments,
+ExitStatus compare_as(const krait::Context& context, const std::string& matrix, const CompareArguments& arguments,
                       Report& report) {
   const System<T> system = load_system<T>(context, matrix, arguments.system);
   const krait::CsrMatrix<T>& A = system.matrix;
@@ -231,7 +231,7 @@ ExitStatus compare_as(const krait::Context& context, const std::string& matrix, 
 }  // namespace
 
 ExitStatus compare(const krait::Context& context, const std::string& matrix) {
-  Arguments arguments(context);
+  CompareArguments arguments(context);
   Report report(context);
   refuse_unknown_options(context);
   return arguments.system.run_on(matrix, [&]<class T>(T) { return compare_as<T>(context, matrix, arguments, report); });

@@ -110,8 +110,8 @@ std::vector<Curve> curves_of(const krait::Result& result) {
   return curves;
 }
 
-struct Arguments {
-  explicit Arguments(const krait::Context& context)
+struct SolveArguments {
+  explicit SolveArguments(const krait::Context& context)
       : system(context), output(output_path(context, "o")), picture(output_path(context, "svg")) {}
 
   SystemArguments system;
@@ -120,7 +120,7 @@ struct Arguments {
 };
 
 template <class T>
-ExitStatus solve_as(const krait::Context& context, const std::string& matrix, const Arguments& arguments,
+ExitStatus solve_as(const krait::Context& context, const std::string& matrix, const SolveArguments& arguments,
                     Report& report) {
   const System<T> system = load_system<T>(context, matrix, arguments.system);
   const CsrMatrix<T>& A = system.matrix;
@@ -149,7 +149,7 @@ ExitStatus solve_as(const krait::Context& context, const std::string& matrix, co
 }  // namespace
 
 ExitStatus solve(const krait::Context& context, const std::string& matrix) {
-  Arguments arguments(context);
+  SolveArguments arguments(context);
   Report report(context);
   refuse_unknown_options(context);
   return arguments.system.run_on(matrix, [&]<class T>(T) { return solve_as<T>(context, matrix, arguments, report); });

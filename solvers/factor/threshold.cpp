@@ -11,9 +11,9 @@ constexpr double pivot_ratio = 1e4;
 
 // One attempt, at one drop tolerance. Pivoting permutes the columns, so entries keep A's column indices until result().
 template <class W>
-class Elimination {
+class ThresholdElimination {
  public:
-  Elimination(const HostMatrix<W>& A, double drop)
+  ThresholdElimination(const HostMatrix<W>& A, double drop)
       : A_(A), drop_(drop), columns_(natural_order(A.rows())), place_(columns_), row_(A.rows()), is_in_row_(A.rows()) {}
 
   // Returns false as soon as the factors cannot fit.
@@ -102,7 +102,7 @@ class Elimination {
 template <class W>
 ThresholdFactors<W> threshold_factors(const HostMatrix<W>& A, double drop, Index most_entries) {
   for (;; drop = std::max(10 * drop, 1e-10)) {
-    Elimination<W> elimination(A, drop);
+    ThresholdElimination<W> elimination(A, drop);
     if (elimination.run(most_entries)) return std::move(elimination).result();
   }
 }

@@ -15,7 +15,7 @@ using Symmetry = MarketHeader::Symmetry;
 using WordList = std::vector<std::string>;
 
 // Keeps every count derived from the sizes within an Index.
-constexpr Index largest_size = Index{1} << 60;
+constexpr Index largest_count = Index{1} << 60;
 constexpr int largest_block = 1000;
 
 [[noreturn]] void refuse(const LineReader& lines, const std::string& cause) { fail("{}: {}", lines.place(), cause); }
@@ -75,7 +75,8 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& hea
   }
   const auto size = [&](const std::string& word) {
     const Index number = parse_whole_number(word).value_or(-1);
-    if (number < 0 || number > largest_size) refuse(lines, fmt::format("{} on the size line is no count", quote(word)));
+    if (number < 0 || number > largest_count)
+      refuse(lines, fmt::format("{} on the size line is no count", quote(word)));
     return number;
   };
   const Index rows = heading.rows = size(words[0]), columns = heading.columns = heading.is_vector ? 1 : size(words[1]);
@@ -86,7 +87,7 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& hea
   if (rows % heading.block_size != 0) {
     refuse(lines, fmt::format("{} rows are no multiple of AmgX's block size, {}", rows, heading.block_size));
   }
-  if (heading.is_array && double(rows) * double(columns) > largest_size) refuse(lines, "the array is too large");
+  if (heading.is_array && double(rows) * double(columns) > largest_count) refuse(lines, "the array is too large");
   heading.entries = heading.is_array ? heading.entries_before(columns) : size(words.back());
 }
 

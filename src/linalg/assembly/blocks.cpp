@@ -9,7 +9,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "the values that wait for assembly";
+constexpr const char* for_waiting = "the values that wait for assembly";
 
 template <class Block>
 struct Piece {
@@ -95,7 +95,7 @@ class PiecesByRow {
         contributions_[row] += block.columns;
       }
     }
-    pieces_ = Buffer<Piece<Block>>(device, std::reduce(ends_.begin(), ends_.end()), purpose, Memory::host);
+    pieces_ = Buffer<Piece<Block>>(device, std::reduce(ends_.begin(), ends_.end()), for_waiting, Memory::host);
     std::exclusive_scan(ends_.begin(), ends_.end(), ends_.begin(), std::size_t{0});
     for (const Block& block : blocks) {
       for (Local at = 0; at < block.rows; ++at) pieces_.data()[ends_[block.indices[at]]++] = {&block, at};
@@ -151,7 +151,7 @@ typename Blocks<T>::Block Blocks<T>::append(Local rows, Local columns) {
   const std::size_t bytes = index_bytes + (value_bytes + sizeof(Index) - 1) / sizeof(Index) * sizeof(Index);
   if (bytes > free_.size()) {
     const std::size_t page = std::size_t{1} << std::min<std::size_t>(12 + 2 * pages_.size(), 25);
-    pages_.emplace_back(*device_, std::max(page, bytes), purpose, Memory::host);
+    pages_.emplace_back(*device_, std::max(page, bytes), for_waiting, Memory::host);
     free_ = {pages_.back().data(), pages_.back().size()};
   }
   blocks_.push_back(

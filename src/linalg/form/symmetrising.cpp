@@ -7,7 +7,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a matrix's analysis";
+constexpr const char* for_factors = "a matrix's analysis";
 
 // An entry below this fraction of the largest off-diagonal entry, in both its rows, may be mostly rounding error.
 constexpr double least_strength = 1e-3;
@@ -25,7 +25,7 @@ class Symmetriser {
       : A_(A),
         given_facts_(facts),
         given_sizes_(sizes),
-        given_scales_(A.device(), A.local_rows(), purpose),
+        given_scales_(A.device(), A.local_rows(), for_factors),
         remote_(A.remote_entries()) {
     A.ops().row_scales(A, given_scales_.data());
   }
@@ -156,7 +156,7 @@ std::optional<Buffer<double>> symmetrising_factors(const Matrix<T>& A, const Buf
 
   SizeRange range;
   Buffer<double> factors;
-  comm.share_errors([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), purpose); });
+  comm.share_errors([&] { factors = Buffer<double>(A.device(), search->factors(wanted, range), for_factors); });
   range = comm.allreduce(range);
   if (!(range.most.value < widest_spread * range.least.value)) return std::nullopt;
   return factors;

@@ -9,7 +9,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a matrix's new entries";
+constexpr const char* for_edits = "a matrix's new entries";
 
 // Adds `count` zero entries to this rank's rows; list(rows, columns) writes their global indices. set_values() still
 // takes values in the order of the original COO or CSR input.
@@ -24,8 +24,8 @@ void grow(Matrix<T>& A, Index count, const List& list) {
     Buffer<Index> rows, columns;
     device.comm().share_errors([&] {
       checked_count(old.entries + count);
-      rows = Buffer<Index>(device, old.entries + count, purpose);
-      columns = Buffer<Index>(device, rows.size(), purpose);
+      rows = Buffer<Index>(device, old.entries + count, for_edits);
+      columns = Buffer<Index>(device, rows.size(), for_edits);
       ops.list_entries(device, old, rows.data(), columns.data());
       list(rows.data() + old.entries, columns.data() + old.entries);
     });
@@ -36,7 +36,7 @@ void grow(Matrix<T>& A, Index count, const List& list) {
   const PatternView wider = grown.pattern->view();
   Buffer<Offset> places_of_source;
   device.comm().share_errors([&] {
-    grown.values = Buffer<T>(device, wider.entries, purpose);
+    grown.values = Buffer<T>(device, wider.entries, for_edits);
     const AssemblyMap moved{old.entries, wider.entries, ops.relocate(device, wider, old, nullptr)};
     moved.run(device, A.values().data(), grown.values.data());
     if (source) places_of_source = ops.relocate(device, wider, old, source->plan.places.data());
@@ -112,14 +112,14 @@ void zero_rows(Matrix<T>& A, std::string_view call, const RowsToZero<T>& request
   const Event event(device, "MatZeroRows");
   const std::vector<Local> own = own_rows(A.rows(), call, request.rows);
   Buffer<Local> listed;
-  device.comm().share_errors([&] { listed = Buffer<Local>(device, own, purpose); });
+  device.comm().share_errors([&] { listed = Buffer<Local>(device, own, for_edits); });
   const Array<const Local> rows{listed.data(), static_cast<Local>(own.size())};
   if (request.diagonal != T{}) require_diagonal(A, &own, rows);
 
   Buffer<T> marks, marks_of_ghosts;
   device.comm().share_errors([&] {
-    marks = Buffer<T>(device, A.local_rows(), purpose);
-    marks_of_ghosts = Buffer<T>(device, request.with_columns ? A.remote().cols : 0, purpose);
+    marks = Buffer<T>(device, A.local_rows(), for_edits);
+    marks_of_ghosts = Buffer<T>(device, request.with_columns ? A.remote().cols : 0, for_edits);
     A.halo().reserve(sizeof(T));
   });
   marks.zero();
