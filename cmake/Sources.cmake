@@ -78,7 +78,6 @@ set(KRAIT_COMMON_SOURCES
   solvers/driver/krylov_solver.cpp
   solvers/driver/method_choice.cpp
   solvers/driver/multi_rhs.cpp
-  solvers/driver/passes.cpp
   solvers/driver/preconditioner_slot.cpp
   solvers/factor/direct.cpp
   solvers/factor/host_matrix.cpp

@@ -3,6 +3,7 @@
 
 #include <limits>
 
+#include "solvers/driver/passes.hpp"
 #include "solvers/verdict/refinement.hpp"
 
 namespace krait::detail {
@@ -12,7 +13,6 @@ namespace {
 template <class T>
 struct CheckedSolve {
   using R = Real<T>;
-  using Pass = typename KrylovSolver<T>::Pass;
 
   const KrylovSolver<T>& solver;
   const Check<T>& check;
@@ -22,9 +22,9 @@ struct CheckedSolve {
   const Tolerance& tolerance = check.tolerance();
   Device& device = solver.device();
   Array<T> r = solver.residual();
+  Passes<T> passes{solver, settings, {b, x}, check.b_norm(), std::bind_front(&Equations<T>::residual, &equations, b)};
 
   Outcome run() {
-    solver.begin(settings, x, check.b_norm(), [this](const T* at, T* to) { equations.residual(b, at, to); });
     Reading kept{};
     Pass pass = first_pass(kept);
     if (settings.has_own_test()) pass.target = -1, pass.divergence = infinity<double>;
@@ -33,8 +33,8 @@ struct CheckedSolve {
     });
     Outcome outcome;
     for (bool is_first = true;; is_first = false) {
-      outcome.reason = solver.run(settings, pass);
-      if (is_first && solver.spec().wants_spectrum) outcome.spectrum = solver.spectrum();
+      outcome.reason = passes.run(pass);
+      if (is_first && solver.spec().wants_spectrum) outcome.spectrum = passes.spectrum();
       const Reading tried = try_solution(outcome.reason);
       if (!is_finite(tried.residual.plain)) outcome.reason = Reason::diverged_nanorinf;
 
@@ -42,16 +42,16 @@ struct CheckedSolve {
       if (is_better) {
         device.copy(x.data, solver.solution().data, x.size * sizeof(T));
         kept = tried;
-      } else if (!solver.has_x()) {
+      } else if (!passes.has_x) {
         device.zero(x.data, x.size * sizeof(T));
       }
-      solver.has_x() = true;
+      passes.has_x = true;
       const bool met_own_atol = outcome.reason == Reason::converged_atol_normal_equations && settings.atol_was_given;
       if (tolerance.rigour() == Rigour::none || outcome.reason == Reason::diverged_nanorinf || met_own_atol) break;
 
       if (!is_better) kept = read(x.data);
-      const bool may_converge = solver.iterations() >= settings.min_it,
-                 may_go_on = solver.iterations() < settings.max_it;
+      const bool may_converge = passes.iterations() >= settings.min_it,
+                 may_go_on = passes.iterations() < settings.max_it;
       if (refinement.ends_after({outcome.reason, tried, kept, may_converge, may_go_on}, outcome)) break;
       const double normal_rtol = pass.normal_rtol * tolerance.normal_reduction(kept) * refinement.margin();
       pass = pass_from(kept, refinement.margin());
@@ -59,18 +59,18 @@ struct CheckedSolve {
     }
     tolerance.report(kept, outcome);
     device.wait();
-    solver.end(settings, outcome);
+    passes.finish(outcome);
     return outcome;
   }
 
-  typename Check<T>::Point point() const { return solver.has_x() ? std::optional(x.data) : std::nullopt; }
+  typename Check<T>::Point point() const { return passes.has_x ? std::optional(x.data) : std::nullopt; }
 
   // PETSc's test is relative to b in the monitored norm, or for b = 0, to the first residual.
-  Pass first_pass(Reading& start) const {
+  Pass first_pass(Reading& start) {
     const bool is_strict = tolerance.rigour() == Rigour::strict;
     const bool follows_check =
         equations.is_presolved() || (is_strict && (check.b_norm() == 0 || tolerance.minds_null_part()));
-    const double reference = solver.has_x() && !follows_check ? solver.monitored_norm_of(b, R(check.b_norm())) : 0;
+    const double reference = follows_check ? 0 : passes.reference();
     start = read_start();
     if (follows_check) return pass_from(start, 1);
 
@@ -80,32 +80,31 @@ struct CheckedSolve {
       equations.null_vectors().remove_from(r);
       plain_norm = two_norm(device, {r});
     }
-    Pass pass =
-        solver.pass_for(settings, plain_norm, reference, is_strict && !settings.atol_was_given ? 0 : settings.atol);
+    Pass pass = passes.plan(plain_norm, reference, is_strict && !settings.atol_was_given ? 0 : settings.atol);
     if (const double reduction = tolerance.reduction(start); is_guessed && reduction < 1)
       pass.target = std::min(pass.target, std::max(reduction, settings.rtol) * pass.start);
     return pass;
   }
 
   // Plans a pass that reduces the monitored norm by the factor that the true residual still has to fall.
-  Pass pass_from(const Reading& start, double margin) const {
+  Pass pass_from(const Reading& start, double margin) {
     check.prepare(start, point(), r);
-    Pass pass = solver.pass_for(settings, two_norm(device, {r}), 0, 0);
+    Pass pass = passes.plan(two_norm(device, {r}), 0, 0);
     const double distance = tolerance.distance(start), reduction = tolerance.reduction(start) * margin;
     if (distance > 0 && distance < 1) pass.divergence /= distance;
     pass.target = (reduction < 1 ? reduction : 2) * pass.start;
     return pass;
   }
 
-  Reading read_start() const {
-    if (solver.has_x() && !is_finite(max_norm(device, {x}))) {
+  Reading read_start() {
+    if (passes.has_x && !is_finite(max_norm(device, {x}))) {
       // An empty column would hide the bad entry from the residual.
       constexpr R nan = std::numeric_limits<R>::quiet_NaN();
       vector_ops<T>(device).fill(device, r, nan);
       return {{nan, nan, nan, nan}, nan};
     }
     if (equations.is_presolved() && settings.max_it > 0 && is_finite(check.b_norm())) {
-      if (!std::exchange(solver.has_x(), true)) device.zero(x.data, x.size * sizeof(T));
+      if (!std::exchange(passes.has_x, true)) device.zero(x.data, x.size * sizeof(T));
       equations.impose(b, x.data, r.data);
     }
     const bool needs_rounding = settings.has_fallen_back || equations.is_presolved() || tolerance.yardstick().of_guess;
@@ -122,12 +121,11 @@ struct CheckedSolve {
   }
 
   // Leaves the method's x in the solver's solution().
-  Reading try_solution(Reason reason) const {
+  Reading try_solution(Reason reason) {
     const bool is_checked = tolerance.rigour() != Rigour::none;
-    solver.form_solution(x,
-                         is_checked && tolerance.is_inconsistent() ? equations.null_vectors().space() : Subspace<T>{});
-    T* tried = solver.solution().data;
-    if (!equations.is_presolved() || solver.iterations() == 0) {
+    const bool avoids_null_space = is_checked && tolerance.is_inconsistent();
+    T* tried = passes.form_solution(avoids_null_space ? equations.null_vectors().space() : Subspace<T>{});
+    if (!equations.is_presolved() || passes.iterations() == 0) {
       // Leave a named method's x unchanged, unless another pass will start from it.
       const Reading reading = read(tried);
       const bool goes_on =

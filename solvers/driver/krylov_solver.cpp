@@ -1,11 +1,8 @@
-// A KrylovSolver's set-up, and its use inside a preconditioner. The code that runs the method is in passes.cpp.
 #include "solvers/driver/krylov_solver.hpp"
 
 #include "core/fail.hpp"
-#include "core/text.hpp"
 #include "solvers/driver/method_choice.hpp"
-#include "solvers/driver/projected.hpp"
-#include "solvers/report/view.hpp"
+#include "solvers/driver/passes.hpp"
 
 namespace krait::detail {
 
@@ -91,14 +88,13 @@ void KrylovSolver<T>::allocate() {
   }
   constexpr const char* purpose = "a solver's vectors";
   const OperatorTraits of_M = M_->traits();
-  work_.reset(new Workspace{{device, std::size_t(A_->local_rows()), purpose},
-                            {device, std::size_t(std::max(A_->local_rows(), this->local_rows())), purpose},
-                            {device, 1, purpose},
-                            {},
-                            {device, static_cast<Local>(A_->rows().size() / device.comm().size()),
-                             of_M.launches_many_kernels ? Loop::Body::many_kernels : Loop::Body::few_kernels,
-                             of_M.needs_host || A_->traits().needs_host ? Loop::Mode::eager : Loop::Mode::recorded,
-                             runtime(A_->rows().context()).status_line}});
+  work_.reset(new Workspace<T>{{device, std::size_t(A_->local_rows()), purpose},
+                               {device, std::size_t(std::max(A_->local_rows(), this->local_rows())), purpose},
+                               {device, 1, purpose},
+                               {device, static_cast<Local>(A_->rows().size() / device.comm().size()),
+                                of_M.launches_many_kernels ? Loop::Body::many_kernels : Loop::Body::few_kernels,
+                                of_M.needs_host || A_->traits().needs_host ? Loop::Mode::eager : Loop::Mode::recorded,
+                                runtime(A_->rows().context()).status_line}});
   work_->method = type.make({*A_, *M_, slot_->matrix(), choice_.variant, work_->iteration, work_->rhs.data(),
                              work_->vector.data(), least_squares_ ? least_squares_->adjoint.get() : nullptr, of_values_,
                              spec_.wants_spectrum, failure_ || slot_->type() == Pc::none},
@@ -149,29 +145,27 @@ void KrylovSolver<T>::solve(const T* rhs, Iterate<T>& iterate, Start start) cons
   Device& device = this->device();
   if (device.gate() && device.read(device.gate()) != 0) return;
   const Device::Gate open(device, nullptr);
-  const Array<T> b{const_cast<T*>(rhs), A_->local_rows()}, x{iterate.x, this->local_rows()};
-  const auto residual_of = [&](const T* at, T* r) {
-    A_->apply(at, r);
-    vector_ops<T>(device).waxpy(device, {r, b.size}, T{-1}, r, b.data);
+  const Array<T> b{const_cast<T*>(rhs), A_->local_rows()}, x{iterate.x, this->local_rows()}, r = residual();
+  const auto residual_of = [&](const T* at, T* to) {
+    A_->apply(at, to);
+    vector_ops<T>(device).waxpy(device, {to, b.size}, T{-1}, to, b.data);
   };
-  const R b_norm = two_norm(device, {b});
-  begin(settings_, x, b_norm, residual_of);
-  has_x() = start == Start::guess;
-  const double reference = has_x() ? monitored_norm_of(b, b_norm) : 0;
-  has_x() ? residual_of(x.data, residual().data) : device.copy(residual().data, b.data, b.size * sizeof(T));
+  const Real<T> b_norm = two_norm(device, {b});
+  Passes<T> passes(*this, settings_, {b, x}, b_norm, residual_of);
+  passes.has_x = start == Start::guess;
+  const double reference = passes.reference();
+  passes.has_x ? residual_of(x.data, r.data) : device.copy(r.data, b.data, b.size * sizeof(T));
 
   // The outer method has scaled b, so an absolute tolerance means nothing unless the user has named one.
   const double atol = settings_.atol_was_given ? settings_.atol : 0;
   Outcome outcome;
-  outcome.reason =
-      run(settings_, pass_for(settings_, has_x() ? two_norm(device, {residual()}) : b_norm, reference, atol));
-  form_solution(x);
-  device.copy(x.data, solution().data, x.size * sizeof(T));
-  end(settings_, outcome);
+  outcome.reason = passes.run(passes.plan(passes.has_x ? two_norm(device, {r}) : b_norm, reference, atol));
+  device.copy(x.data, passes.form_solution(), x.size * sizeof(T));
+  passes.finish(outcome);
   if (settings_.prints_reason && device.comm().rank() == 0) print_now(closing_lines(outcome, spec_, settings_));
 }
 
-// An inner solver that iterates reports its own solves to its preconditioner, in end().
+// An inner solver that iterates reports its own solves to its preconditioner, in Passes::finish().
 template <class T>
 void KrylovSolver<T>::note_solve(int iterations, double reduction) {
   if (has_fixed_steps()) Preconditioner<T>::note_solve(iterations, reduction);
