@@ -24,10 +24,10 @@ std::shared_ptr<detail::LinearOperator<detail::Value<T>>> build(const Operator<T
   std::optional<detail::SolverSpec> spec;
   A.context().agree([&] { spec.emplace(detail::solver_option_reader(A.context(), defaults, prefix)); });
   return source->device().comm().abort_on_lone_error([&] {
-    const auto slot = std::make_shared<detail::PreconditionerSlot<detail::Value<T>>>(
+    auto slot = std::make_shared<detail::PreconditionerSlot<detail::Value<T>>>(
         source, detail::with_first_candidate(spec.value(), *source), detail::Rounding::refused);
-    slot->update();
-    return std::make_shared<detail::SharedPreconditioner<detail::Value<T>>>(slot);
+    slot->prepare();
+    return slot;
   });
 }
 

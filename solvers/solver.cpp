@@ -209,7 +209,7 @@ template <class T>
 std::string Solver<T>::pc_type() {
   const Turn turn(context_of(impl_));
   set_up();
-  return impl_->fallback->solver().slot().type_name();
+  return impl_->fallback->solver().slot().type();
 }
 
 template <class T>

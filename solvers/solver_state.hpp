@@ -107,7 +107,7 @@ std::string view_of(const SolverState<T>& state) {
   const Context& context = A.rows().context();
   std::string text = view_of_method(context, solver.spec(), solver.choice(), state.settings, solver.as_options(),
                                     state.fallback->attempts());
-  text += view_of_object("PC", context, solver.spec(), solver.slot().type_name(), solver.slot().describe());
+  text += view_of_object("PC", context, solver.spec(), solver.slot().type(), solver.slot().describe());
   text += view_of_object("Mat", context, solver.spec(), A.type(), A.describe());
   if (A.null_space().owner) text += fmt::format("  has a null space of dimension {}\n", A.null_space().basis.size());
   text += fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));

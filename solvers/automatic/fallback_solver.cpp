@@ -45,7 +45,7 @@ void FallbackSolver<T>::skip_failed_set_ups(const Settings& settings) {
     const double residual = attempts_.empty() ? NAN : attempts_.back().relative_residual;
     Outcome& attempt = attempts_.emplace_back();
     attempt.reason = Reason::diverged_pc_failed, attempt.relative_residual = residual;
-    attempt.failure = solver_->failure(), attempt.preconditioner = solver_->slot().type();
+    attempt.failure = solver_->failure(), attempt.preconditioner = solver_->slot().pc();
     attempt.options = solver_->as_options();
     take((current_ + 1) % candidates_.size(), settings);
   }

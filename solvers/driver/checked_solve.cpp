@@ -29,7 +29,7 @@ struct CheckedSolve {
     Pass pass = first_pass(kept);
     if (settings.has_own_test()) pass.target = -1, pass.divergence = infinity<double>;
     Refinement refinement(tolerance, kept, [&] {
-      return check.is_sound(kept, x, solver.preconditioner(), solver.slot().type(), solver.scratch());
+      return check.is_sound(kept, x, solver.preconditioner(), solver.slot().pc(), solver.scratch());
     });
     Outcome outcome;
     for (bool is_first = true;; is_first = false) {

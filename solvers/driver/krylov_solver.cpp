@@ -24,11 +24,10 @@ KrylovSolver<T>::KrylovSolver(Operators<T> operators, SolverSpec spec, Nesting<T
     if (operators.source == A_)
       operators.source = least_squares_->normal = std::make_shared<Matrix<T>>(A_->columns(), A_->columns());
   }
-  const auto* shared = dynamic_cast<SharedPreconditioner<T>*>(operators.given.get());
   const Rounding rounding = has_fixed_steps() ? nesting.rounding : rounding_for(spec_);
-  slot_ = shared            ? shared->slot
-          : operators.given ? std::make_shared<PreconditionerSlot<T>>(operators.given)
-                            : std::make_shared<PreconditionerSlot<T>>(operators.source, spec_, rounding);
+  slot_ = operators.given ? std::dynamic_pointer_cast<PreconditionerSlot<T>>(operators.given)
+                          : std::make_shared<PreconditionerSlot<T>>(operators.source, spec_, rounding);
+  if (!slot_) slot_ = std::make_shared<PreconditionerSlot<T>>(operators.given);
 }
 
 template <class T>
@@ -47,10 +46,10 @@ KrylovSolver<T>::KrylovSolver(const KrylovSolver& model, std::shared_ptr<LinearO
 
 template <class T>
 void KrylovSolver<T>::update_preconditioner(bool reuses) {
-  if (failure_ && slot_->type() && failed_on_ == last_change(slot_->matrix())) return;
+  if (failure_ && slot_->pc() && failed_on_ == last_change(slot_->matrix())) return;
   failure_.reset();
   try {
-    this->device().comm().abort_on_lone_error([&] { slot_->update(reuses); });
+    this->device().comm().abort_on_lone_error([&] { slot_->refresh(reuses); });
   } catch (const Error& error) {
     const bool is_too_large = error.kind() == Error::Kind::out_of_memory && spec_.krait_chose_preconditioner;
     if (nesting_.role != Role::outermost || (error.kind() != Error::Kind::preconditioner_failed && !is_too_large))
@@ -97,7 +96,7 @@ void KrylovSolver<T>::allocate() {
                                 runtime(A_->rows().context()).status_line}});
   work_->method = type.make({*A_, *M_, slot_->matrix(), choice_.variant, work_->iteration, work_->rhs.data(),
                              work_->vector.data(), least_squares_ ? least_squares_->adjoint.get() : nullptr, of_values_,
-                             spec_.wants_spectrum, failure_ || slot_->type() == Pc::none},
+                             spec_.wants_spectrum, failure_ || slot_->pc() == Pc::none},
                             spec_.options);
 }
 
@@ -121,7 +120,7 @@ void KrylovSolver<T>::set_up(bool reuses_preconditioner) {
     of_version_ = version;
   }
   if (smoother_) smoother_->prepare(nesting_.scratch);
-  of_values_ = std::max(last_change(*A_), slot_->type() ? slot_->updated_at() : last_change(slot_->matrix()));
+  of_values_ = std::max(last_change(*A_), slot_->pc() ? slot_->updated_at() : last_change(slot_->matrix()));
 }
 
 // An inner solver applies the matrix, so it must follow new values even under -ksp_reuse_preconditioner.
@@ -185,7 +184,7 @@ OperatorTraits KrylovSolver<T>::own_traits() const {
 
 template <class T>
 std::string KrylovSolver<T>::as_options() const {
-  return nesting_.role == Role::outermost ? options_for(spec_, choice_, slot_->type() == spec_.preconditioner)
+  return nesting_.role == Role::outermost ? options_for(spec_, choice_, slot_->pc() == spec_.preconditioner)
                                           : inner_options_for(spec_, choice_, settings_);
 }
 

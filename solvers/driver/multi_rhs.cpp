@@ -151,7 +151,7 @@ void solve_in_lockstep(const KrylovSolver<T>& solver, std::size_t count,
   const Index length = Index{solver.local_rows()} * multi_width;
   const bool can_pause = krylov_type<T>(device.backend(), solver.choice().method).can_pause;
   if (count < fewest_columns || !can_pause || solver.failure() || solver.least_squares()) return;
-  const Matrix<T>*matrix = as_matrix(*solver.matrix()), *source = solver.slot().matrix().source_matrix();
+  const Matrix<T>*matrix = as_matrix(*solver.matrix()), *source = solver.slot().source_matrix();
   const Index ghosts = std::max(matrix ? matrix->pattern().most_ghosts : 0, source ? source->pattern().most_ghosts : 0);
   if (comm.allreduce(Largest<Index>{length}).value + ghosts * multi_width > most_local_items) return;
 

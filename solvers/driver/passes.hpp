@@ -95,7 +95,7 @@ class Passes {
       outcome.limit = Outcome::Limit::patience;
     }
     outcome.patience = settings_.patience;
-    outcome.preconditioner = solver_.slot().type();
+    outcome.preconditioner = solver_.slot().pc();
     outcome.user_has_stopped = user_has_stopped_;
     outcome.history = work_.iteration.end_solve();
     const double reduction = outcome.history.back() / outcome.history.front();

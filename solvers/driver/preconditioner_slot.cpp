@@ -15,8 +15,8 @@ class GivenInverse final : public Preconditioner<T> {
 
   // A registered function may return a Preconditioner. The slot around this one decides when that is made anew.
   void prepare() override {
-    const auto* shared = dynamic_cast<SharedPreconditioner<T>*>(inverse_.get());
-    shared ? shared->slot->update(true) : inverse_->prepare();
+    auto* slot = dynamic_cast<PreconditionerSlot<T>*>(inverse_.get());
+    slot ? slot->refresh(true) : inverse_->prepare();
   }
 
   std::vector<LinearOperator<T>*> children() const override { return {inverse_.get()}; }
@@ -37,7 +37,7 @@ std::shared_ptr<Preconditioner<T>> as_preconditioner(std::shared_ptr<LinearOpera
 
 template <class T>
 PreconditionerSlot<T>::PreconditionerSlot(std::shared_ptr<LinearOperator<T>> given)
-    : matrix_(given), built_(as_preconditioner(std::move(given))) {}
+    : Preconditioner<T>(*given), matrix_(given), built_(as_preconditioner(std::move(given))) {}
 
 template <class T>
 std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
@@ -54,7 +54,7 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
 }
 
 template <class T>
-void PreconditionerSlot<T>::update(bool reuses) {
+void PreconditionerSlot<T>::refresh(bool reuses) {
   const bool stays = built_ && (!spec_ || reuses || built_->is_held() ||
                                 (of_values_ == last_change(*matrix_) && !built_->needs_rebuild()));
   if (!stays) {

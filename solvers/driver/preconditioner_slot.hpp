@@ -7,28 +7,36 @@
 
 namespace krait::detail {
 
-// Holds a preconditioner, and keeps it up to date with its matrix. Several solvers may share a slot.
+// Holds a preconditioner, and keeps it up to date with its matrix. A slot is also the implementation of the public
+// Preconditioner, and solvers that are given one share it.
 template <class T>
-class PreconditionerSlot {
+class PreconditionerSlot final : public Preconditioner<T> {
  public:
-  // For the spec's -pc_type, which update() builds. Neither constructor is collective.
+  // For the spec's -pc_type, which refresh() builds. Neither constructor is collective.
   PreconditionerSlot(std::shared_ptr<LinearOperator<T>> matrix, const SolverSpec& spec, Rounding rounding)
-      : matrix_(std::move(matrix)), spec_(spec), rounding_(rounding) {}
+      : Preconditioner<T>(*matrix), matrix_(std::move(matrix)), spec_(spec), rounding_(rounding) {}
 
   // For an operator of the user's.
   explicit PreconditionerSlot(std::shared_ptr<LinearOperator<T>> given);
 
   // Collective. Builds, updates or rebuilds the preconditioner as needed. With `reuses`, an existing one is kept.
-  void update(bool reuses = false);
+  void refresh(bool reuses);
 
-  // Null before the first update(), and after a failed build.
+  // Null before the first refresh(), and after a failed build.
   Preconditioner<T>* get() const { return built_.get(); }
 
   Stamp updated_at() const { return updated_at_; }
   const LinearOperator<T>& matrix() const { return *matrix_; }
-  std::optional<Pc> type() const { return spec_ ? spec_->preconditioner : std::nullopt; }
-  std::string type_name() const { return type() ? std::string(name(*type())) : matrix_->type(); }
-  std::string describe() const { return built_ ? built_->describe() : "it could not be built"; }
+  std::optional<Pc> pc() const { return spec_ ? spec_->preconditioner : std::nullopt; }
+
+  void apply(const T* r, T* z) const override { precondition(*built_, r, z); }
+  void prepare() override { refresh(false); }
+  std::vector<LinearOperator<T>*> children() const override { return {get()}; }
+  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
+  bool looks_positive_definite() const override { return built_->is_definite_for(*matrix_); }
+  Matrix<T>* source_matrix() const override { return matrix_->source_matrix(); }
+  std::string type() const override { return pc() ? std::string(name(*pc())) : matrix_->type(); }
+  std::string describe() const override { return built_ ? built_->describe() : "it could not be built"; }
 
  private:
   std::shared_ptr<Preconditioner<T>> build() const;
@@ -38,25 +46,6 @@ class PreconditionerSlot {
   Rounding rounding_ = Rounding::refused;
   std::shared_ptr<Preconditioner<T>> built_;
   Stamp of_pattern_ = 0, of_values_ = 0, updated_at_ = 0;
-};
-
-// The implementation of the public Preconditioner. Solvers that are given one share its slot.
-template <class T>
-class SharedPreconditioner final : public Preconditioner<T> {
- public:
-  explicit SharedPreconditioner(std::shared_ptr<PreconditionerSlot<T>> shared)
-      : Preconditioner<T>(shared->matrix()), slot(std::move(shared)) {}
-
-  void apply(const T* r, T* z) const override { precondition(*slot->get(), r, z); }
-  void prepare() override { slot->update(); }
-  std::vector<LinearOperator<T>*> children() const override { return {slot->get()}; }
-  OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
-  bool looks_positive_definite() const override { return slot->get()->is_definite_for(slot->matrix()); }
-  Matrix<T>* source_matrix() const override { return slot->matrix().source_matrix(); }
-  std::string type() const override { return slot->type_name(); }
-  std::string describe() const override { return slot->describe(); }
-
-  const std::shared_ptr<PreconditionerSlot<T>> slot;
 };
 
 // A user's function, matrix or Preconditioner, taken as an approximate inverse.
