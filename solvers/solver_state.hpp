@@ -1,8 +1,6 @@
 // What a Solver holds, and the steps around each of its solves. All but view_of() is collective.
 #pragma once
 
-#include <fmt/format.h>
-
 #include <memory>
 
 #include "solvers/automatic/fallback_solver.hpp"
@@ -103,15 +101,10 @@ std::vector<Outcome> solve_all(SolverState<T>& state, std::span<const Task<T>> t
 template <class T>
 std::string view_of(const SolverState<T>& state) {
   const KrylovSolver<T>& solver = state.fallback->solver();
-  const LinearOperator<T>& A = *solver.matrix();
-  const Context& context = A.rows().context();
-  std::string text = view_of_method(context, solver.spec(), solver.choice(), state.settings, solver.as_options(),
-                                    state.fallback->attempts());
-  text += view_of_object("PC", context, solver.spec(), solver.slot().type(), solver.slot().describe());
-  text += view_of_object("Mat", context, solver.spec(), A.type(), A.describe());
-  if (A.null_space().owner) text += fmt::format("  has a null space of dimension {}\n", A.null_space().basis.size());
-  text += fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));
-  return text + state.equations->describe() + state.split->describe();
+  return view_of_method(state.matrix().rows().context(), solver.spec(), solver.choice(), state.settings,
+                        solver.as_options(), state.fallback->attempts()) +
+         view_of_operators<T>(solver.spec(), solver.slot(), *solver.matrix()) + state.equations->describe() +
+         state.split->describe();
 }
 
 }  // namespace krait::detail

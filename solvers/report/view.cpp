@@ -21,6 +21,13 @@ struct OptionLine {
   }
 };
 
+std::string view_of_object(std::string_view kind, const Context& context, const SolverSpec& spec,
+                           const std::string& type, const std::string& description) {
+  const std::string& prefix = spec.options.prefix();
+  return fmt::format("{} Object: {}{} MPI process{}\n  type: {}\n{}", kind, prefix.empty() ? "" : "(" + prefix + ") ",
+                     context.ranks(), context.ranks() > 1 ? "es" : "", type, indented(description));
+}
+
 }  // namespace
 
 std::string options_for(const SolverSpec& spec, const MethodChoice& choice, bool with_preconditioner) {
@@ -66,13 +73,6 @@ std::string options_for_verdict(const std::string& prefix, const MethodChoice& c
   return line.text;
 }
 
-std::string view_of_object(std::string_view kind, const Context& context, const SolverSpec& spec,
-                           const std::string& type, const std::string& description) {
-  const std::string& prefix = spec.options.prefix();
-  return fmt::format("{} Object: {}{} MPI process{}\n  type: {}\n{}", kind, prefix.empty() ? "" : "(" + prefix + ") ",
-                     context.ranks(), context.ranks() > 1 ? "es" : "", type, indented(description));
-}
-
 std::string view_of_method(const Context& context, const SolverSpec& spec, const MethodChoice& choice,
                            const Settings& settings, const std::string& as_options, std::span<const Outcome> attempts) {
   std::string text = view_of_object("KSP", context, spec, std::string(name(choice.method)), "");
@@ -87,6 +87,15 @@ std::string view_of_method(const Context& context, const SolverSpec& spec, const
                       settings.divtol(choice.is_automatic));
   return text + fmt::format("  {} preconditioning\n  using {} norm type for convergence test\n",
                             name(choice.variant.side), name(choice.variant.norm));
+}
+
+template <class T>
+std::string view_of_operators(const SolverSpec& spec, const LinearOperator<T>& M, const LinearOperator<T>& A) {
+  const Context& context = A.rows().context();
+  std::string text = view_of_object("PC", context, spec, M.type(), M.describe());
+  text += view_of_object("Mat", context, spec, A.type(), A.describe());
+  if (A.null_space().owner) text += fmt::format("  has a null space of dimension {}\n", A.null_space().basis.size());
+  return text + fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));
 }
 
 std::string monitor_lines(const SolverSpec& spec, const MethodChoice& choice, const Settings& settings,
@@ -122,5 +131,7 @@ std::string closing_lines(const Outcome& outcome, const SolverSpec& spec, const 
     text += fmt::format("Iteratively computed condition number: max/min {:g}\n", outcome.spectrum.condition);
   return text;
 }
+
+KRAIT_INSTANTIATE_FUNCTION(view_of_operators)
 
 }  // namespace krait::detail

@@ -19,10 +19,11 @@ std::string inner_options_for(const SolverSpec& spec, const MethodChoice& choice
 std::string options_for_verdict(const std::string& prefix, const MethodChoice& choice, const Settings& settings,
                                 const Tolerance& tolerance, bool is_presolved, const Outcome& outcome);
 
+// The text of -ksp_view: the method, and then the preconditioner, the matrix and the back end.
 std::string view_of_method(const Context& context, const SolverSpec& spec, const MethodChoice& choice,
                            const Settings& settings, const std::string& as_options, std::span<const Outcome> attempts);
-std::string view_of_object(std::string_view kind, const Context& context, const SolverSpec& spec,
-                           const std::string& type, const std::string& description);
+template <class T>
+std::string view_of_operators(const SolverSpec& spec, const LinearOperator<T>& M, const LinearOperator<T>& A);
 
 struct MonitoredNorms {
   int iteration;
