@@ -23,11 +23,6 @@ SolverState<T>& state_of(const std::unique_ptr<SolverState<T>>& impl) {
 }
 
 template <class T>
-const Context& context_of(const std::unique_ptr<SolverState<T>>& impl) {
-  return state_of(impl).matrix().rows().context();
-}
-
-template <class T>
 SolverState<T>& idle_state_of(const std::unique_ptr<SolverState<T>>& impl, std::string_view call) {
   if (state_of(impl).is_solving) fail("{} cannot be called from a callback of the same Solver", call);
   return *impl;
@@ -89,14 +84,14 @@ Solver<T>::~Solver() = default;
 
 template <class T>
 void Solver<T>::set_options(const Options& options) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_options");
   OptionReader updated = state.spec.options;
-  state.matrix().rows().context().agree([&] {
+  state.context().agree([&] {
     updated.override_with(checked_solver_options(options));
     require_shape(SolverSpec(updated), state.matrix());
   });
-  require_same_solver_options(context_of(impl_), options);
+  require_same_solver_options(state.context(), options);
   state.settings = Settings(updated);
   state.spec = SolverSpec(updated);
   const auto is_setting = [](const auto& given) {
@@ -108,50 +103,47 @@ void Solver<T>::set_options(const Options& options) {
 
 template <class T>
 void Solver<T>::set_preconditioner(const Operator<T>& M) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   constexpr const char* call = "Solver::set_preconditioner";
   require_fit(call, *operator_of(M), idle_state_of(impl_, call).matrix());
   impl_->tear_down();
-  impl_->operators.source = nullptr;
-  impl_->operators.given = operator_of(M);
+  impl_->operators = {.A = impl_->operators.A, .source = nullptr, .given = operator_of(M)};
 }
 
 template <class T>
 void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   constexpr const char* call = "Solver::set_preconditioner_matrix";
   LinearOperator<Value<T>>& A = idle_state_of(impl_, call).matrix();
   if (operator_of(P).get() != &A) require_fit(call, *operator_of(P), A);
   impl_->tear_down();
-  impl_->operators.source = operator_of(P);
-  impl_->operators.given = nullptr;
+  impl_->operators = {.A = impl_->operators.A, .source = operator_of(P)};
 }
 
 template <class T>
 void Solver<T>::set_monitor(const std::function<void(int, double)>& monitor) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   SolverState<Value<T>>& state = idle_state_of(impl_, "Solver::set_monitor");
   // A monitor changes the messages of an iteration, so all ranks have one or none.
-  const bool is_watched = state.matrix().device().comm().allreduce(monitor ? 1 : 0) > 0;
+  const bool is_watched = state.device().comm().allreduce(monitor ? 1 : 0) > 0;
   state.callbacks.monitor = monitor;
   if (is_watched && !monitor) state.callbacks.monitor = [](int, double) {};
 }
 
 template <class T>
 void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   constexpr const char* call = "Solver::set_stopping_test";
   SolverState<Value<T>>& state = idle_state_of(impl_, call);
-  if (!state.matrix().device().comm().all_equal(test ? 1 : 0)) fail("{}: only some ranks have given a test", call);
+  if (!state.device().comm().all_equal(test ? 1 : 0)) fail("{}: only some ranks have given a test", call);
   state.callbacks.stopping_test = test;
 }
 
 template <class T>
 void Solver<T>::set_up() {
-  const Turn turn(context_of(impl_));
-  SolverState<Value<T>>& state = state_of(impl_);
+  const Turn turn(state_of(impl_).context());
   const WithinSolve within;
-  if (!state.is_solving) state.matrix().device().comm().abort_on_lone_error([&] { detail::set_up(state); });
+  if (!impl_->is_solving) impl_->device().comm().abort_on_lone_error([&] { impl_->set_up(); });
 }
 
 template <class T>
@@ -161,33 +153,33 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
 
 template <class T>
 std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vector<T>> x) {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   constexpr const char* call = "Solver::solve";
   SolverState<Value<T>>& state = idle_state_of(impl_, call);
   for (const Vector<T>& one : b)
     require_same_layout(call, "the right-hand side", one.layout(), "the matrix", state.matrix().rows());
   for (const Vector<T>& one : x)
     require_same_layout(call, "the solution", one.layout(), "the matrix", state.matrix().columns());
-  const Communicator& comm = state.matrix().device().comm();
+  const Communicator& comm = state.device().comm();
   if (!comm.all_equal(b.size())) fail("{}: the ranks have different numbers of right-hand sides", call);
   comm.share_errors([&] {
     if (b.size() != x.size()) fail("{}: there are {} right-hand sides, but {} solutions", call, b.size(), x.size());
     require_own_memory(call, b, x);
   });
-  std::vector<Outcome> outcomes = comm.abort_on_lone_error([&] {
+  std::vector<std::optional<Outcome>> outcomes = comm.abort_on_lone_error([&] {
     const WithinSolve within;
     std::vector<Task<Value<T>>> tasks;
     tasks.reserve(b.size());
     for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
-    return solve_all<Value<T>>(state, tasks);
+    return state.solve_all(tasks);
   });
   for (Vector<T>& one : x) changed(one);
   std::vector<Result> results;
-  for (Outcome& outcome : outcomes) {
-    if (comm.rank() == 0) print_now(closing_lines(outcome, state.spec, state.settings));
-    results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome))));
+  for (std::optional<Outcome>& outcome : outcomes) {
+    if (comm.rank() == 0) print_now(closing_lines(outcome.value(), state.spec, state.settings));
+    results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome.value()))));
   }
-  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(view_of(state));
+  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(state.view());
   const auto failed = std::ranges::find(results, false, &Result::converged);
   if (state.settings.throws_on_failure && failed != results.end()) {
     const std::string which = b.size() > 1 ? fmt::format(" for right-hand side {}", failed - results.begin()) : "";
@@ -200,23 +192,23 @@ std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vec
 
 template <class T>
 std::string Solver<T>::ksp_type() {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   set_up();
   return std::string(name(impl_->fallback->solver().choice().method));
 }
 
 template <class T>
 std::string Solver<T>::pc_type() {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   set_up();
   return impl_->fallback->solver().slot().type();
 }
 
 template <class T>
 std::string Solver<T>::view() {
-  const Turn turn(context_of(impl_));
+  const Turn turn(state_of(impl_).context());
   set_up();
-  return view_of(*impl_);
+  return impl_->view();
 }
 
 KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Solver)
