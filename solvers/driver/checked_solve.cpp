@@ -141,7 +141,7 @@ struct CheckedSolve {
 
 template <class T>
 Outcome solve_and_check(const KrylovSolver<T>& solver, const Check<T>& check, const Settings& settings, Task<T> task) {
-  const typename LinearOperator<T>::Hold hold(solver.failure() ? solver.preconditioner() : *solver.slot().get());
+  const typename LinearOperator<T>::Hold hold(solver.slot());
   Settings allowed = settings;
   if (solver.failure()) allowed.max_it = allowed.min_it = 0;
   Outcome outcome = CheckedSolve<T>{solver, check, allowed, task.b, task.x}.run();

@@ -55,7 +55,7 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
 
 template <class T>
 void PreconditionerSlot<T>::refresh(bool reuses) {
-  const bool stays = built_ && (!spec_ || reuses || built_->is_held() ||
+  const bool stays = built_ && (!spec_ || reuses || this->is_held() ||
                                 (of_values_ == last_change(*matrix_) && !built_->needs_rebuild()));
   if (!stays) {
     const Event event(matrix_->device(), "PCSetUp");

@@ -19,7 +19,8 @@ class PreconditionerSlot final : public Preconditioner<T> {
   // For an operator of the user's.
   explicit PreconditionerSlot(std::shared_ptr<LinearOperator<T>> given);
 
-  // Collective. Builds, updates or rebuilds the preconditioner as needed. With `reuses`, an existing one is kept.
+  // Collective. Builds, updates or rebuilds the preconditioner as needed. An existing one is kept with `reuses`,
+  // and while a solve holds the slot.
   void refresh(bool reuses);
 
   // Null before the first refresh(), and after a failed build.
