@@ -15,7 +15,7 @@ struct Failure {
   enum class Cause { unsuitable_values, singular_matrix, out_of_memory };
 
   Cause cause;
-  std::string message;
+  std::string message;  // What happened, and from the second sentence on, advice. Ranks share an Error as one text.
 };
 
 // What a Result holds.

@@ -110,7 +110,7 @@ struct PreconditionerType {
   OptionTable options = {};
 
   // Collective. Like update(), it throws Error::Kind::preconditioner_failed on all ranks if the matrix's values do not
-  // allow the preconditioner.
+  // allow the preconditioner. The first sentence of the message is what the list of attempts shows.
   std::function<std::shared_ptr<Preconditioner<T>>(const PreconditionerRequest<T>& request)> make;
 
   // The option prefixes of the solvers inside it.
