@@ -47,8 +47,7 @@ struct SolverState {
     settings.callbacks = &callbacks;
     split->follow_values();
     equations->follow(treatment_for(spec, settings, operators));
-    if (fallback && fallback->is_stale()) fallback.reset();
-    if (!fallback) fallback = std::make_unique<FallbackSolver<T>>(*equations, spec);
+    if (!fallback || fallback->is_stale()) fallback = std::make_unique<FallbackSolver<T>>(*equations, spec);
     fallback->set_up(settings);
   }
 
