@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <krait/build.hpp>
 #include <map>
 #include <nlohmann/json.hpp>
 
@@ -120,6 +121,7 @@ TEST_CASE("What reading leaves out is told", "[command]") {
   output_of("krait convert " + folder.write("A.mtx", banner + "1 1 1\n1 1 2.0000004693865776\n") + " " + vector);
   check_mentions(run("krait solve " + vector).errors, {"warning", "complex floats"});
 
+  if (!krait::has_scalar<float>) return;
   const std::string solve =
       "krait solve -precision single " + folder.write("A.mtx", banner + "2 2 2\n1 1 1\n2 2 1\n") + " -rhs ";
   check_mentions(run(solve + folder.write("b", "1\n1e-50\n"), 2).errors, {"warning", "1 number(s)", "read as 0"});
