@@ -28,6 +28,8 @@ set(KRAIT_COMMON_SOURCES
   src/exec/turns.cpp
   src/gallery/gallery.cpp
   src/gallery/model_problems.cpp
+  src/gallery/tet_elements.cpp
+  src/gallery/tet_mesh.cpp
   src/io/entry_list.cpp
   src/io/market_header.cpp
   src/io/market_lines.cpp
