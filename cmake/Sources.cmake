@@ -30,6 +30,7 @@ set(KRAIT_COMMON_SOURCES
   src/gallery/model_problems.cpp
   src/gallery/tet_elements.cpp
   src/gallery/tet_mesh.cpp
+  src/gallery/tet_problems.cpp
   src/io/entry_list.cpp
   src/io/market_header.cpp
   src/io/market_lines.cpp

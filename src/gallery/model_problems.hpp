@@ -4,6 +4,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -16,12 +17,20 @@ class ModelRow {
     double value;
   };
 
+  // The most nodes that a row couples: those of eight cubes of quadratic elements.
+  static constexpr int most_nodes = 125;
+
   void add(std::int64_t column, double value) { entries_[size_++] = {column, value}; }
   std::span<Entry> entries() { return {entries_.data(), size_}; }
 
+  // The row's right-hand side, if the problem has a physical one.
+  void set_load(double load) { load_ = load; }
+  std::optional<double> load() const { return load_; }
+
  private:
-  std::array<Entry, 81> entries_;
+  std::array<Entry, std::size_t{3} * most_nodes> entries_;
   std::size_t size_ = 0;
+  std::optional<double> load_;
 };
 
 using RowGenerator = std::function<void(std::int64_t row, ModelRow& out)>;
@@ -42,7 +51,7 @@ std::span<const ModelProblem> model_problems();
 using ElementVisitor = std::function<void(std::span<const int> unknowns, std::span<const double> stiffness)>;
 void for_elastic_elements(std::int64_t n, std::int64_t first, std::int64_t end, const ElementVisitor& visit);
 
-// A pseudo-random number in [0, 1) that depends only on its arguments. Stream 0 is every problem's right-hand side.
+// A pseudo-random number in [0, 1) that depends only on its arguments. Stream 0 is the random right-hand side.
 double uniform(std::uint64_t stream, std::uint64_t index);
 
 }  // namespace krait::detail
