@@ -16,7 +16,8 @@ constexpr const char* usage = R"(Usage: krait solve   MATRIX [options]  solve A 
        krait --version                 the version, and the back ends and transports built in
 
 MATRIX is a Matrix Market or PETSc binary file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid:
-poisson, jumps, anisotropic, irregular, convection or elasticity. Under mpirun, the ranks share the rows.
+poisson, jumps, anisotropic, irregular, convection or elasticity; or on 24 N^3 tetrahedra: tet_diffusion,
+tet_elasticity or tet_convection, with a 2 after the name for quadratic elements. Under mpirun, ranks share the rows.
 An output that ends in .petsc is PETSc binary, and any other Matrix Market; a further .gz compresses it.
 The exit status is 0 on success, 1 if the solve did not converge, and 2 for bad usage or input, or too little memory.
 
