@@ -37,6 +37,7 @@ add_executable(krait-tests
   io/reference_files_test.cpp
   io/right_hand_sides_test.cpp
   linalg/block_assembly_test.cpp
+  linalg/bsr_assembly_test.cpp
   linalg/gallery_mesh_test.cpp
   linalg/gallery_test.cpp
   linalg/index_map_test.cpp

@@ -20,6 +20,21 @@ struct CsrArrays {
   int index_base = 0;  ///< What offsets and columns count from: 0 or 1.
 };
 
+/// The order of the values within a block.
+enum class BlockOrder { row_major, column_major };
+
+/// One rank's block rows in block CSR, with square blocks of the layouts' block size. Offsets and columns count blocks,
+/// by the rules of CsrArrays.
+template <class T>
+struct BsrArrays {
+  IndexSpan offsets;
+  IndexSpan columns;
+  std::span<const T> values;  ///< Block after block.
+  MemorySpace space = MemorySpace::host;
+  int index_base = 0;  ///< 0 or 1.
+  BlockOrder order = BlockOrder::row_major;
+};
+
 /// Entries by global row and column, of any rank's rows and in any order. Repeats are summed, and an entry with an
 /// index below the base is ignored.
 struct CooPattern {
@@ -75,7 +90,7 @@ class CsrMatrix : public Operator<T> {
   CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
   CsrMatrix(const Layout& layout, const CsrArrays<T>& arrays) : CsrMatrix(layout, layout, arrays) {}
 
-  /// With the entries, null spaces and fields, but not the order of a COO pattern or of CSR arrays.
+  /// With the entries, null spaces and fields, but not the order of a COO pattern or of CSR or BSR arrays.
   CsrMatrix clone() const;
 
   // By dense blocks.
@@ -97,9 +112,10 @@ class CsrMatrix : public Operator<T> {
   /// Each replaces all that the matrix held, and copies the arrays. After the first, all values are zero.
   void set_coo_pattern(const CooPattern& pattern);
   void set_csr(const CsrArrays<T>& arrays);
+  void set_bsr(const BsrArrays<T>& arrays);  ///< Stores every entry of each block, zeros too.
 
-  /// One value for each entry of the COO pattern or CSR arrays, in their order. Repeats are summed first, always in the
-  /// same order. Device memory is read on the Context's stream, with no wait on one rank.
+  /// One value for each entry of the COO pattern or the CSR or BSR arrays, in their order. Repeats are summed first,
+  /// always in the same order. Device memory is read on the Context's stream, with no wait on one rank.
   void set_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
   void add_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
 

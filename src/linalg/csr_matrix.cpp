@@ -185,6 +185,13 @@ void CsrMatrix<T>::set_csr(const CsrArrays<T>& arrays) {
 }
 
 template <class T>
+void CsrMatrix<T>::set_bsr(const BsrArrays<T>& arrays) {
+  const Turn turn(this->context());
+  const auto& [offsets, columns, values, space, base, order] = arrays;
+  detail::set_bsr(matrix_of(*this), {offsets, columns, values.size(), space, base}, order, inward(values));
+}
+
+template <class T>
 void CsrMatrix<T>::set_values(std::span<const T> values, MemorySpace space) {
   const Turn turn(this->context());
   take_values(matrix_of(*this), inward(values), space, Insertion::set);

@@ -27,31 +27,72 @@ Buffer<Local> narrowed(Device& device, Indices indices, Offset count, Ownership 
   return pattern_ops(device).narrow(device, indices, count);
 }
 
+// What error messages call the arrays and their parts.
+struct ArrayTerms {
+  std::string_view format, row, column, entries;
+};
+constexpr ArrayTerms csr_terms{"CSR", "row", "column", "values"},
+    bsr_terms{"BSR", "block row", "block column", "blocks"};
+
 // Error messages number rows from the user's index base.
-Buffer<Offset> checked_offsets(const Layout& rows, const CsrIndices& arrays, Ownership ownership) {
-  Device& device = device_of(rows.context());
-  const auto count = static_cast<Local>(rows.local_size());
-  const std::size_t entries = arrays.value_count;
-  if (arrays.columns.size() != entries) fail("CSR arrays: {} columns, but {} values", arrays.columns.size(), entries);
+Buffer<Offset> checked_offsets(Device& device, Range rows, const CsrIndices& arrays, const ArrayTerms& terms,
+                               Ownership ownership) {
+  const Local count = rows.count;
+  const Index entries = std::ssize(arrays.columns);
   if (count == 0 && arrays.offsets.size() == 0 && entries == 0) return {device, std::vector<Offset>{0}, purpose};
   if (std::ssize(arrays.offsets) != count + 1) {
-    fail("CSR arrays: {} rows need {} offsets, but there are {}", count, count + 1, arrays.offsets.size());
+    fail("{} arrays: {} {}s need {} offsets, but there are {}", terms.format, count, terms.row, count + 1,
+         arrays.offsets.size());
   }
   Buffer<std::byte> copy;
-  const Indices offsets = reach(device, "CSR offsets", arrays.offsets, arrays.space, arrays.base, copy);
+  const Indices offsets =
+      reach(device, fmt::format("{} offsets", terms.format), arrays.offsets, arrays.space, arrays.base, copy);
   const auto given = [&](Local at) { return read_given(device, offsets, at); };
-  const Index first = rows.first() + arrays.base;
+  const Index first = rows.first + arrays.base;
   if (given(0) != arrays.base)
-    fail("CSR arrays: the offsets start at {}, not at the index base, {}", given(0), arrays.base);
+    fail("{} arrays: the offsets start at {}, not at the index base, {}", terms.format, given(0), arrays.base);
   if (const Local row = pattern_ops(device).first_falling_row(device, offsets, count); row < count) {
-    fail("CSR arrays: the offsets fall from {} to {} in row {}", given(row), given(row + 1), first + row);
+    fail("{} arrays: the offsets fall from {} to {} in {} {}", terms.format, given(row), given(row + 1), terms.row,
+         first + row);
   }
-  if (given(count) - arrays.base != Index(entries)) {
-    fail("CSR arrays: the offsets end at {} after row {}, but there are {} values", given(count), first + count - 1,
-         entries);
+  if (given(count) - arrays.base != entries) {
+    fail("{} arrays: the offsets end at {} after {} {}, but there are {} {}", terms.format, given(count), terms.row,
+         first + count - 1, entries, terms.entries);
   }
-  checked_count(Index(entries));
+  checked_count(entries);
   return narrowed(device, offsets, count + 1, ownership);
+}
+
+// A user's offsets and columns where kernels can read them. `rows` points into the buffers, or into the user's arrays.
+struct CheckedRows {
+  Buffer<Offset> offsets;
+  Buffer<std::byte> copy_of_columns;
+  GlobalRows rows{};
+  EntryCensus census;
+};
+
+CheckedRows checked_rows(Device& device, Range rows, Range columns, const CsrIndices& arrays, const ArrayTerms& terms,
+                         Ownership ownership) {
+  const PatternOps& ops = pattern_ops(device);
+  CheckedRows checked;
+  auto& [offsets, copy, A, census] = checked;
+  offsets = checked_offsets(device, rows, arrays, terms, ownership);
+  A = {rows.count, static_cast<Offset>(arrays.columns.size()), ops.longest_row(device, offsets.data(), rows.count),
+       offsets.data(),
+       reach(device, fmt::format("{} columns", terms.format), arrays.columns, arrays.space, arrays.base, copy)};
+  census = ops.census(device, A, columns);
+  if (const Offset k = census.first_out_of_range.value; k < A.entries) {
+    const std::vector<Offset> starts = offsets.download();
+    const Index row = rows.first + (std::ranges::upper_bound(starts, k) - starts.begin()) - 1 + arrays.base;
+    fail_out_of_range(fmt::format("{} arrays, {} {}", terms.format, terms.row, row), terms.column,
+                      read_given(device, A.columns, k), columns.whole, arrays.base);
+  }
+  return checked;
+}
+
+Range blocks_of(const Layout& layout) {
+  const int size = layout.block_size();
+  return {layout.first() / size, static_cast<Local>(layout.local_size() / size), layout.size() / size};
 }
 
 // Runs on the host: off-rank columns are few in a well-ordered matrix, and the halo exchange is planned there.
@@ -135,31 +176,50 @@ Plan plan_sorted(const Layout& rows, const Layout& columns, Buffer<Offset> offse
 
 Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, Ownership ownership) {
   Device& device = device_of(rows.context());
-  const PatternOps& ops = pattern_ops(device);
   if (!kernels_can_reach(device, arrays.space)) ownership = Ownership::copy;
-  Buffer<Offset> offsets;
-  Buffer<std::byte> copy;
-  GlobalRows A{};
-  EntryCensus census;
+  CheckedRows given;
   device.comm().share_errors([&] {
-    offsets = checked_offsets(rows, arrays, ownership);
-    const auto count = static_cast<Local>(rows.local_size());
-    A = {count, static_cast<Offset>(arrays.value_count), ops.longest_row(device, offsets.data(), count), offsets.data(),
-         reach(device, "CSR columns", arrays.columns, arrays.space, arrays.base, copy)};
-    census = ops.census(device, A, Range(columns));
-    if (const Offset k = census.first_out_of_range.value; k < A.entries) {
-      const std::vector<Offset> starts = offsets.download();
-      const Index row = rows.first() + (std::ranges::upper_bound(starts, k) - starts.begin()) - 1 + arrays.base;
-      fail_out_of_range(fmt::format("CSR arrays, row {}", row), "column", read_given(device, A.columns, k),
-                        columns.size(), arrays.base);
-    }
+    if (arrays.columns.size() != arrays.value_count)
+      fail("CSR arrays: {} columns, but {} values", arrays.columns.size(), arrays.value_count);
+    given = checked_rows(device, Range(rows), Range(columns), arrays, csr_terms, ownership);
   });
-  if (device.comm().allreduce(census.unsorted > 0 ? 1 : 0) == 0) {
-    return plan_sorted(rows, columns, std::move(offsets), A, census.foreign, ownership);
+  const GlobalRows& A = given.rows;
+  if (device.comm().allreduce(given.census.unsorted > 0 ? 1 : 0) == 0) {
+    return plan_sorted(rows, columns, std::move(given.offsets), A, given.census.foreign, ownership);
   }
   Buffer<Local> local_rows;
-  device.comm().share_errors([&] { local_rows = ops.row_of_each_entry(device, A); });
+  device.comm().share_errors([&] { local_rows = pattern_ops(device).row_of_each_entry(device, A); });
   return plan_coo(rows, columns, Coordinates{A.entries, indices_of(local_rows, -rows.first()), A.columns});
+}
+
+Plan plan_bsr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, BlockOrder order) {
+  Device& device = device_of(rows.context());
+  const PatternOps& ops = pattern_ops(device);
+  const int size = rows.block_size();
+  Offset count = 0;
+  Buffer<Local> local_rows;
+  Buffer<Index> global_columns;
+  device.comm().share_errors([&] {
+    if (columns.block_size() != size) {
+      fail("BSR arrays: blocks must be square, but the block size is {} for the rows and {} for the columns", size,
+           columns.block_size());
+    }
+    const std::size_t values = arrays.value_count, each = std::size_t(size) * size;
+    if (values % each != 0 || values / each != arrays.columns.size()) {
+      fail("BSR arrays: {} blocks of {} by {} need {} values, but there are {}", arrays.columns.size(), size, size,
+           arrays.columns.size() * each, values);
+    }
+    count = checked_count(Index(values));
+    const CheckedRows given =
+        checked_rows(device, blocks_of(rows), blocks_of(columns), arrays, bsr_terms, Ownership::copy);
+    const Buffer<Local> block_rows = ops.row_of_each_entry(device, given.rows);
+    local_rows = Buffer<Local>(device, count, purpose);
+    global_columns = Buffer<Index>(device, count, purpose);
+    ops.expand_blocks(device, {given.rows.entries, indices_of(block_rows), given.rows.columns}, size,
+                      order == BlockOrder::row_major, local_rows.data(), global_columns.data());
+    device.wait();  // After this, the user may reuse the index arrays.
+  });
+  return plan_coo(rows, columns, Coordinates{count, indices_of(local_rows, -rows.first()), indices_of(global_columns)});
 }
 
 }  // namespace krait::detail

@@ -232,6 +232,16 @@ class BackendPatternOps final : public PatternOps {
         });
     return result;
   }
+
+  void expand_blocks(Device& device, const Coordinates& blocks, Local size, bool is_row_major, Local* rows,
+                     Index* columns) const override {
+    executor(device).for_each(
+        blocks.count * size * size, KRAIT_LAMBDA(Offset k) {
+          const Offset block = k / size / size, slow = k / size % size, fast = k % size;
+          rows[k] = Local(blocks.rows[block]) * size + (is_row_major ? slow : fast);
+          columns[k] = blocks.columns[block] * size + (is_row_major ? fast : slow);
+        });
+  }
 };
 
 }  // namespace

@@ -126,6 +126,10 @@ class PatternOps {
   // means the identity.
   virtual Buffer<Offset> relocate(Device& device, const PatternView& A, const PatternView& B,
                                   const Offset* list) const = 0;
+
+  // Lists the entries of square blocks, block after block. The blocks' rows are local, and so are the entries'.
+  virtual void expand_blocks(Device& device, const Coordinates& blocks, Local size, bool is_row_major, Local* rows,
+                             Index* columns) const = 0;
 };
 
 inline const PatternOps& pattern_ops(const Device& device) { return table<PatternOps>(device.backend()); }

@@ -1,4 +1,4 @@
-// Turns CSR or COO indices into a Pattern, and an AssemblyMap from the user's order of values to its entries.
+// Turns CSR, BSR or COO indices into a Pattern, and an AssemblyMap from the user's order of values to its entries.
 #pragma once
 
 #include <krait/csr_matrix.hpp>
@@ -26,6 +26,7 @@ struct CsrIndices {
 
 // These check their input, and are collective.
 Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, Ownership ownership);
+Plan plan_bsr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, BlockOrder order);
 Plan plan_coo(const Layout& rows, const Layout& columns, const CooPattern& pattern);
 Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entries);
 

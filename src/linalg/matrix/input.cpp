@@ -68,6 +68,28 @@ Entries<T> store_merged(const Layout& rows, const Layout& columns, MergedRows<T>
   return {pattern_of(rows, columns, std::move(local), merged.foreign), std::move(values)};
 }
 
+// Collective.
+template <class T>
+void set_plan_and_values(Matrix<T>& A, Plan plan, std::string_view what, std::span<const T> values, MemorySpace space,
+                         Ownership ownership) {
+  Device& device = A.device();
+  Entries<T> entries{plan.pattern};
+  ValueSource<T> source{std::move(plan.values)};
+  device.comm().share_errors([&] {
+    if (!values.empty()) check_users_array(device, what, space, values.data());
+    const bool stay_in_place = ownership == Ownership::borrow && source.plan.is_plain_copy() &&
+                               kernels_can_reach(device, space) &&
+                               (device.computes_in_host_memory() || is_aligned_for_libraries(values.data()));
+    entries.values = stay_in_place ? Buffer<T>::borrow(device, values.data(), values.size())
+                                   : Buffer<T>(device, source.plan.size, purpose);
+    if (ownership == Ownership::borrow) source.borrowed = {values, space, checksum_of(device, values, space)};
+  });
+  pour(device, source, values, space, entries.values, Insertion::set);
+  source.upload = {};  // Most matrices get no further values.
+  device.wait();
+  A.replace(std::move(entries), std::move(source));
+}
+
 }  // namespace
 
 template <class T>
@@ -115,26 +137,18 @@ void assemble_blocks(Matrix<T>& A) {
 
 template <class T>
 void set_csr(Matrix<T>& A, const CsrIndices& indices, std::span<const T> values, Ownership ownership) {
-  Device& device = A.device();
-  const Event event(device, "MatSetCSR");
+  const Event event(A.device(), "MatSetCSR");
   A.require_idle("CsrMatrix::set_csr");
-  Plan plan = plan_csr(A.rows(), A.columns(), indices, ownership);
-  Entries<T> entries{plan.pattern};
-  ValueSource<T> source{std::move(plan.values)};
-  device.comm().share_errors([&] {
-    if (!values.empty()) check_users_array(device, "CSR values", indices.space, values.data());
-    const bool stay_in_place = ownership == Ownership::borrow && source.plan.is_plain_copy() &&
-                               kernels_can_reach(device, indices.space) &&
-                               (device.computes_in_host_memory() || is_aligned_for_libraries(values.data()));
-    entries.values = stay_in_place ? Buffer<T>::borrow(device, values.data(), values.size())
-                                   : Buffer<T>(device, source.plan.size, purpose);
-    if (ownership == Ownership::borrow)
-      source.borrowed = {values, indices.space, checksum_of(device, values, indices.space)};
-  });
-  pour(device, source, values, indices.space, entries.values, Insertion::set);
-  source.upload = {};  // Most matrices get no further values.
-  device.wait();
-  A.replace(std::move(entries), std::move(source));
+  set_plan_and_values(A, plan_csr(A.rows(), A.columns(), indices, ownership), "CSR values", values, indices.space,
+                      ownership);
+}
+
+template <class T>
+void set_bsr(Matrix<T>& A, const CsrIndices& indices, BlockOrder order, std::span<const T> values) {
+  const Event event(A.device(), "MatSetBSR");
+  A.require_idle("CsrMatrix::set_bsr");
+  set_plan_and_values(A, plan_bsr(A.rows(), A.columns(), indices, order), "BSR values", values, indices.space,
+                      Ownership::copy);
 }
 
 template <class T>
@@ -154,7 +168,7 @@ void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Ins
   std::optional<ValueSource<T>>& source = A.source();
   A.device().comm().share_errors([&] {
     A.require_writable(call);
-    if (!source) fail("{}: the values have no order: call set_coo_pattern() or set_csr() first", call);
+    if (!source) fail("{}: the values have no order: call set_coo_pattern(), set_csr() or set_bsr() first", call);
     A.require_assembled(call);
     if (std::ssize(values) != source->plan.given)
       fail("{}: {} values were given for a pattern of {}", call, values.size(), source->plan.given);
@@ -189,6 +203,7 @@ KRAIT_INSTANTIATE_FUNCTION(lasting_pattern)
 KRAIT_INSTANTIATE_FUNCTION(copy_of_entries)
 KRAIT_INSTANTIATE_FUNCTION(assemble_blocks)
 KRAIT_INSTANTIATE_FUNCTION(set_csr)
+KRAIT_INSTANTIATE_FUNCTION(set_bsr)
 KRAIT_INSTANTIATE_FUNCTION(set_plan)
 KRAIT_INSTANTIATE_FUNCTION(take_values)
 KRAIT_INSTANTIATE_FUNCTION(borrowed_values_have_changed)

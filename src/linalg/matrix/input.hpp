@@ -21,6 +21,8 @@ void assemble_blocks(Matrix<T>& A);
 
 template <class T>
 void set_csr(Matrix<T>& A, const CsrIndices& indices, std::span<const T> values, Ownership ownership);
+template <class T>
+void set_bsr(Matrix<T>& A, const CsrIndices& indices, BlockOrder order, std::span<const T> values);
 
 // Gives A the plan's pattern, filled with zeros. Later values arrive in the plan's order.
 template <class T>
