@@ -64,6 +64,23 @@ krait_status krait_matrix_set_csr(krait_matrix* A, krait_array offsets, krait_ar
   });
 }
 
+krait_status krait_matrix_set_bsr(krait_matrix* A, krait_array offsets, krait_array columns, krait_array values,
+                                  krait_block_order order) {
+  return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
+    CsrArrays<T> given;
+    matrix.context().agree([&] {
+      if (order != KRAIT_ROW_MAJOR && order != KRAIT_COLUMN_MAJOR)
+        fail("{} is neither KRAIT_ROW_MAJOR nor KRAIT_COLUMN_MAJOR", order);
+      if (matrix.column_layout().block_size() != matrix.block_size())
+        fail("the columns form blocks only if each rank owns as many columns as rows");
+      given = csr_arrays<T>(offsets, columns, values, A->shape.index_base);
+    });
+    matrix.set_bsr({given.offsets, given.columns, given.values, given.space, given.index_base,
+                    order == KRAIT_ROW_MAJOR ? BlockOrder::row_major : BlockOrder::column_major});
+    A->block_fault = nullptr;
+  });
+}
+
 krait_status krait_matrix_set_coo_pattern(krait_matrix* A, krait_array rows, krait_array columns) {
   return with_matrix(__func__, A, [&](auto& matrix) {
     CooPattern pattern;

@@ -149,6 +149,13 @@ module krait_c_interface
       type(krait_array), value :: offsets, columns, values
     end function
 
+    integer(c_int) function c_matrix_set_bsr(A, offsets, columns, values, order) bind(C, name='krait_matrix_set_bsr')
+      import
+      type(c_ptr), value :: A
+      type(krait_array), value :: offsets, columns, values
+      integer(c_int), value :: order
+    end function
+
     integer(c_int) function c_matrix_set_coo_pattern(A, rows, columns) bind(C, name='krait_matrix_set_coo_pattern')
       import
       type(c_ptr), value :: A

@@ -18,6 +18,9 @@ module krait_constants
   integer, parameter :: KRAIT_HOST = 0
   integer, parameter :: KRAIT_DEVICE = 1
 
+  integer, parameter :: KRAIT_ROW_MAJOR = 0
+  integer, parameter :: KRAIT_COLUMN_MAJOR = 1
+
   integer, parameter :: KRAIT_ITERATING = 0
   integer, parameter :: KRAIT_CONVERGED_RTOL_NORMAL_EQUATIONS = 1
   integer, parameter :: KRAIT_CONVERGED_RTOL = 2

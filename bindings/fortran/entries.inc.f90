@@ -10,13 +10,16 @@
   implicit none
   private
   public :: krait_matrix_borrow_csr, krait_matrix_set_csr, krait_matrix_set_block, krait_matrix_add_block
-  public :: krait_matrix_zero_rows, krait_matrix_zero_rows_and_columns
+  public :: krait_matrix_zero_rows, krait_matrix_zero_rows_and_columns, krait_matrix_set_bsr
 
   interface krait_matrix_borrow_csr
     module procedure borrow_csr
   end interface
   interface krait_matrix_set_csr
     module procedure set_csr
+  end interface
+  interface krait_matrix_set_bsr
+    module procedure set_bsr
   end interface
   interface krait_matrix_set_block
     module procedure set_block
@@ -51,6 +54,16 @@ contains
     SCALAR, intent(in), contiguous, target :: values(:)
     integer, intent(out), optional :: stat
     call krait_matrix_set_csr(A, krait_host_array(offsets), krait_host_array(columns), krait_host_array(values), stat)
+  end subroutine
+
+  subroutine set_bsr(A, offsets, columns, values, order, stat)
+    type(krait_matrix), intent(inout) :: A
+    integer(index_kind), intent(in), contiguous, target :: offsets(:), columns(:)
+    SCALAR, intent(in), contiguous, target :: values(:)
+    integer, intent(in), optional :: order
+    integer, intent(out), optional :: stat
+    call krait_matrix_set_bsr(A, krait_host_array(offsets), krait_host_array(columns), krait_host_array(values), &
+                              order, stat)
   end subroutine
 
   subroutine set_block(A, rows, columns, block, stat)

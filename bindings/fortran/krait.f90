@@ -153,11 +153,18 @@ module krait
   !> Replaces all entries by this rank's rows: row i has those from offsets(i) to offsets(i + 1) - 1. Columns may come
   !> in any order, and repeats are summed.
   public :: krait_matrix_set_csr
+  !> `call krait_matrix_set_bsr(A, offsets, columns, values, [order], [stat])`
+  !> The same from block CSR, with square blocks of the matrix's block size. Offsets and columns count blocks, and the
+  !> values come block after block, in an array of rank 1. Every entry of a block is stored, zeros too. With a block
+  !> size above 1, each rank must own as many columns as rows.
+  public :: krait_matrix_set_bsr
+  !> The orders of the values within a block. The default is the first, as in an array blocks(i, j, k).
+  public :: KRAIT_COLUMN_MAJOR, KRAIT_ROW_MAJOR
   !> `call krait_matrix_set_coo_pattern(A, rows, columns, [stat])`
   !> Replaces all entries by zeros at these places, which may be in any rank's rows and may repeat.
   public :: krait_matrix_set_coo_pattern
   !> `call krait_matrix_set_values(A, values, [stat])`
-  !> New values: one for each entry of the CSR arrays or the COO pattern, in their order.
+  !> New values: one for each entry of the CSR or BSR arrays or the COO pattern, in their order.
   public :: krait_matrix_set_values
   !> `call krait_matrix_add_values(A, values, [stat])`
   !> The same, added to the present ones.

@@ -110,13 +110,13 @@ krait_status krait_context_split(const krait_context* context, int64_t size, int
 
 /// A matrix that is yet to be assembled. `block_size` is the number of unknowns of one node, and `index_base`, 0 or 1,
 /// is what all its offsets and indices count from. Indices are global, and those below the base are ignored, except in
-/// CSR arrays and fields.
+/// CSR and BSR arrays and fields.
 krait_status krait_matrix_create(const krait_context* context, krait_type scalar, int64_t local_rows,
                                  int64_t local_columns, int block_size, int index_base, krait_matrix** A);
 
 /// A matrix on the caller's CSR arrays, which must outlive it and its solvers. Krait never writes to them, so calls
-/// that would change its values fail. The offsets and columns must stay as they are. New CSR arrays or a COO pattern
-/// end the borrowing. The type of `values` is the scalar type, so give it also where the array is empty.
+/// that would change its values fail. The offsets and columns must stay as they are. New CSR or BSR arrays or a COO
+/// pattern end the borrowing. The type of `values` is the scalar type, so give it also where the array is empty.
 krait_status krait_matrix_borrow_csr(const krait_context* context, krait_array offsets, krait_array columns,
                                      krait_array values, int64_t local_columns, int block_size, int index_base,
                                      krait_matrix** A);
@@ -159,10 +159,20 @@ const krait_shape* krait_matrix_shape(const krait_matrix* A);
 /// any order, and repeats are summed. The three arrays are in one memory space.
 krait_status krait_matrix_set_csr(krait_matrix* A, krait_array offsets, krait_array columns, krait_array values);
 
+/// The order of the values within a block.
+typedef int krait_block_order;
+enum { KRAIT_ROW_MAJOR = 0, KRAIT_COLUMN_MAJOR = 1 };
+
+/// The same from block CSR, with square blocks of the matrix's block size. Offsets and columns count blocks, and the
+/// values come block after block. Every entry of a block is stored, zeros too. With a block size above 1, each rank
+/// must own as many columns as rows.
+krait_status krait_matrix_set_bsr(krait_matrix* A, krait_array offsets, krait_array columns, krait_array values,
+                                  krait_block_order order);
+
 /// Replaces all entries by zeros at these places, which may be in any rank's rows and may repeat.
 krait_status krait_matrix_set_coo_pattern(krait_matrix* A, krait_array rows, krait_array columns);
 
-/// New values: one for each entry of the CSR arrays or the COO pattern, in their order.
+/// New values: one for each entry of the CSR or BSR arrays or the COO pattern, in their order.
 krait_status krait_matrix_set_values(krait_matrix* A, krait_array values);
 krait_status krait_matrix_add_values(krait_matrix* A, krait_array values);
 

@@ -81,6 +81,35 @@ TEST_CASE("The C interface assembles from device arrays, and solves on them", "[
   check_refused(krait_matrix_set_csr(system.A, host(system.places), host(system.places), device(fours)), "all be on");
 }
 
+TEST_CASE("The C interface takes block CSR in either order", "[bsr]") {
+  const krait_context handle{context()};
+  const int base = GENERATE(0, 1);
+  std::vector offsets{base, base + 1}, columns{(context().rank() + 1) % context().ranks() + base};
+  Values values{1, 2, 3, 4}, x{1, 10}, y(2);
+  krait_matrix* A = nullptr;
+  const auto set = [&](krait_block_order order) {
+    return krait_matrix_set_bsr(A, host(offsets), host(columns), host(values), order);
+  };
+  const auto product = [&] { return krait_matrix_apply(A, host(x), host(y)) == KRAIT_SUCCESS ? y : Values{}; };
+  REQUIRE(krait_matrix_create(&handle, KRAIT_DOUBLE, 2, 2, 2, base, &A) == KRAIT_SUCCESS);
+  CHECK(set(KRAIT_ROW_MAJOR) == KRAIT_SUCCESS);
+  CHECK(product() == Values{21, 43});
+  CHECK(set(KRAIT_COLUMN_MAJOR) == KRAIT_SUCCESS);
+  CHECK(product() == Values{31, 42});
+
+  check_refused(set(is_last_rank() ? 2 : KRAIT_ROW_MAJOR), "2 is neither KRAIT_ROW_MAJOR nor");
+  if (is_last_rank()) columns[0] = -1;
+  check_refused(set(KRAIT_ROW_MAJOR), "block column -1");
+  values = {5, 6, 7, 8};
+  CHECK(krait_matrix_set_values(A, host(values)) == KRAIT_SUCCESS);
+  CHECK(product() == Values{75, 86});
+  krait_matrix_destroy(A);
+
+  REQUIRE(krait_matrix_create(&handle, KRAIT_DOUBLE, 2, 4, 2, base, &A) == KRAIT_SUCCESS);
+  check_refused(set(KRAIT_ROW_MAJOR), "as many columns as rows");
+  krait_matrix_destroy(A);
+}
+
 TEST_CASE("Null handles and senseless arguments give a status, on every rank") {
   Twice system;
   const bool last = is_last_rank();
