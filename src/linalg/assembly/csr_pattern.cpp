@@ -90,7 +90,7 @@ CheckedRows checked_rows(Device& device, Range rows, Range columns, const CsrInd
   return checked;
 }
 
-Range blocks_of(const Layout& layout) {
+Range range_in_blocks(const Layout& layout) {
   const int size = layout.block_size();
   return {layout.first() / size, static_cast<Local>(layout.local_size() / size), layout.size() / size};
 }
@@ -211,7 +211,7 @@ Plan plan_bsr(const Layout& rows, const Layout& columns, const CsrIndices& array
     }
     count = checked_count(Index(values));
     const CheckedRows given =
-        checked_rows(device, blocks_of(rows), blocks_of(columns), arrays, bsr_terms, Ownership::copy);
+        checked_rows(device, range_in_blocks(rows), range_in_blocks(columns), arrays, bsr_terms, Ownership::copy);
     const Buffer<Local> block_rows = ops.row_of_each_entry(device, given.rows);
     local_rows = Buffer<Local>(device, count, purpose);
     global_columns = Buffer<Index>(device, count, purpose);
