@@ -3,22 +3,10 @@
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
 #include "kernels/entry_walk.hpp"
-#include "team_kernels.hpp"
+#include "linalg/matrix/sum_row.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
-
-// Adds term(place, column) over both blocks of a row.
-template <class Terms, class Term>
-KRAIT_KERNEL_INLINE Terms sum_row(const Team& team, const PatternView& A, Local row, const Term& term) {
-  Terms total = team.sum<Terms>(A.local.offsets[row], A.local.offsets[row + 1],
-                                [&](Offset k) { return term(k, A.local.columns[k]); });
-  if (const Local at = A.remote_row(row); at >= 0) {
-    total += team.sum<Terms>(A.remote.offsets[at], A.remote.offsets[at + 1],
-                             [&](Offset k) { return term(A.local.entries + k, ~A.remote.columns[k]); });
-  }
-  return total;
-}
 
 template <class T>
 struct RowSums {
@@ -56,6 +44,21 @@ KRAIT_INLINE Weightings<double> weighed_entry(RowsView rows, Weighed<T> v, Local
   const double entry = is_fixed && v.b && is_rounding_of(v.values[i], v.b[i]) ? 0 : abs(v.values[i]);
   const double reduced = is_fixed ? 0 : entry, scaled = rows.sizes[i] == 0 ? 0 : entry / rows.sizes[i];
   return {reduced, scaled, rows.symmetrising ? reduced * abs(rows.symmetrising[i]) : scaled};
+}
+
+// Whether a row's entries above `light` are those of diffusion in a good conductor, with a leak such as a well. Such a
+// row hides no equation, as a penalty's does. A penalty on one node's unknowns has at most two opposing entries.
+template <class T>
+KRAIT_INLINE bool conducts(const MatrixView<T>& A, Local i, double light) {
+  const T direction = conj(sign(A.diagonal(i)));
+  double sum = 0, size = 0;
+  int opposing = 0, agreeing = 0;
+  A.each(i, [&](Offset k, Local /*column*/) {
+    const double entry = real(A.values[k] * direction);
+    sum += entry, size += abs(entry);
+    opposing += entry < -light ? 1 : 0, agreeing += entry > light ? 1 : 0;
+  });
+  return opposing >= 3 && agreeing == 1 && sum > light && sum < 0.5 * size;
 }
 
 template <class T>
@@ -193,6 +196,7 @@ class BackendFormOps final : public FormOps<T> {
             return found;
           };
           double lighter = heaviest_below(size / stiff_ratio);
+          if (lighter > 0 && conducts(A, i, lighter)) return Sums<double, 2>{};
           if (lighter == 0 && abs(A.diagonal(i)) > 0.75 * size) lighter = heaviest_below(size / stiff_diagonal_ratio);
           return lighter == 0 ? Sums<double, 2>{} : Sums<double, 2>{abs2(entry), abs2(entry * lighter / size)};
         });

@@ -142,3 +142,24 @@ TEST_CASE("The verdict and the error do not depend on a system's form", "[forms]
   // A named method may fail where the form defeats it, but failing always would pass the rest.
   CHECK(named_converged > 0.85 * named);
 }
+
+TEST_CASE("A well in a good conductor is not taken for a penalty") {
+  // Layers that conduct a million times as well as those between them. The well leaks from a cell of each.
+  constexpr Index n = 24;
+  const auto conductivity = [](Index cell) { return cell / n % 4 < 2 ? 1e6 : 1.0; };
+  Sparse A = neumann(n);
+  for (auto& [place, value] : A.entries)
+    value = place.first == place.second ? 0 : -std::min(conductivity(place.first), conductivity(place.second));
+  for (const auto& [place, value] : A.entries) {
+    if (place.first != place.second) A(place.first, place.first) -= value;
+  }
+  Values b(A.rows);
+  for (Index cell = n / 2; cell < A.rows; cell += 4 * n)
+    A(cell + n, cell + n) += 1e5, b[cell + n] = 1e5 * double(cell % 5);
+  const std::string options =
+      "-ksp_type cg -pc_type jacobi -ksp_norm_type unpreconditioned -ksp_rtol 1e-6 -ksp_convergence_test ";
+  const Solved checked = solve(A, b, options + "strict");
+  CHECK(checked.result.converged());
+  CHECK(std::max(checked.result.scaled_residual(), checked.result.relative_residual()) > 1e-8);
+  CHECK(relative_error(checked.x, dense_solution({A, b})) < 1e-4);
+}
