@@ -122,7 +122,10 @@ class Device {
 
   // Turns `n` counts into offsets, which take one place more. Returns the total, and throws if it is too large. A
   // GPU adds in 32 bits, so a caller whose total could pass 2^32 checks that first.
-  virtual Offset counts_to_offsets(Offset* counts, Local n);
+  Offset counts_to_offsets(Offset* counts, Local n);
+
+  // The same, but it does not wait for the total.
+  virtual void scan(Offset* counts, Local n);
 
   // A stable sort, which returns the original index of each key. Each key >> low_bits is below `groups`.
   virtual Buffer<Offset> sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups);

@@ -15,9 +15,14 @@ Local checked_count(std::int64_t count, const char* what) {
 }
 
 Offset Device::counts_to_offsets(Offset* counts, Local n) {
+  scan(counts, n);
+  return checked_count(static_cast<std::uint32_t>(read(counts + n)));
+}
+
+void Device::scan(Offset* counts, Local n) {
   std::int64_t total = 0;
   for (Local at = 0; at < n; ++at) total += std::exchange(counts[at], static_cast<Offset>(total));
-  return counts[n] = checked_count(total);
+  counts[n] = checked_count(total);
 }
 
 // A counting sort by group, and then a comparison sort of each: groups are a matrix's rows, and so are short.

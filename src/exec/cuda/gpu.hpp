@@ -45,7 +45,7 @@ class Gpu : public Device {
   void branch() override;
   void after_branch(const std::function<void()>& work) override;
   void merge() override;
-  Offset counts_to_offsets(Offset* counts, Local n) override;
+  void scan(Offset* counts, Local n) override;
   Buffer<Offset> sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) override;
   void begin_range(const char* name) override;
   void end_range() override;

@@ -16,12 +16,11 @@ void number(Executor& exec, Offset* order, Offset count) {
 
 }  // namespace
 
-Offset Gpu::counts_to_offsets(Offset* counts, Local n) {
+void Gpu::scan(Offset* counts, Local n) {
   zero(counts + n, sizeof(Offset));
   with_workspace(*this, "a scan", [&](void* workspace, std::size_t& bytes) {
     return cub::DeviceScan::ExclusiveSum(workspace, bytes, counts, counts, n + 1, stream());
   });
-  return checked_count(static_cast<std::uint32_t>(read(counts + n)));
 }
 
 Buffer<Offset> Gpu::sort(Buffer<std::uint64_t>& keys, int low_bits, std::int64_t groups) {
