@@ -117,6 +117,7 @@ set(KRAIT_COMMON_SOURCES
 set(KRAIT_PORTABLE_SOURCES
   src/kernels/diagonals.cpp
   src/kernels/survey.cpp
+  src/kernels/tiles.cpp
   src/linalg/arrays/vector_ops.cpp
   src/linalg/assembly/edit_ops.cpp
   src/linalg/assembly/pattern_ops.cpp

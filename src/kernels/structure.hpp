@@ -1,13 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <vector>
 
+#include "exec/buffer.hpp"
 #include "kernels/csr.hpp"
 
 namespace krait::detail {
-
-class Device;
 
 // The rows of a slice share a warp on the GPU.
 constexpr Local slice_rows = 32;
@@ -21,12 +21,16 @@ struct Structure {
   std::int64_t slice_entries = 0;  // The entries if each slice's rows were padded to its longest.
   bool hermitian = false;          // Bit for bit; only looked at if there are diagonals.
   std::vector<Local> diagonals;    // Each column - row that occurs, rising; empty if there are too many.
+  std::shared_ptr<const Buffer<Local>> tile_columns;  // Null unless it is made of tiles; see tiles.hpp.
 };
 
-// What -mat_spmv_format asks for. A format that cannot hold a matrix falls back on the automatic choice.
-enum class Format { automatic, diagonals, sliced, teams, csr };
+// What -mat_spmv_format asks for. A format that cannot hold a matrix falls back on the automatic choice,
+// except that blocks fall back on teams, which make no copy either.
+enum class Format { automatic, diagonals, blocks, sliced, teams, csr };
 
-constexpr bool reads_csr(Format format) { return format == Format::teams || format == Format::csr; }
+constexpr bool reads_csr(Format format) {
+  return format == Format::blocks || format == Format::teams || format == Format::csr;
+}
 
 // The base of the formats that read the CSR arrays in place; see local_spmv.hpp.
 template <class T>

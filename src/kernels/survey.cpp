@@ -1,12 +1,33 @@
 #include "kernels/survey.hpp"
 
 #include <algorithm>
+#include <bit>
 
 #include "exec/buffer.hpp"
 #include "kernels/entry_walk.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
+
+// What the first and the last entry of each row tell.
+struct RowEnds {
+  static constexpr int words = 4;
+
+  Largest<Local> reach;
+  std::uint64_t diagonals[words] =
+      {};  // Each sets a bit, by its hash. So there are at least as many as there are bits.
+
+  KRAIT_INLINE void note(Local step) {
+    reach += {step < 0 ? -step : step};
+    const unsigned bit = unsigned(step) * 0x9e3779b1U >> 24;
+    for (unsigned word = 0; word < words; ++word) diagonals[word] |= std::uint64_t{bit / 64 == word} << bit % 64;
+  }
+
+  KRAIT_INLINE void operator+=(const RowEnds& other) {
+    reach += other.reach;
+    for (int word = 0; word < words; ++word) diagonals[word] |= other.diagonals[word];
+  }
+};
 
 // `occurs` has a flag for each value of column - row, from -reach to reach.
 std::vector<Local> list_diagonals(Executor& exec, const bool* occurs, Local reach) {
@@ -54,13 +75,17 @@ bool is_exactly_hermitian(Executor& exec, const CsrView<T>& A) {
 
 template <class T>
 Structure survey(Executor& exec, const CsrView<T>& A) {
-  const auto farthest = exec.reduce<Largest<Local>>(
+  const auto ends = exec.reduce<RowEnds>(
       A.rows, KRAIT_LAMBDA(Local row) {
-        if (A.length(row) == 0) return Largest<Local>{};
-        return Largest<Local>{larger(row - A.columns[A.offsets[row]], A.columns[A.offsets[row + 1] - 1] - row)};
+        RowEnds own;
+        if (A.length(row) > 0)
+          own.note(A.columns[A.offsets[row]] - row), own.note(A.columns[A.offsets[row + 1] - 1] - row);
+        return own;
       });
+  int least_diagonals = 0;
+  for (const std::uint64_t word : ends.diagonals) least_diagonals += std::popcount(word);
   Structure structure;
-  structure.reach = std::max(farthest.value, 0);
+  structure.reach = std::max(ends.reach.value, 0);
   structure.slice_entries =
       exec.reduce<std::int64_t>((A.rows + slice_rows - 1) / slice_rows, KRAIT_LAMBDA(Local slice) {
         const Local end = smaller(A.rows, (slice + 1) * slice_rows);
@@ -70,7 +95,8 @@ Structure survey(Executor& exec, const CsrView<T>& A) {
       });
   if (A.rows != A.cols) return structure;
 
-  if (A.longest_row > most_diagonals || structure.reach >= most_local_items / 2) return structure;
+  if (std::max(A.longest_row, least_diagonals) > most_diagonals || structure.reach >= most_local_items / 2)
+    return structure;
   Buffer<bool> occurs(exec, 2 * std::size_t(structure.reach) + 1, "a matrix's analysis");
   occurs.zero();
   structure.hermitian = total_asymmetry(exec, A, occurs.data(), structure.reach) == 0;

@@ -21,6 +21,14 @@ Sparse scattered(Index rows, Index columns, Index reach, const std::function<Ind
   return A;
 }
 
+Sparse in_blocks(const Sparse& nodes) {
+  Sparse A{3 * nodes.rows, 3 * nodes.columns, {}};
+  for (const auto& [place, value] : nodes.entries) {
+    for (int k = 0; k < 9; ++k) A(3 * place.first + k / 3, 3 * place.second + k % 3) = value * (1 + k * k % 7);
+  }
+  return A;
+}
+
 Sparse banded(Index n, const std::vector<Index>& steps, double mirror_factor) {
   Sparse A{n, n, {}};
   for (const Index step : steps) {
@@ -52,6 +60,8 @@ const std::map<std::string, Sparse>& shapes() {
       {"scattered", scattered(1001, 1001, 300, [](Index row) { return row % 23; })},
       {"scattered past 16 bits", scattered(101, 100000, 100000, [](Index row) { return row % 9; })},
       {"tall", scattered(500, 17, 17, [](Index) { return 3; })},
+      {"blocks", in_blocks(scattered(1200, 1200, 300, [](Index row) { return row % 17; }))},
+      {"long rows of blocks", in_blocks(scattered(24, 900, 900, [](Index row) { return 10 * row; }))},
       {"one dense row", with_dense_row(3000)},
   };
   return all;
@@ -66,7 +76,7 @@ std::string format_of(const Sparse& A) {
 }  // namespace
 
 TEST_CASE("Every format gives the product of every shape") {
-  const std::string format = GENERATE("auto", "diagonals", "sliced", "teams", "csr");
+  const std::string format = GENERATE("auto", "diagonals", "blocks", "sliced", "teams", "csr");
   const krait::Context where = new_context("-options_left 0 -mat_spmv_format " + format);
   for (const auto& [shape, A] : shapes()) {
     for (const bool is_even : {true, false}) {
@@ -115,6 +125,11 @@ TEST_CASE("The format follows from the structure") {
   const Index n = Index{600} * context().ranks();
   CHECK(format_of(banded(n, {0, 1, 20}, 1)) == "3 upper diagonals");
   CHECK(format_of(banded(n, {0, 1, 20}, 2)) == "5 diagonals");
+  Sparse blocks = in_blocks(scattered(n, n, 300, [](Index) { return 9; }));
+  CHECK(format_of(blocks) == "blocks of 3 x 3");
+  std::erase_if(blocks.entries,
+                [](const auto& entry) { return entry.first.first % 300 == 1 && entry.first.second % 3 == 2; });
+  CHECK(format_of(blocks) != "blocks of 3 x 3");
   CHECK(format_of(scattered(n, n, 300, [](Index) { return 9; })) == (on_gpu ? "slices, 16-bit columns" : "CSR"));
   CHECK(format_of(scattered(n, 100 * n, 100 * n, [](Index) { return 9; })) ==
         (on_gpu ? "slices, 32-bit columns" : "CSR"));

@@ -67,6 +67,22 @@ TEST_CASE("A product of matrices with blocks is right, whether the blocks are wh
               product(A, B)));
 }
 
+TEST_CASE("A product of many rows is right, with short ones beside long ones", "[long]") {
+  const int block_size = GENERATE(1, 3), longest = GENERATE(5, 24);
+  const Index nodes = 18000 / block_size / block_size, n = nodes * block_size;
+  const auto make = [&](int most, unsigned seed) {
+    Sparse A{n, n, {}};
+    for (const auto& [place, value] : random_sparse(nodes, nodes, most, seed).entries) {
+      for (int k = 0; k < block_size * block_size; ++k)
+        A(block_size * place.first + k / block_size, block_size * place.second + k % block_size) = value + k % 4;
+    }
+    return A;
+  };
+  const Sparse A = make(longest, 1), B = make(6, 2);
+  const krait::Layout layout(context(), n, block_size);
+  CHECK(holds(Spmv(distribute(A, layout, layout), distribute(B, layout, layout)).matrix(), product(A, B)));
+}
+
 TEST_CASE("A product copes with a few rows far longer than the rest") {
   constexpr Index n = 12000;
   Sparse A = tridiagonal(n);

@@ -7,6 +7,7 @@
 
 #include "executor.hpp"
 #include "kernels/spgemm.hpp"
+#include "kernels/tiles.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -39,32 +40,89 @@ inline void count_product(Executor& exec, const BlockView& A, const BlockView& B
   });
 }
 
-template <int tile, class T>
-void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const ProductTarget<T>& C) {
+// Finds each row's columns. Calls add(thread, k)(j, column) for its terms, then put(thread, place, column) for its
+// entries.
+template <class T, class Add, class Put>
+void gather_rows(Executor& exec, const BlockView& A, const BlockView& B, const ProductTarget<T>& C, Add add, Put put) {
   const int threads = product_threads(exec, A);
   // The spare place lets a column be noted before it is known to be new, with no branch to mispredict.
-  const std::size_t sums_each = padded_stride(B.cols), found_each = padded_stride(C.longest_row + 1);
-  Buffer<Sums<T, tile>> all_sums(exec, sums_each * threads, "a matrix product");
+  const std::size_t found_each = padded_stride(C.longest_row + 1);
   const Buffer<Local> all_found(exec, found_each * threads, "a matrix product");
+  for_product_rows(exec, A.rows, B, threads,
+                   [=, first_found = all_found.data()](int thread, Local row, Local* __restrict last_seen) {
+                     Local* __restrict found = first_found + found_each * thread;
+                     Local length = 0;
+                     for (Offset k = A.offsets[row], a_end = A.offsets[row + 1]; k < a_end; ++k) {
+                       const auto add_term = add(thread, k);
+                       for (Offset j = B.offsets[A.columns[k]], b_end = B.offsets[A.columns[k] + 1]; j < b_end; ++j) {
+                         const Local column = found[length] = B.columns[j];
+                         add_term(j, column);
+                         length += std::exchange(last_seen[column], row) != row ? 1 : 0;
+                       }
+                     }
+                     if (C.order == ColumnOrder::rising) std::sort(found, found + length);
+                     for (Offset at = 0, place = C.offsets[row]; at < length; ++at, ++place)
+                       put(thread, place, C.columns[place] = found[at]);
+                   });
+}
+
+inline void list_product(Executor& exec, const BlockView& A, const BlockView& B, const ProductTarget<float>& C) {
+  gather_rows(
+      exec, A, B, C, [](auto...) { return [](auto...) {}; }, [](auto...) {});
+}
+
+template <class T>
+void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const ProductTarget<T>& C) {
+  const std::size_t stride = padded_stride(B.cols);
+  Buffer<T> all_sums(exec, stride * product_threads(exec, A), "a matrix product");
   all_sums.zero();
-  for_product_rows(exec, A.rows / tile, B, threads, [&](int thread, Local group, Local* __restrict last_seen) {
-    Sums<T, tile>* __restrict sums = all_sums.data() + sums_each * thread;
-    Local* __restrict found = all_found.data() + found_each * thread;
-    const Local row = group * tile;
-    Local length = 0;
-    for (Offset k = A.offsets[row], a_end = A.offsets[row + 1]; k < a_end; k += tile) {
-      const Tile<T, tile> a(A.values + k, A.length(row));
-      const Offset b_begin = B.offsets[A.columns[k]], b_end = B.offsets[A.columns[k] + 1];
-      for (Offset j = b_begin; j < b_end; ++j) {
-        const Local column = B.columns[j];
-        sums[column] += a * values_from<tile>(B.values + j, b_end - b_begin);
-        found[length] = column;
-        length += std::exchange(last_seen[column], row) != row ? 1 : 0;
+  T* sums = all_sums.data();
+  gather_rows(
+      exec, A, B, C,
+      [=](int thread, Offset k) {
+        return [own = sums + stride * thread, a = A.values[k], b = B.values](Offset j, Local column) {
+          own[column] += a * b[j];
+        };
+      },
+      [=](int thread, Offset place, Local column) {
+        C.values[place] = std::exchange(sums[stride * thread + column], {});
+      });
+}
+
+// The product of two tiles, by rows. Each is given by its first entry and the length of its matrix's rows.
+template <class T>
+KRAIT_INLINE Sums<T, tile_entries> tile_product(const T* a, Local a_length, const T* b, Local b_length) {
+  Sums<T, tile_entries> product;
+  for (int m = 0; m < tile_size; ++m) {
+    for (int r = 0; r < tile_size; ++r) {
+      for (int c = 0; c < tile_size; ++c) product.terms[r * tile_size + c] += a[r * a_length + m] * b[m * b_length + c];
+    }
+  }
+  return product;
+}
+
+template <class T>
+void fill_tiles(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const BlockView& tiles,
+                const ProductTarget<T>& C) {
+  for_product_rows(exec, tiles.rows, B, product_threads(exec, A), [=](int /*thread*/, Local group, Local* position) {
+    const Local row = group * tile_size, length = tiles.length(group) * tile_size, a_length = A.length(row);
+    Local* columns = C.columns + C.offsets[row];
+    T* __restrict values = C.values + C.offsets[row];
+    for (Local at = 0; at < length; ++at)
+      columns[at] = tiles.columns[tiles.offsets[group] + at / tile_size] * tile_size + at % tile_size;
+    for (Local at = 0; at < length; at += tile_size) position[columns[at]] = at;
+    for (int r = 1; r < tile_size; ++r) std::copy_n(columns, length, columns + r * length);
+    std::fill_n(values, tile_size * length, T{});
+    for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; k += tile_size) {
+      const Offset b_begin = B.offsets[A.columns[k]], b_length = B.length(A.columns[k]);
+      for (Offset j = b_begin; j < b_begin + b_length; j += tile_size) {
+        const auto product = tile_product(A.values + k, a_length, B.values + j, b_length);
+        T* tile = values + position[B.columns[j]];
+        for (int r = 0; r < tile_size; ++r) {
+          for (int c = 0; c < tile_size; ++c) tile[r * length + c] += product[r * tile_size + c];
+        }
       }
     }
-    if (C.order == ColumnOrder::rising) std::sort(found, found + length);
-    for (Local at = 0; at < length; ++at)
-      C.put(C.offsets[row] + at, length, found[at], std::exchange(sums[found[at]], {}));
   });
 }
 

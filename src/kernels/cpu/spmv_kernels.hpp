@@ -4,11 +4,12 @@
 
 #include "kernels/cpu/csr_rows.hpp"
 #include "kernels/cpu/diagonal_rows.hpp"
+#include "kernels/tile_format.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
 // The CPU's storage formats, in the order of preference; see local_spmv.hpp.
 template <class T>
-using Formats = std::variant<DiagonalFormat<T>, CsrFormat<T>>;
+using Formats = std::variant<DiagonalFormat<T>, TileFormat<T>, CsrFormat<T>>;
 
 }  // namespace krait::detail::KRAIT_BACKEND

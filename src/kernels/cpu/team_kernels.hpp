@@ -20,13 +20,6 @@ struct Team {
     for (Offset k = begin; k < end; ++k) total += term(k);
     return total;
   }
-
-  template <class Keep, class Put>
-  void select(Offset begin, Offset end, Offset to, Keep keep, Put put) const {
-    for (Offset k = begin; k < end; ++k) {
-      if (keep(k)) put(k, to++);
-    }
-  }
 };
 
 template <class F>

@@ -6,12 +6,13 @@
 #include "kernels/cuda/diagonal_rows.hpp"
 #include "kernels/cuda/sliced.hpp"
 #include "kernels/cuda/team_kernels.hpp"
+#include "kernels/cuda/tile_rows.hpp"
 
 namespace krait::detail::cuda {
 
 // The GPU's storage formats, in the order of preference; see local_spmv.hpp.
 template <class T>
-using Formats = std::variant<DiagonalFormat<T>, CusparseSpmv<T>, Sliced<T>, TeamFormat<T>>;
+using Formats = std::variant<DiagonalFormat<T>, TileFormat<T>, CusparseSpmv<T>, Sliced<T>, TeamFormat<T>>;
 
 // As for_each_row and sum_rows, but they skip the rows that wait for a halo.
 template <class Source, class T, class Each>

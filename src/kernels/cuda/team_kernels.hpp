@@ -15,7 +15,13 @@ class Team {
   __device__ explicit Team(int size)
       : size_(size), member_(lane() & (size - 1)), lanes_(whole_warp >> (warp_size - size) << (lane() - member_)) {}
 
+  __device__ int size() const { return size_; }
+  __device__ int member() const { return member_; }
   __device__ bool leads() const { return member_ == 0; }
+
+  // All members call these.
+  __device__ void wait() const { __syncwarp(lanes_); }
+  __device__ int from(int member, int value) const { return __shfl_sync(lanes_, value, member, size_); }
 
   template <class Visit>
   __device__ void each(Offset begin, Offset end, Visit visit) const {
@@ -28,22 +34,15 @@ class Team {
   __device__ Terms sum(Offset begin, Offset end, Term term) const {
     Terms total{};
     each(begin, end, [&](Offset k) { total += term(k); });
+    return add_up(total);
+  }
+
+  template <class Terms>
+  __device__ Terms add_up(Terms total) const {
     for (int distance = size_ / 2; distance > 0; distance /= 2) {
       total += shuffled(total, [&](int word) { return __shfl_xor_sync(lanes_, word, distance); });
     }
     return total;
-  }
-
-  // Calls put(k, place) for each k that is kept, with places that rise from `to`.
-  template <class Keep, class Put>
-  __device__ void select(Offset begin, Offset end, Offset to, Keep keep, Put put) const {
-    for (Offset first = begin; first < end; first += size_) {
-      const Offset k = first + member_;
-      const bool is_kept = k < end && keep(k);
-      const unsigned keepers = __ballot_sync(lanes_, is_kept) & lanes_;
-      if (is_kept) put(k, to + __popc(keepers & ((1U << lane()) - 1)));
-      to += __popc(keepers);
-    }
   }
 
  private:
@@ -112,11 +111,16 @@ struct FusedTeamRow {
   }
 };
 
+// Calls f(team, i) for each of `count` items, with teams of 2^shift.
+template <class F>
+void for_each_team(Executor& exec, Local count, int shift, F f) {
+  exec.for_each(count << shift, TeamItem<void, F>{shift, f});
+}
+
 // Calls f(team, row) for every row.
 template <class F>
 void for_each_team(Executor& exec, const BlockView& A, F f) {
-  const int shift = team_shift(A);
-  exec.for_each(A.rows << shift, TeamItem<void, F>{shift, f});
+  for_each_team(exec, A.rows, team_shift(A), f);
 }
 
 template <class T, class Each>

@@ -10,6 +10,7 @@ namespace krait::detail {
 struct SpgemmPlan {
   BlockPattern result;  // Offsets only: the numeric phase writes the columns.
   Offset entries = 0;
+  BlockPattern tiles;  // The pattern of the result's tiles, if both factors are made of them.
   std::vector<Index> ghosts;
 
   // On several ranks: the exchange that fetches B's rows for A's ghosts, and their end offsets once appended to B.

@@ -14,6 +14,7 @@ namespace {
 Format requested_format(const Context& context) {
   const std::string name = OptionReader(store(context.options())).choice(matrix_options(), "mat_spmv_format");
   if (name == "diagonals") return Format::diagonals;
+  if (name == "blocks") return Format::blocks;
   if (name == "sliced") return Format::sliced;
   if (name == "teams") return Format::teams;
   return name == "csr" ? Format::csr : Format::automatic;
@@ -35,8 +36,9 @@ std::unique_ptr<Spmv<T>> make_spmv_that_fits(const Matrix<T>& A, Format format) 
 OptionTable matrix_options() {
   static constexpr auto table = std::to_array<OptionSpec>({
       {"mat_spmv_format", OptionSpec::Type::choice, "auto",
-       "The private copy that products read, where the matrix and the back end allow it; teams and csr make none.",
-       "auto|diagonals|sliced|teams|csr"},
+       "The private copy that products read, where the matrix and the back end allow it; blocks, teams and csr make "
+       "none.",
+       "auto|diagonals|blocks|sliced|teams|csr"},
       {"mat_partitioning_type", OptionSpec::Type::choice, "even",
        "How a solver splits the rows over the ranks: as they are, so that each has as many nonzeros, or by the graph.",
        "even|nonzeros|metis"},
@@ -51,7 +53,8 @@ int requested_block_size(const Context& context) {
 
 template <class T>
 const Entries<T>& Matrix<T>::entries() const {
-  if (!is_assembled()) fail("the matrix is not assembled: call assemble(), set_coo_pattern() or set_csr() first");
+  if (!is_assembled())
+    fail("the matrix is not assembled: call assemble(), set_coo_pattern(), set_csr() or set_bsr() first");
   return entries_;
 }
 

@@ -1,5 +1,6 @@
 #include "linalg/spgemm/ghosted_csr.hpp"
 
+#include "kernels/tiles.hpp"
 #include "linalg/assembly/plan.hpp"
 #include "linalg/spgemm/foreign_columns.hpp"
 
@@ -133,8 +134,8 @@ BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Of
         return Lengths{length[row], length[row]};
       });
   exec.comm().share_errors([&] {
-    checked_count(all.total);
-    entries = exec.counts_to_offsets(length, rows);
+    entries = checked_count(all.total);
+    exec.scan(length, rows);
   });
   return {rows, cols, all.longest, std::move(lengths), {}};
 }
@@ -144,6 +145,17 @@ BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols) {
   BlockPattern block = offsets_from(exec, std::move(lengths), cols, entries);
   block.columns = make_buffer<Local>(exec, entries);
   return block;
+}
+
+std::optional<BlockPattern> tiles_of(Executor& exec, const BlockView& A, int size) {
+  std::optional<Buffer<Local>> columns = tile_columns(exec, A, size);
+  if (!columns) return std::nullopt;
+  BlockPattern tiles{A.rows / size, (A.cols + size - 1) / size, A.longest_row / size,
+                     Buffer<Offset>(exec, A.rows / size + 1, "a matrix's blocks"), std::move(*columns)};
+  Offset* offsets = tiles.offsets.data();
+  exec.for_each(
+      tiles.rows + 1, KRAIT_LAMBDA(Local group) { offsets[group] = A.offsets[group * size] / (size * size); });
+  return tiles;
 }
 
 Buffer<Index> global_columns(const GhostedPattern& A) {

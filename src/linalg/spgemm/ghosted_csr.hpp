@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "linalg/matrix/matrix.hpp"
+#include "select_kernels.hpp"
 #include "team_kernels.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -79,6 +80,9 @@ BlockPattern offsets_from(Executor& exec, Buffer<Offset> lengths, Local cols, Of
 
 BlockPattern block_from(Executor& exec, Buffer<Offset> lengths, Local cols);
 
+// The pattern of A's tiles, if it is made of them; see tile_columns().
+std::optional<BlockPattern> tiles_of(Executor& exec, const BlockView& A, int size);
+
 Buffer<Index> global_columns(const GhostedPattern& A);
 
 // Moves A to a new column layout, in which its column c has the global index global[c].
@@ -113,24 +117,15 @@ GhostedCsr<T> select_on_rank(const GhostedPattern& from, Keep keep, Value value)
   const BlockView A = from.block.view();
   Buffer<Offset> counted = make_buffer<Offset>(exec, A.rows + 1);
   Offset* offsets = counted.data();
-  for_each_team(
-      exec, A, KRAIT_LAMBDA(const Team& team, Local row) {
-        const auto length =
-            team.sum<Offset>(A.offsets[row], A.offsets[row + 1], [&](Offset k) { return keep(row, k) ? 1 : 0; });
-        if (team.leads()) offsets[row] = length;
-      });
+  count_kept(exec, A, keep, offsets);
   GhostedCsr<T> kept{{from.rows, from.columns, block_from(exec, std::move(counted), A.cols), from.ghosts}, {}};
   kept.values = make_buffer<T>(exec, kept.block.columns.size());
   Local* columns = kept.block.columns.data();
   T* values = kept.values.data();
-  for_each_team(
-      exec, A, KRAIT_LAMBDA(const Team& team, Local row) {
-        team.select(
-            A.offsets[row], A.offsets[row + 1], offsets[row], [&](Offset k) { return keep(row, k); },
-            [&](Offset k, Offset to) {
-              columns[to] = A.columns[k];
-              values[to] = value(row, k);
-            });
+  put_kept(
+      exec, A, keep, offsets, KRAIT_LAMBDA(Local row, Offset k, Offset to) {
+        columns[to] = A.columns[k];
+        values[to] = value(row, k);
       });
   return kept;
 }

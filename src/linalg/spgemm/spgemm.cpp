@@ -4,7 +4,7 @@
 
 #include "exec/event_log.hpp"
 #include "exec/hash.hpp"
-#include "kernels/entry_walk.hpp"
+#include "kernels/tiles.hpp"
 #include "linalg/matrix/transpose.hpp"
 #include "linalg/spgemm/foreign_columns.hpp"
 #include "spgemm_kernels.hpp"
@@ -189,40 +189,43 @@ void count_by_nodes(const GhostedPattern& left, const BlockView& B, Offset* leng
       });
 }
 
-// is_tiled() tests for block structure: each group of `tile` rows has identical column lists, and for rows_and_columns,
-// the columns also come in aligned runs of `tile`.
-enum class Tiling { rows, rows_and_columns };
+// The symbolic phase on the patterns of the tiles, which are nine times smaller. Returns false if there are none.
+bool plan_by_tiles(const GhostedPattern& left, const GhostedPattern& right, SpgemmPlan& plan) {
+  Executor& exec = left.exec();
+  if (right.columns.block_size() % tile_size != 0) return false;
+  const auto A = tiles_of(exec, left.block.view(), tile_size);
+  const auto B = A ? tiles_of(exec, right.block.view(), tile_size) : std::nullopt;
+  if (!B) return false;
+  Buffer<Offset> lengths = make_buffer<Offset>(exec, A->rows + 1);
+  count_product(exec, A->view(), B->view(), lengths.data(), 1);
+  plan.tiles = block_from(exec, std::move(lengths), B->cols);
+  const BlockView C = plan.tiles.view();
+  list_product(exec, A->view(), B->view(),
+               {C.entries, C.longest_row, C.offsets, plan.tiles.columns.data(), nullptr, ColumnOrder::rising});
 
-bool is_tiled(Executor& exec, const BlockView& A, int tile, Tiling tiling) {
-  if (A.rows % tile != 0) return false;
-  const EntryWalk walk(A);
-  const auto faults = exec.reduce<Largest<int>>(
-      walk.items(), KRAIT_LAMBDA(Local item) {
-        const Local row = walk.row(item), first = row - row % tile;
-        if (A.length(row) != A.length(first) || (tiling != Tiling::rows && A.length(row) % tile != 0))
-          return Largest<int>{1};
-        bool fits = true;
-        walk.each(A.offsets, item, [&](Offset k) {
-          const Offset at = k - A.offsets[row], within = row == first && tiling != Tiling::rows ? at % tile : -1;
-          fits = fits && A.columns[k] == A.columns[A.offsets[first] + at];
-          if (within >= 0)
-            fits = fits && A.columns[k] % tile == within && A.columns[k - within] == A.columns[k] - within;
-        });
-        return Largest<int>{fits ? 0 : 1};
+  plan.entries = checked_count(std::int64_t{C.entries} * tile_entries);
+  plan.result = {
+      left.block.rows, right.block.cols, C.longest_row * tile_size, make_buffer<Offset>(exec, left.block.rows + 1), {}};
+  Offset* offsets = plan.result.offsets.data();
+  exec.for_each(
+      left.block.rows + 1, KRAIT_LAMBDA(Local row) {
+        const Local group = row / tile_size, within = row % tile_size;
+        offsets[row] = C.offsets[group] * tile_entries + (within == 0 ? 0 : within * tile_size * C.length(group));
       });
-  return faults.value <= 0;
+  return true;
 }
 
-void count_rows(const GhostedPattern& A, const BlockView& B, SpgemmPlan& plan) {
+void count_rows(const GhostedPattern& A, const GhostedPattern& B, SpgemmPlan& plan) {
   Executor& exec = A.exec();
   const Event event(exec, "MatProductSymbolic");
+  if (plan_by_tiles(A, B, plan)) return;
   Buffer<Offset> lengths = make_buffer<Offset>(exec, A.block.rows + 1);
   if (A.rows.block_size() > 1) {
-    count_by_nodes(A, B, lengths.data());
+    count_by_nodes(A, B.block.view(), lengths.data());
   } else {
-    count_product(exec, A.block.view(), B, lengths.data(), 1);
+    count_product(exec, A.block.view(), B.block.view(), lengths.data(), 1);
   }
-  plan.result = offsets_from(exec, std::move(lengths), B.cols, plan.entries);
+  plan.result = offsets_from(exec, std::move(lengths), B.block.cols, plan.entries);
 }
 
 template <class T>
@@ -236,11 +239,11 @@ GhostedCsr<T> fill_rows(const SpgemmPlan& plan, const GhostedCsr<T>& A, const Gh
   C.values = Buffer<T>(exec, plan.entries, for_spgemm);
   const ProductTarget<T> target{plan.entries,           C.block.longest_row, C.block.offsets.data(),
                                 C.block.columns.data(), C.values.data(),     order};
-  constexpr int tile = 3;  // A 3D node has three unknowns, and six rigid-body modes on coarse levels.
-  const bool has_tiles = A.rows.block_size() % tile == 0 && A.columns.block_size() % tile == 0 &&
-                         is_tiled(exec, A.view(), tile, Tiling::rows_and_columns) &&
-                         is_tiled(exec, B.view(), tile, Tiling::rows);
-  has_tiles ? fill_product<tile>(exec, A.view(), B.view(), target) : fill_product<1>(exec, A.view(), B.view(), target);
+  if (plan.tiles.rows > 0) {
+    fill_tiles(exec, A.view(), B.view(), plan.tiles.view(), target);
+  } else {
+    fill_product(exec, A.view(), B.view(), target);
+  }
   return C;
 }
 
@@ -253,7 +256,7 @@ GhostedCsr<T> spgemm(SpgemmPlan& plan, const GhostedCsr<T>& A, GhostedCsr<T> giv
   try {
     if (A.exec().comm().size() > 1) extend(B, A, plan);
     return with_shared_errors(A.exec(), [&] {
-      if (is_new) count_rows(A, B.view(), plan);
+      if (is_new) count_rows(A, B, plan);
       return fill_rows(plan, A, B, order);
     });
   } catch (...) {

@@ -1,6 +1,7 @@
 #include "linalg/spmv/spmv.hpp"
 
 #include "kernels/survey.hpp"
+#include "kernels/tiles.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -31,8 +32,13 @@ void deposit(Executor& exec, const StoredRows<T>& source, Deposit<T> to) {
 }
 
 template <class T>
-Structure structure_for(Executor& exec, const CsrView<T>& A, Format format) {
-  return reads_csr(format) ? Structure{} : survey(exec, A);
+LocalSpmv<T> local_spmv(Executor& exec, const CsrView<T>& A, Format format) {
+  Structure structure = reads_csr(format) ? Structure{} : survey(exec, A);
+  if (format == Format::blocks || format == Format::automatic) {
+    if (auto columns = tile_columns(exec, A, tile_size))
+      structure.tile_columns = std::make_shared<Buffer<Local>>(std::move(*columns));
+  }
+  return {exec, A, structure, format == Format::blocks && !structure.tile_columns ? Format::teams : format};
 }
 
 }  // namespace
@@ -41,7 +47,7 @@ template <class T>
 DistributedSpmv<T>::DistributedSpmv(const Matrix<T>& A, Format format)
     : exec_(executor(A.device())),
       A_(A),
-      local_(exec_, A.local(), structure_for(exec_, A.local(), format), format),
+      local_(local_spmv(exec_, A.local(), format)),
       boundary_(exec_, A.local_rows(), A.pattern().on_host.boundary_rows) {
   A.halo().reserve(sizeof(T));
 }
