@@ -52,7 +52,7 @@ std::vector<Defaults> by_the_rules(const SolverSpec& spec, const MatrixFacts& A,
   if (!A.is_finite) return {use(Pc::none)};
   may_solve_directly = may_solve_directly && spec.allows_direct_solve && A.nonzeros <= most_gathered_entries;
   const bool must_be_definite = spec.needs() != Needs::nothing, wants_direct_first = spec.method == Ksp::preonly;
-  const bool is_elliptic = A.has_full_diagonal && (A.is_like_m_matrix || A.has_near_null_space);
+  const bool is_elliptic = A.has_full_diagonal && (A.is_like_m_matrix || A.is_like_diffusion || A.has_near_null_space);
   std::vector<Defaults> list;
   const auto add_if = [&](bool holds, const Defaults& candidate) {
     if (holds) list.push_back(candidate);

@@ -10,6 +10,9 @@ constexpr double dominant_row_sum = 0.9;
 // The mean row length below which a matrix is taken for a network. A five-point stencil exceeds it.
 constexpr double network_row_length = 4.5;
 
+// A mesh's longest row has up to ten times the mean length.
+constexpr double hub_ratio = 30;
+
 }  // namespace
 
 template <class T>
@@ -36,8 +39,10 @@ MatrixFacts facts_of(const Matrix<T>& A) {
           .is_strongly_dominant = has_full_diagonal && couplings.total <= dominant_row_sum * double(rows) &&
                                   comm.allreduce(A.ops().largest_coupling_sum(A)).value <= dominant_row_sum,
           .is_like_m_matrix = couplings.are_like_m_matrix(rows),
-          .is_one_sided = couplings.one_sidedness > 0,
-          .is_network = double(nonzeros) < network_row_length * double(rows)};
+          .is_like_diffusion = couplings.are_like_diffusion(),
+          .is_one_sided = couplings.are_one_sided(),
+          .is_network = double(nonzeros) < network_row_length * double(rows),
+          .has_hubs = double(properties.longest_row) * double(rows) > hub_ratio * double(nonzeros)};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(facts_of)

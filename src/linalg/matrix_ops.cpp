@@ -1,11 +1,17 @@
 #include "kernels/entry_walk.hpp"
 #include "kernels/survey.hpp"
 #include "linalg/matrix/analysis.hpp"
+#include "linalg/matrix/sum_row.hpp"
 #include "linalg/spgemm/spgemm.hpp"
 #include "linalg/spmv/spmv.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
+
+constexpr Offset entries_worth_a_sample = 1 << 21;
+
+// One run of rows in 32.
+KRAIT_INLINE bool is_sampled(Local row) { return row / 64 % 32 == 0; }
 
 template <class T>
 class BackendMatrixOps final : public MatrixOps<T> {
@@ -43,6 +49,7 @@ class BackendMatrixOps final : public MatrixOps<T> {
     const MatrixView<T> A = matrix.view();
     const CsrView<T> local = matrix.local();
     const EntryWalk walk(A);
+    const bool samples = matrix.pattern().nonzeros > entries_worth_a_sample;
     Executor& exec = executor(matrix.device());
     return exec.reduce<Couplings>(
         walk.items(), KRAIT_LAMBDA(Local item) {
@@ -54,14 +61,20 @@ class BackendMatrixOps final : public MatrixOps<T> {
             found.largest_entry += {size};
             if (column != row) found.total += size;
             if (column != row && real(A.values[k] * direction) > 0) found.positive += size;
-            if (is_hermitian || column < 0 || column == row) return;
-            found.one_sidedness += abs(A.values[k] - conj(local.at(column, row))) - 1.5 * size;
+            if (is_hermitian || column < 0 || column == row || (samples && !is_sampled(row))) return;
+            found.asymmetry += abs(A.values[k] - conj(local.at(column, row)));
+            found.compared += size;
           });
+          for (Offset k = local.offsets[row];
+               walk.turn(item) == 0 && found.coupled_rows == 0 && k < local.offsets[row + 1]; ++k)
+            found.coupled_rows = local.columns[k] != row && local.values[k] != T{} ? 1 : 0;
+          if (walk.turn(item) == 0 && A.remote_row(row) >= 0) found.coupled_rows = 1;
           const double weight = diagonal == T{} ? 0 : 1 / double{abs(diagonal)};
           if (weight > 0) found.least_diagonal = {abs(diagonal)};
           found.total *= weight;
           found.positive *= weight;
-          found.one_sidedness *= weight;
+          found.asymmetry *= weight;
+          found.compared *= weight;
           return found;
         });
   }
@@ -90,32 +103,46 @@ class BackendMatrixOps final : public MatrixOps<T> {
 
   void row_scales(const Matrix<T>& A, R* scales) const override {
     const MatrixView<T> rows = A.view();
-    executor(A.device())
-        .for_each(
-            A.local_rows(), KRAIT_LAMBDA(Local i) {
-              R scale = 0;
-              rows.each(i, [&](Offset k, Local column) {
-                if (column != i) scale = larger(scale, abs(rows.values[k]));
-              });
-              scales[i] = scale;
-            });
+    for_each_team(
+        executor(A.device()), rows.local, KRAIT_LAMBDA(const Team& team, Local i) {
+          const auto size = [&](Offset k, Local column) { return Largest<R>{column == i ? 0 : abs(rows.values[k])}; };
+          const R scale = sum_row<Largest<R>>(team, rows, i, size).value;
+          if (team.leads()) scales[i] = larger(scale, R{0});
+        });
   }
 
+  // The search for a mirror image is slow. So a sample goes first, which shows most asymmetry; then the upper triangle;
+  // and the lower one only if some of its entries were not met from there.
   bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const override {
+    if (A.local().entries > entries_worth_a_sample && compare_mirrors(A, kind, scales, Part::sample)[0] > 0)
+      return true;
+    const Sums<Local, 2> upper = compare_mirrors(A, kind, scales, Part::upper);
+    return upper[0] > 0 || (upper[1] > 0 && compare_mirrors(A, kind, scales, Part::lower)[0] > 0);
+  }
+
+  enum class Part { sample, upper, lower };
+
+  // Counts the items that find a difference, and the entries that are left out less the mirror images that are found.
+  Sums<Local, 2> compare_mirrors(const Matrix<T>& A, Symmetry kind, const R* scales, Part part) const {
     const CsrView<T> block = A.local();
     const EntryWalk walk(block);
     Executor& exec = executor(A.device());
-    return exec.reduce<Local>(
-               walk.items(), KRAIT_LAMBDA(Local item) {
-                 const Local row = walk.row(item);
-                 bool agrees = true;
-                 walk.each(block.offsets, item, [&](Offset k) {
-                   const Local column = block.columns[k];
-                   agrees = agrees && mirror_within_rounding(kind, block.values[k], block.at(column, row), scales[row],
-                                                             scales[column]);
-                 });
-                 return agrees ? 0 : 1;
-               }) > 0;
+    const Local stride = part == Part::sample ? 32 : 1;
+    return exec.reduce<Sums<Local, 2>>(
+        walk.items() / stride, KRAIT_LAMBDA(Local taken) {
+          const Local item = taken / 1024 * 1024 * stride + taken % 1024, row = walk.row(item);
+          bool agrees = true;
+          Local unmet = 0;
+          walk.each(block.offsets, item, [&](Offset k) {
+            const Local column = block.columns[k];
+            if ((column < row) != (part == Part::lower)) return void(++unmet);
+            const Offset mirror = find(block.columns, block.offsets[column], block.offsets[column + 1], row);
+            if (mirror >= 0 && column != row) --unmet;
+            agrees &= mirror_within_rounding(kind, block.values[k], mirror < 0 ? T{} : block.values[mirror],
+                                             scales[row], scales[column]);
+          });
+          return Sums<Local, 2>{agrees ? 0 : 1, unmet};
+        });
   }
 
   Entries<T> spgemm(const Entries<T>& A, const Entries<T>& B, SpgemmPlan& plan,

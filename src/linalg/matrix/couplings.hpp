@@ -12,20 +12,34 @@ namespace krait::detail {
 struct Couplings {
   Smallest<double> least_diagonal;  // Ignoring zeros.
   Largest<double> largest_entry{0};
+  double coupled_rows = 0;
   double total = 0;
-  double positive = 0;       // The sum of the couplings that have the diagonal's sign.
-  double one_sidedness = 0;  // The sum of |a_ij - a_ji| - 1.5 |a_ij|, over pairs within one rank.
+  double positive = 0;   // The sum of the couplings that have the diagonal's sign.
+  double asymmetry = 0;  // The sum of |a_ij - a_ji|, over pairs within one rank, or a sample of them;
+  double compared = 0;   // and that of their |a_ij|.
 
   KRAIT_INLINE void operator+=(const Couplings& other) {
     least_diagonal += other.least_diagonal;
     largest_entry += other.largest_entry;
+    coupled_rows += other.coupled_rows;
     total += other.total;
     positive += other.positive;
-    one_sidedness += other.one_sidedness;
+    asymmetry += other.asymmetry;
+    compared += other.compared;
   }
 
   // Whether it is nearly an M-matrix: the couplings mostly oppose the diagonal, and on average barely outweigh it.
   bool are_like_m_matrix(Index rows) const { return positive <= 0.1 * total && total <= 1.3 * double(rows); }
+
+  bool are_one_sided() const { return asymmetry > 1.5 * compared; }
+
+  // Whether rows sum to about zero, with modest positive couplings, as with high-order or stabilised elements. A
+  // biharmonic operator's or a solid's couplings outweigh the diagonal by more than twice, and those of unstabilised
+  // convection are skew.
+  bool are_like_diffusion() const {
+    return std::abs(total - 2 * positive - coupled_rows) < 0.1 * coupled_rows && total < 2 * coupled_rows &&
+           asymmetry <= 1.8 * compared;
+  }
 
   double middle() const { return power_of_two_near(std::sqrt(least_diagonal.value) * std::sqrt(largest_entry.value)); }
 
