@@ -31,7 +31,11 @@ void fix_cancelled_diagonals(const GhostedCsr<T>& restriction, const Exchange& h
         const T whole = team.sum<T>(R.offsets[i], R.offsets[i + 1],
                                     [&](Offset k) { return abs2(R.values[k]) * diagonal[R.columns[k]]; });
         const Offset place = team.leads() ? C.diagonal_place(i) : -1;
-        if (place >= 0 && abs(C.values[place]) < 200 * epsilon<T> * abs(whole)) C.values[place] = whole;
+        if (place < 0) return;
+        if (abs(C.values[place]) < 200 * epsilon<T> * abs(whole)) C.values[place] = whole;
+        // A mode that its aggregate is too small to hold has a zero row, which no smoother could invert.
+        if (whole == T{} && R.length(i) > 0 && C.values[place] == T{})
+          C.values[place] = diagonal[R.columns[R.offsets[i]]];
       });
 }
 
@@ -41,7 +45,9 @@ template <class T>
 Entries<T> Galerkin<T>::operator()(Entries<T> R, GhostedCsr<T> A, Entries<T> P) {
   const Event event(A.exec(), "MGGalerkin");
   const std::shared_ptr<const Pattern> of_restriction = R.pattern;
-  GhostedCsr<T> product = spgemm(right_, A, ghosted(std::move(P)), ColumnOrder::any);
+  // Only sorted rows show their tiles.
+  const ColumnOrder order = P.pattern->columns.block_size() > 1 ? ColumnOrder::rising : ColumnOrder::any;
+  GhostedCsr<T> product = spgemm(right_, A, ghosted(std::move(P)), order);
   const Buffer<T> diagonal = diagonal_of(A, of_restriction->remote.cols);
   A.block = {}, A.values = {};
   const GhostedCsr<T> restriction = ghosted(std::move(R));

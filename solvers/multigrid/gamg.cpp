@@ -2,6 +2,7 @@
 // This file picks the coarsening and the precision.
 #include <krait/build.hpp>
 
+#include "solvers/multigrid/coarsening/nodes.hpp"
 #include "solvers/multigrid/multigrid.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -15,7 +16,7 @@ KRAIT_DECLARE(given)
 namespace {
 
 // The largest noise_gain() for mixed precision. On chains and high-contrast inclusions, iterations rise from 1e8 on.
-constexpr double harmless_gain = 3e7;
+constexpr double harmless_gain = 1e8;
 
 // Estimates how much A amplifies rounding in x: the noise has the relative energy eps^2 x.Dx / x.Ax. One cycle on b = D
 // 1 gives a smooth x, for which that ratio is near its largest.
@@ -37,6 +38,17 @@ double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double un
   return sums[0] / sums[1];
 }
 
+// Many files and programs give no block size, and a solid that is coarsened as a scalar problem hardly converges.
+template <class T>
+MatrixFacts facts_with_nodes(const Matrix<T>& A) {
+  MatrixFacts facts = facts_of(A);
+  if (facts.is_like_m_matrix || (facts.near_null_vectors > 0 && facts.block_size > 1) || facts.near_null_vectors == 1)
+    return facts;
+  const int size = size_of_translating_nodes(A, facts.block_size);
+  if (size > 1) facts.block_size = size, facts.has_translations = true, facts.is_like_diffusion = false;
+  return facts;
+}
+
 template <class T, amg::Levels levels>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix(levels == amg::Levels::given ? "mg" : "gamg");
@@ -48,7 +60,8 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
                 option + " gamg");
   }
   const Couplings couplings = A.couplings();
-  const amg::Parameters parameters(request.options, facts_of(A), levels);
+  const amg::Parameters parameters(request.options, levels == amg::Levels::given ? facts_of(A) : facts_with_nodes(A),
+                                   levels);
 #define KRAIT_LIST(name) name<T>,
   const MakeCoarsening<T> all[] = {KRAIT_COARSENINGS(KRAIT_LIST)};
   const MakeCoarsening<T> coarsening = parameters.coarsening ? all[std::size_t(*parameters.coarsening)] : given<T>;
@@ -58,11 +71,12 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
     const double unit = couplings.middle();
     if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
         couplings.fit_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
-      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, coarsening, unit);
+      auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, coarsening(A, parameters), unit);
       if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
+      return std::move(*mixed).promoted(A);
     }
   }
-  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, coarsening, 1);
+  auto full = std::make_shared<Multigrid<T, T>>(A, parameters, coarsening(A, parameters), 1);
   if (!is_finite(couplings.largest_entry.value)) full->give_up();
   return full;
 }

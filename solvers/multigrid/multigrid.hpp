@@ -14,15 +14,47 @@ template <class T>
 using MakeCoarsening = std::unique_ptr<Coarsening<T>> (*)(const Matrix<T>& finest, const amg::Parameters& parameters);
 
 template <class T, class S>
+void round_and_copy(Executor& exec, const Buffer<T>& given, S* copy) {
+  T* values = given.data();
+  exec.for_each(
+      Local(given.size()), KRAIT_LAMBDA(Local k) { values[k] = converted<T>(copy[k] = converted<S>(values[k])); });
+}
+
+// Hands out the transfers that another coarsening has found.
+template <class T>
+class FoundTransfers final : public Coarsening<T> {
+ public:
+  FoundTransfers(bool is_symmetric, std::string text) : is_symmetric_(is_symmetric), text_(std::move(text)) {}
+
+  void add(Transfers<T> transfers) { levels_.push_back(std::move(transfers)); }
+
+  std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& /*A*/, const Exchange& /*halo*/, int level) override {
+    return level < std::ssize(levels_) ? std::optional(std::move(levels_[level])) : std::nullopt;
+  }
+
+  bool is_symmetric() const override { return is_symmetric_; }
+  std::string describe() const override { return text_; }
+
+ private:
+  std::vector<Transfers<T>> levels_;
+  bool is_symmetric_;
+  std::string text_;
+};
+
+template <class T, class S>
 class Multigrid final : public amg::Hierarchy<T> {
  public:
   static constexpr bool is_mixed = !std::is_same_v<S, T>;
 
   // Collective. For `unit`, see Cycle.
-  Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, MakeCoarsening<T> make_coarsening, double unit)
-      : amg::Hierarchy<T>(A, parameters), exec_(executor(A.device())), cycle_{unit, parameters.visits} {
+  Multigrid(const Matrix<T>& A, const amg::Parameters& parameters, std::unique_ptr<Coarsening<T>> coarsening,
+            double unit, std::vector<Galerkin<T>> planned = {})
+      : amg::Hierarchy<T>(A, parameters),
+        exec_(executor(A.device())),
+        cycle_{unit, parameters.visits},
+        galerkin_(std::move(planned)) {
     const std::size_t held_before = exec_.held_bytes();
-    build(A, *make_coarsening(A, parameters));
+    build(A, *coarsening);
     this->bytes_ = exec_.comm().allreduce(exec_.held_bytes() - held_before);
   }
 
@@ -69,6 +101,14 @@ class Multigrid final : public amg::Hierarchy<T> {
 
   bool has_levels() const { return !cycle_.levels.empty(); }
 
+  // Collective. The same hierarchy in the precision T. Only the numeric products run again. This object is used up.
+  std::shared_ptr<Multigrid<T, T>> promoted(const Matrix<T>& A) && {
+    auto found = std::make_unique<FoundTransfers<T>>(keeps_symmetry_, this->of_coarsening_);
+    for (const Level<S>& level : cycle_.levels) found->add({in_full_precision(*level.P), in_full_precision(*level.R)});
+    cycle_ = {};
+    return std::make_shared<Multigrid<T, T>>(A, this->parameters_, std::move(found), 1, std::move(galerkin_));
+  }
+
   Entries<T> matrix(int level) const override {
     Entries<T> A = level < std::ssize(cycle_.levels) ? in_full_precision(*cycle_.levels[level].A)
                                                      : in_full_precision(*cycle_.coarsest.A);
@@ -106,27 +146,31 @@ class Multigrid final : public amg::Hierarchy<T> {
     std::optional<Transfers<T>> transfers = coarsening.coarsen(rows, A.pattern->halo, int(cycle_.levels.size()));
     if (!transfers) return std::nullopt;
     Level<S>& level = cycle_.levels.emplace_back();
-    galerkin_.emplace_back();
-    Entries<T> coarse = connect(level, std::move(rows), std::move(*transfers));
+    if (galerkin_.size() < cycle_.levels.size()) galerkin_.emplace_back();
+    Galerkin<T>& galerkin = galerkin_[cycle_.levels.size() - 1];
+    Entries<T> coarse = connect(level, galerkin, std::move(rows), std::move(*transfers));
     // On a graph that is not a mesh, coarse matrices can fill in. One entry per row of P prevents that.
     const bool fills_in = coarse.pattern->nonzeros > std::max<Index>(2 * finest_nonzeros, 100000);
     if (!fills_in || level.P->columns().block_size() > 1 || !this->parameters_.coarsening) return coarse;
     coarse = {};
-    galerkin_.back() = {};
+    galerkin = {};
     Transfers<T> sparse = symmetric_transfers(truncate_rows(ghosted(in_full_precision(*level.P)), 1));
-    return connect(level, ghosted(A), std::move(sparse));
+    return connect(level, galerkin, ghosted(A), std::move(sparse));
   }
 
   // Stores P and R, and returns R A P. The product uses their rounded values, to match what the cycle applies.
-  Entries<T> connect(Level<S>& level, GhostedCsr<T> A, Transfers<T> transfers) {
+  Entries<T> connect(Level<S>& level, Galerkin<T>& galerkin, GhostedCsr<T> A, Transfers<T> transfers) {
     auto& [P, R] = transfers;
-    level.P = stored<S>(P, 1, Format::teams);
-    level.R = stored<S>(R, 1, Format::teams);
-    if constexpr (is_mixed) {
-      convert(exec_, P.values.size(), as_matrix(*level.P)->values().data(), P.values.data());
-      convert(exec_, R.values.size(), as_matrix(*level.R)->values().data(), R.values.data());
-    }
-    return galerkin_.back()(std::move(R), std::move(A), std::move(P));
+    level.P = rounded(P), level.R = rounded(R);
+    return galerkin(std::move(R), std::move(A), std::move(P));
+  }
+
+  std::shared_ptr<Matrix<S>> rounded(const Entries<T>& transfer) const {
+    Entries<S> entries{transfer.pattern, make_buffer<S>(exec_, transfer.values.size(), "a multigrid level")};
+    round_and_copy(exec_, transfer.values, entries.values.data());
+    auto matrix = matrix_with(std::move(entries));
+    matrix->use_format(format_in_place(*transfer.pattern));
+    return matrix;
   }
 
   template <class U>
@@ -146,16 +190,24 @@ class Multigrid final : public amg::Hierarchy<T> {
     return entries;
   }
 
+  // cuSPARSE spreads a hub's row over many warps.
+  static Format format_in_place(const Pattern& A) {
+    const BlockView own = A.local.view();
+    if (own.longest_row > 2000 && own.longest_row > 30.0 * own.entries / own.rows) return Format::csr;
+    return A.rows.block_size() > 1 || A.columns.block_size() > 1 ? Format::blocks : Format::teams;
+  }
+
   // Coarse matrices are unstructured. The sliced format pays for its copy only with many short rows.
-  static Format coarse_format(const BlockPattern& A) {
-    return A.rows >= 1 << 18 && A.longest_row <= 200 ? Format::sliced : Format::teams;
+  static Format coarse_format(const Pattern& A) {
+    const bool has_short_rows = A.rows.block_size() % tile_size != 0 && A.local.longest_row <= 200;
+    return has_short_rows && A.local.rows >= 1 << 18 ? Format::sliced : format_in_place(A);
   }
 
   template <class U>
   void set_up(Grid<U>& grid, const Entries<T>& A, const SolverSpec& before, const std::optional<SolverSpec>& after,
               bool is_finest) {
     const Event event(exec_, "MGSmootherSetUp");
-    grid.A = stored<U>(A, 1 / cycle_.unit, is_finest ? std::nullopt : std::optional(coarse_format(A.pattern->local)));
+    grid.A = stored<U>(A, 1 / cycle_.unit, is_finest ? std::nullopt : std::optional(coarse_format(*A.pattern)));
     grid.allocate();
     const bool is_hermitian = this->parameters_.facts.is_hermitian && (is_finest || keeps_symmetry_);
     const Nesting<U> nesting{Nesting<U>::Role::smoother, Rounding::refused, is_hermitian, grid.iterate()};

@@ -17,20 +17,26 @@ CoarseningType coarsening_for(const OptionReader& reader, const MatrixFacts& A) 
   if (const auto named = reader.choice(options(), coarsening_type)) return *named;
   const bool is_scalar = A.block_size == 1 && A.near_null_vectors == 0;
   const bool names_smoothing = reader.get(options(), "pc_gamg_agg_nsmooths").was_given();
-  const bool is_classical = is_scalar && A.is_like_m_matrix && (A.is_network || A.is_one_sided) && !names_smoothing;
+  const bool is_convection = A.is_like_m_matrix ? A.is_one_sided : A.is_like_diffusion && !A.is_hermitian;
+  const bool is_classical = is_scalar && (is_convection || (A.is_like_m_matrix && A.is_network)) && !names_smoothing;
   return is_classical ? CoarseningType::classical : CoarseningType::agg;
 }
 
-// l1-Jacobi needs no estimate of an eigenvalue, and for an M-matrix its bound is close. Chebyshev needs a real
-// spectrum. Below the first two levels, more steps cost next to nothing.
+// l1-Jacobi needs no estimate of an eigenvalue, and for diffusion its bound is close. Chebyshev needs a real spectrum.
+// Below the first two levels, more steps cost little; but transport coarsens slowly, and so has many such levels.
 SolverSpec with_usual_smoother(const SolverSpec& given, const MatrixFacts& A, int level) {
   using namespace parameter;
-  const bool uses_l1 = (A.is_like_m_matrix || !A.is_hermitian) && !given.preconditioner;
-  const int steps = level >= 2 ? 4 : A.has_known_near_null_space() ? 2 : 3;
+  const bool uses_l1 = (A.is_like_m_matrix || A.is_like_diffusion || !A.is_hermitian) && !given.preconditioner;
+  const int coarse_steps = A.is_one_sided && A.is_like_m_matrix ? 2 : uses_l1 && A.is_hermitian ? 3 : 4;
+  const int steps = level >= 2 ? coarse_steps : A.has_known_near_null_space() ? 2 : 3;
+  // Only a bipartite graph, such as a seven-point stencil's, reaches the l1 bound. The polynomial damps up to the sum
+  // of the interval's ends, so that is above 1 all the same.
+  const bool is_below_bound = uses_l1 && steps == 2 && A.nonzeros > 8 * A.rows;
+  const double low = steps > 2 ? 0.1 : !uses_l1 ? 0.12 : is_below_bound ? 0.15 : 0.2;
   Defaults usual;
   usual.set(ksp_type, A.is_hermitian ? Ksp::chebyshev : Ksp::richardson).set(norm, NormType::none).set(max_it, steps);
   usual.set(pc_type, Pc::jacobi).set(jacobi_divisor, uses_l1 ? JacobiDivisor::row_l1_norm : JacobiDivisor::diagonal);
-  usual.set(chebyshev_estimate, {0, steps == 2 ? 0.2 : 0.1, 0, uses_l1 ? 1 : 1.1});
+  usual.set(chebyshev_estimate, {0, low, 0, !uses_l1 ? 1.1 : is_below_bound ? 0.9 : 1});
   if (uses_l1 && A.needs_cautious_multigrid()) usual.set(richardson_scale, 1);
   return given.with(usual);
 }

@@ -18,15 +18,15 @@ struct NearNullSpace {
 
 // Row i holds the modes' entries there, in the columns of its node's aggregate.
 template <class T>
-GhostedCsr<T> cut_into_pieces(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
+GhostedCsr<T> cut_into_pieces(const Layout& fine, const Index* aggregate_of_row, const Layout& coarse,
                               const NearNullSpace<T>& modes) {
   Executor& exec = executor(device_of(fine.context()));
   const auto n = static_cast<Local>(fine.local_size());
-  const int block_size = fine.block_size(), count = modes.count;
+  const int count = modes.count;
   Buffer<Offset> lengths = make_buffer<Offset>(exec, n + 1);
   Offset* offsets = lengths.data();
   exec.for_each(
-      n, KRAIT_LAMBDA(Local i) { offsets[i] = aggregate_of_node[i / block_size] < 0 ? 0 : count; });
+      n, KRAIT_LAMBDA(Local i) { offsets[i] = aggregate_of_row[i] < 0 ? 0 : count; });
   GhostedCsr<T> pieces{{fine, coarse, block_from(exec, std::move(lengths), 0), {}}, {}};
   pieces.values = make_buffer<T>(exec, pieces.block.columns.size());
   const Buffer<Index> global_indices = make_buffer<Index>(exec, pieces.values.size());
@@ -38,7 +38,7 @@ GhostedCsr<T> cut_into_pieces(const Layout& fine, const Index* aggregate_of_node
         team.each(offsets[i], offsets[i + 1], [&](Offset k) {
           const int mode = k - offsets[i];
           columns[k] = k;
-          global[k] = aggregate_of_node[i / block_size] * count + mode;
+          global[k] = aggregate_of_row[i] * count + mode;
           values[k] = B[std::size_t(i) * count + mode];
         });
       });
@@ -71,23 +71,24 @@ KRAIT_INLINE void factor_and_invert(int n, T* G, T* R, Real<T> tolerance) {
 }
 
 template <class T>
-NearNullSpace<T> constant_modes(Executor& exec, Local rows, int count) {
+NearNullSpace<T> constant_modes(Executor& exec, Local rows, int count, Index first_row = 0) {
   NearNullSpace<T> modes{count, make_buffer<T>(exec, std::size_t(rows) * count)};
   T* B = modes.values.data();
   exec.for_each(
       rows, KRAIT_LAMBDA(Local i) {
-        for (int mode = 0; mode < count; ++mode) B[std::size_t(i) * count + mode] = T(mode == i % count ? 1 : 0);
+        for (int mode = 0; mode < count; ++mode)
+          B[std::size_t(i) * count + mode] = T(mode == (first_row + i) % count ? 1 : 0);
       });
   return modes;
 }
 
 // The matrix's near-null space or null space; or else a constant for each unknown of a node.
 template <class T>
-NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
+NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A, int block_size) {
   Executor& exec = executor(A.device());
-  const bool null_space_is_enough = std::ssize(A.null_space().basis) >= A.rows().block_size();
+  const bool null_space_is_enough = std::ssize(A.null_space().basis) >= block_size;
   const auto& basis = (A.near_null_space().owner || !null_space_is_enough ? A.near_null_space() : A.null_space()).basis;
-  if (basis.empty()) return constant_modes<T>(exec, A.local_rows(), A.rows().block_size());
+  if (basis.empty()) return constant_modes<T>(exec, A.local_rows(), block_size, A.rows().first());
   const auto count = static_cast<int>(basis.size());
   NearNullSpace<T> modes{count, make_buffer<T>(exec, std::size_t(A.local_rows()) * count)};
   const auto typical_entry = Real<T>(1 / std::sqrt(double(A.rows().size())));
@@ -103,14 +104,14 @@ NearNullSpace<T> near_null_space_of(const LinearOperator<T>& A) {
 // Orthonormalises the modes on each aggregate by Cholesky QR, which also works for aggregates that span ranks. On
 // return, `modes` holds the coarse near-null space, which the returned prolongation interpolates to the fine one.
 template <class T>
-GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_of_node, const Layout& coarse,
+GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_of_row, const Layout& coarse,
                                      NearNullSpace<T>& modes) {
   Executor& exec = executor(device_of(fine.context()));
   const Event event(exec, "MGTentative");
   const int count = modes.count;
   const auto aggregates = static_cast<Local>(coarse.local_size() / count);
   GhostedCsr<T> pieces =
-      with_shared_errors(exec, [&] { return cut_into_pieces(fine, aggregate_of_node, coarse, modes); });
+      with_shared_errors(exec, [&] { return cut_into_pieces(fine, aggregate_of_row, coarse, modes); });
   if (count == 1) {
     modes = constant_modes<T>(exec, aggregates, 1);
     return pieces;
@@ -127,6 +128,50 @@ GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_
   return spgemm(Z, std::move(gram));
 }
 
+// A dense row would make the prolongation, and then the coarse matrix, dense.
+inline Index longest_sparse_row(const GhostedPattern& A) {
+  return 1000 + 20 * A.exec().comm().allreduce(Index{A.block.view().entries}) / std::max<Index>(A.rows.size(), 1);
+}
+
+inline bool has_dense_rows(const GhostedPattern& A) {
+  const Index longest = A.exec().comm().allreduce(Largest<Index>{A.block.longest_row}).value;
+  return longest > longest_sparse_row(A);
+}
+
+// With the l1 row sums as D, the eigenvalues of D^-1 A are at most 1. For block matrices that bound is loose.
+constexpr double scalar_omega = 1.7, block_omega = 2.5;
+
+// (I - omega D^-1 A) P, with no copy of A. A row of A P has the columns of P's, unless A has no diagonal entry there.
+template <class T>
+GhostedCsr<T> smoothed(const GhostedCsr<T>& matrix, GhostedCsr<T> given) {
+  Executor& exec = matrix.exec();
+  const Event event(exec, "MGSmoothInterpolation");
+  const Buffer<Index> given_columns = global_columns(given);
+  // Fetching other ranks' rows renumbers a factor's ghost columns in place.
+  GhostedCsr<T> factor = borrowed(given);
+  if (exec.comm().size() > 1)
+    factor.block.columns = with_shared_errors(exec, [&] { return given.block.columns.clone("a prolongation"); });
+  GhostedCsr<T> product = spgemm(matrix, std::move(factor));
+  const Buffer<Index> product_columns = global_columns(product);
+  const CsrView<T> A = matrix.view(), P = given.view(), AP = product.view();
+  const Index *of_given = given_columns.data(), *of_product = product_columns.data();
+  T* values = product.values.data();
+  const auto omega = Real<T>(block_omega);
+  for_each_team(
+      exec, AP, KRAIT_LAMBDA(const Team& team, Local i) {
+        const auto size = team.sum<Real<T>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) { return abs(A.values[k]); });
+        const T diagonal = A.at(i, i), damping = size > abs(diagonal) ? T(omega) / (sign(diagonal) * size) : T{};
+        team.each(AP.offsets[i], AP.offsets[i + 1], [&](Offset k) {
+          T value = -damping * values[k];
+          for (Offset j = P.offsets[i]; j < P.offsets[i + 1]; ++j) {
+            if (of_given[P.columns[j]] == of_product[AP.columns[k]]) value += P.values[j];
+          }
+          values[k] = value;
+        });
+      });
+  return product;
+}
+
 // I - omega D^-1 A. For a scalar problem, given its strength, weak couplings are first lumped onto the diagonal.
 template <class T>
 GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange& halo,
@@ -136,9 +181,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const CsrView<T> A = matrix.view();
   const bool filters = given_strength != nullptr;
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
-  // A dense row would make the prolongation, and then the coarse matrix, dense.
-  const Index entries = exec.comm().allreduce(Index{A.entries});
-  const Index longest = 1000 + 20 * entries / std::max<Index>(matrix.rows.size(), 1);
+  const Index longest = longest_sparse_row(matrix);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
     return A.columns[k] == row || (A.length(row) <= longest && (!filters || strength.is_strong(row, k)));
   };
@@ -150,8 +193,7 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   }
   const Buffer<T> diagonals = make_buffer<T>(exec, A.rows), dampings = make_buffer<T>(exec, A.rows);
   T *B = mode.data(), *diagonal = diagonals.data(), *damping = dampings.data();
-  // With the l1 row sums as D, the eigenvalues are at most 1. For block matrices that bound is loose.
-  const auto omega = Real<T>(filters ? 1.7 : 2);
+  const auto omega = Real<T>(filters ? scalar_omega : block_omega);
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
         const auto sums = team.sum<Sums<T, 2>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
@@ -170,16 +212,19 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
       });
 }
 
+// Through hubs, every aggregate is near every other, so a smoothed prolongation makes the coarse matrices dense.
+bool fills_in(const MatrixFacts& A) { return A.has_hubs && A.is_like_m_matrix && A.block_size == 1; }
+
 template <class T>
 class Aggregation final : public Coarsening<T> {
  public:
   Aggregation(const Matrix<T>& finest, const amg::Parameters& parameters)
       : parameters_(parameters),
         aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 30)),
-        smoothing_steps_(
-            parameters.integer_or("pc_gamg_agg_nsmooths", parameters.facts.needs_cautious_multigrid() ? 0 : 1)),
-        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 16)),
-        modes_(near_null_space_of(finest)) {}
+        smoothing_steps_(parameters.integer_or(
+            "pc_gamg_agg_nsmooths", parameters.facts.needs_cautious_multigrid() || fills_in(parameters.facts) ? 0 : 1)),
+        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 4)),
+        modes_(near_null_space_of(finest, parameters.facts.block_size)) {}
 
   std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
     std::optional<GhostedCsr<T>> P = prolongation(A, halo, level);
@@ -193,9 +238,11 @@ class Aggregation final : public Coarsening<T> {
 
  private:
   std::optional<GhostedCsr<T>> prolongation(const GhostedCsr<T>& A, const Exchange& halo, int level) {
-    const bool is_scalar = A.rows.block_size() == 1 && modes_.count == 1;
+    const int node_size = level == 0 ? parameters_.facts.block_size : A.rows.block_size();
+    const bool is_scalar = node_size == 1 && modes_.count == 1;
+    const std::optional<Nodes> grouping = node_size > 1 ? std::optional(Nodes(A.rows, node_size)) : std::nullopt;
     std::optional<GhostedCsr<T>> nodes;
-    if (A.rows.block_size() > 1) nodes = node_matrix(A);
+    if (grouping) nodes = grouping->condensed(A);
     const Exchange node_halo = nodes ? halo_for(nodes->rows, nodes->ghosts) : Exchange();
     const GhostedCsr<T>& coupled = nodes ? *nodes : A;
     const std::optional<double> threshold = parameters_.threshold(level);
@@ -213,10 +260,14 @@ class Aggregation final : public Coarsening<T> {
     const std::optional<Layout> coarse = coarse_layout(A.rows, roots.counts, modes_.count, parameters_);
     if (!coarse) return std::nullopt;
 
+    if (grouping) roots.numbers = grouping->to_rows(roots.numbers.data());
     std::optional<GhostedCsr<T>> smoother;
-    if (smoothing_steps_ > 0) smoother = prolongation_smoother(A, halo, is_scalar ? &strength.view : nullptr, modes_);
+    const bool filters = is_scalar || has_dense_rows(A);
+    if (smoothing_steps_ > 0 && filters)
+      smoother = prolongation_smoother(A, halo, is_scalar ? &strength.view : nullptr, modes_);
     GhostedCsr<T> P = tentative_prolongation(A.rows, roots.numbers.data(), *coarse, modes_);
-    for (int step = 0; smoother && step < smoothing_steps_; ++step) P = spgemm(*smoother, std::move(P));
+    for (int step = 0; step < smoothing_steps_; ++step)
+      P = smoother ? spgemm(*smoother, std::move(P)) : smoothed(A, std::move(P));
     smoother.reset();
     return truncated(std::move(P), is_scalar ? most_entries_ : 0);
   }

@@ -83,7 +83,7 @@ class Classical final : public Coarsening<T> {
   explicit Classical(const amg::Parameters& parameters)
       : parameters_(parameters),
         aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 0)),
-        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 4)) {}
+        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", parameters.facts.is_hermitian ? 4 : 2)) {}
 
   std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
     const int distance = level < aggressive_levels_ ? 2 : 1;

@@ -40,8 +40,9 @@ Buffer<Key> first_keys(const Graph& graph) {
   return result;
 }
 
-// to[i] = the largest of `from` at i and its neighbours, unless settled[i] is no longer open.
-void spread(const Graph& graph, const Buffer<Key>& from_keys, Key* to, const Key* settled) {
+// Calls use(i, key) with the largest of `from` at i and its neighbours, unless settled[i] is no longer open.
+template <class Use>
+void spread(const Graph& graph, const Buffer<Key>& from_keys, const Key* settled, Use use) {
   Executor& exec = graph.edges.exec();
   const BlockView G = graph.edges.view();
   fill_ghosts(exec, graph.halo, from_keys);
@@ -51,7 +52,7 @@ void spread(const Graph& graph, const Buffer<Key>& from_keys, Key* to, const Key
         if (settled && !is_open(settled[i])) return;
         const auto near = team.sum<Largest<Key>>(G.offsets[i], G.offsets[i + 1],
                                                  [&](Offset k) { return Largest<Key>{from[G.columns[k]]}; });
-        if (team.leads()) to[i] = larger(near.value, from[i]);
+        if (team.leads()) use(i, larger(near.value, from[i]));
       });
 }
 
@@ -132,20 +133,24 @@ Roots choose_roots(const Graph& graph, int distance) {
   Executor& exec = graph.edges.exec();
   const Event event(exec, "MGRoots");
   const BlockView G = graph.edges.view();
-  const Buffer<Key> all_keys = first_keys(graph), all_best = make_buffer<Key>(exec, G.rows);
-  const Buffer<Key> halfway = make_buffer<Key>(exec, distance == 2 ? G.cols : 0);
-  Key *keys = all_keys.data(), *best = all_best.data();
-  // The open node with the largest key of all becomes a root in each round, so the rounds end.
+  const Buffer<Key> all_keys = first_keys(graph), all_before = make_buffer<Key>(exec, G.cols);
+  Key *keys = all_keys.data(), *before = all_before.data();  // At distance 2, the largest key among the neighbours.
+  // The open node with the largest key of all becomes a root in each round, so the rounds end. Counting the open nodes
+  // costs more than a round that has none.
   for (Index round = 0, open = 1; open > 0; ++round) {
-    if (distance == 2) spread(graph, all_keys, halfway.data(), round == 0 ? nullptr : halfway.data());
-    spread(graph, distance == 2 ? halfway : all_keys, best, keys);
+    if (distance == 2) {
+      spread(
+          graph, all_keys, round == 0 ? nullptr : before, KRAIT_LAMBDA(Local i, Key best) { before[i] = best; });
+    } else {
+      exec.copy(before, keys, G.rows * sizeof(Key));
+    }
+    spread(
+        graph, all_before, keys, KRAIT_LAMBDA(Local i, Key best) {
+          if (best == root || best == keys[i]) keys[i] = best == root ? out : root;
+        });
+    if (round < 4 || round % 2 == 0) continue;
     open = exec.comm().allreduce(exec.reduce<Index>(
-        G.rows, KRAIT_LAMBDA(Local i) {
-          if (!is_open(keys[i])) return 0;
-          if (best[i] != root && best[i] != keys[i]) return 1;
-          keys[i] = best[i] == root ? out : root;
-          return 0;
-        }));
+        G.rows, KRAIT_LAMBDA(Local i) { return is_open(keys[i]) ? 1 : 0; }));
   }
   return number_roots(graph, keys);
 }

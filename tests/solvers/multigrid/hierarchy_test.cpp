@@ -41,9 +41,11 @@ const std::vector<std::string> kinds{"-pc_gamg_type agg", "-pc_gamg_agg_nsmooths
                                      "-pc_gamg_type classical -pc_gamg_aggressive_coarsening 1"};
 const std::string deep = " -pc_gamg_coarse_eq_limit 12 -pc_gamg_process_eq_limit 30";
 
-// |R A P x - C x| / |C x|, by products with a vector.
+// |R A P x - C x| / |C x|, by products with a vector. That is zero where P has a zero column, and C a stand-in
+// diagonal.
 double galerkin_error(const Matrix& A, const Matrix& P, const Matrix& C) {
-  const Vector x = distribute(random_values(C.rows()), C.row_layout());
+  Vector x = P.right_vector();
+  P.apply_transpose(distribute(random_values(P.rows()), P.row_layout()), x);
   Vector fine = P.left_vector(), product = P.left_vector(), found = C.left_vector(), expected = C.left_vector();
   P.apply(x, fine);
   A.apply(fine, product);

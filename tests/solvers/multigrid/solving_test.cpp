@@ -4,6 +4,7 @@
 #include "exec/runtime.hpp"
 #include "support/catch.hpp"
 #include "support/files.hpp"
+#include "support/models.hpp"
 #include "support/solvers.hpp"
 
 using namespace test;
@@ -106,6 +107,22 @@ TEST_CASE("The cycle is in single precision only where that is harmless") {
   Vector x = B.right_vector();
   CHECK(Solver(B, "-pc_type gamg -ksp_type gmres -ksp_pc_side right -ksp_rtol 1e-12").solve(b, x).relative_residual() <
         2e-12);
+}
+
+TEST_CASE("A solid with no block size is coarsened by its nodes, wherever the ranks cut them") {
+  const Sparse A = with_identity_rows(bar(14, 4), false).A;
+  const Values b = random_values(A.rows);
+  const auto iterations_on = [&](const krait::Layout& layout) {
+    const Matrix matrix = distribute(A, layout, layout);
+    Vector x = matrix.right_vector();
+    const krait::Result result = Solver(matrix, "-pc_type gamg -ksp_rtol 1e-8").solve(distribute(b, layout), x);
+    CHECK(result.converged());
+    return result.iterations();
+  };
+  const int with_block_size = iterations_on({context(), A.rows, 3});
+  CHECK(with_block_size < 70);
+  CHECK(std::abs(iterations_on({context(), A.rows}) - with_block_size) <= 2);
+  CHECK(std::abs(iterations_on(lopsided(A.rows)) - with_block_size) <= 2);
 }
 
 TEST_CASE("Bad multigrid options are refused, and the Solver stays usable") {
