@@ -66,6 +66,8 @@ Vector random_vector(const krait::Layout& layout, int seed = 0);
 // Throws unless the two matrices agree on a random vector.
 void require_same_product(const char* what, const Matrix& A, const Matrix& expected);
 
+enum class Method { gamg, automatic };  // To 1e-8 and to 1e-6.
+
 // Each table prints itself. `bandwidth` is in bytes a second, read plus written.
 double measure_bandwidth(const krait::Context& context);
 void vector_table(const krait::Context& context, double bandwidth);
@@ -73,7 +75,7 @@ void step_table(const krait::Context& context, double bandwidth, const std::vect
 void format_table(const krait::Context& context);
 void refresh_table(const krait::Context& context);
 void element_table(const krait::Context& context);
-void multigrid_table(const krait::Context& context, const std::vector<std::string>& problems);
+void multigrid_table(const krait::Context& context, const std::vector<std::string>& problems, Method method);
 void several_table(const krait::Context& context, const std::vector<std::string>& problems);
 void factor_table(const krait::Context& context, const std::vector<std::string>& problems);
 void choice_table(const krait::Context& context, const std::vector<std::string>& problems);

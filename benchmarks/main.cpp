@@ -1,5 +1,6 @@
 // krait-bench [vectors] [formats] [refresh] [elements] [NAME:N ...]
 // krait-bench multigrid|several|factors|choice|halo NAME:N ...
+// krait-bench field NAME:N|FILE.petsc ... [-mat_block_size 3]
 // krait-bench about|counts|scaling [-side N]
 //
 // With no arguments it prints every table, for the standard problems. docs/performance.md explains the columns.
@@ -20,7 +21,8 @@ void run(const krait::Context& context) {
   krait::check_options(context.options());
   std::vector<std::string> words = context.options().arguments();
   if (std::erase(words, "about") > 0) return about(context);
-  if (std::erase(words, "multigrid") > 0) return bench::multigrid_table(context, words);
+  if (std::erase(words, "multigrid") > 0) return bench::multigrid_table(context, words, bench::Method::gamg);
+  if (std::erase(words, "field") > 0) return bench::multigrid_table(context, words, bench::Method::automatic);
   if (std::erase(words, "several") > 0) return bench::several_table(context, words);
   if (std::erase(words, "factors") > 0) return bench::factor_table(context, words);
   if (std::erase(words, "choice") > 0) return bench::choice_table(context, words);
