@@ -15,7 +15,8 @@ from pathlib import Path
 from typing import Any
 
 HERE = Path(__file__).resolve().parent
-PEERS = json.loads((HERE / "peers.json").read_text())["milliseconds"]
+RECORDED = json.loads((HERE / "peers.json").read_text())
+PEERS, FIELD_PEERS = RECORDED["milliseconds"], RECORDED["field"]
 
 Row = dict[str, Any]
 Results = dict[str, Any]
@@ -26,7 +27,12 @@ COMPARED = {
     "steps": (["Problem", "Step"], ["Krait"]),
     "several": (["Problem"], ["Together, ms"]),
     "sizes": (["Problem"], ["Both"]),
+    "meshes": (["Problem"], ["Set-up, ms", "Solve, ms", "Both"]),
+    "field": (["Problem"], ["Set-up, ms", "Solve, ms", "Both"]),
 }
+
+# The gallery's meshes, with their sizes on a GPU. The CPU takes half of each.
+MESHES = {"tet_diffusion": 80, "tet_diffusion2": 40, "tet_elasticity": 40, "tet_elasticity2": 20, "tet_convection": 80}
 
 
 def cell(text: str) -> float | str:
@@ -52,6 +58,8 @@ def problems_for(table: str, on_gpu: bool) -> Iterator[str]:
                 [32, 40, 48, 60, 72, 88, 104, 120] if name == "elasticity" else [48, 64, 80, 112, 144, 192, 240, 304]
             )
             yield from (f"{name}:{side}" for side in sides[: None if on_gpu else 3])
+    elif table == "meshes":
+        yield from (f"{name}:{side if on_gpu else side // 2}" for name, side in MESHES.items())
     elif not on_gpu:
         yield from ["jumps:100", "irregular:80", "convection:100", "elasticity:40"]
     elif table == "steps":
@@ -60,7 +68,12 @@ def problems_for(table: str, on_gpu: bool) -> Iterator[str]:
         yield from PEERS
 
 
-def measure(bench: Path, tables: list[str]) -> Results:
+def field_row(bench: Path, path: Path) -> Row:
+    hints = ["-mat_block_size", "3"] if path.with_suffix(".coordinates.mtx").exists() else []
+    return first_table(bench, "field", str(path), *hints)[0] | {"Problem": path.stem}
+
+
+def measure(bench: Path, tables: list[str], files: list[Path]) -> Results:
     machine = first_table(bench, "about")[0]
     machine |= {"System": platform.platform(), "Date": datetime.date.today().isoformat()}
     on_gpu = machine["Back end"] == "cuda"
@@ -68,8 +81,10 @@ def measure(bench: Path, tables: list[str]) -> Results:
         query = ["nvidia-smi", "--query-gpu=driver_version", "--format=csv,noheader"]
         machine["Driver"] = subprocess.run(query, check=True, capture_output=True, text=True).stdout.split()[0]
     results: Results = {"machine": machine}
+    if files:
+        results["field"] = [field_row(bench, path) for path in files]
     for table in tables:
-        words = {"steps": [], "several": ["several"]}.get(table, ["multigrid"])
+        words = {"steps": [], "several": ["several"], "meshes": ["field"]}.get(table, ["multigrid"])
         results[table] = [row for problem in problems_for(table, on_gpu) for row in first_table(bench, *words, problem)]
     return results
 
@@ -83,6 +98,16 @@ def print_leads(rows: list[Row]) -> None:
             print(f"| {row['Problem']} | {leads[-1]:.2f} | {peer['best solve'] / row['Solve, ms']:.2f} |")
     if leads:
         print(f"Geometric mean: {statistics.geometric_mean(leads):.2f}. The peers were recorded on an H100.")
+
+
+def print_field_leads(rows: list[Row]) -> None:
+    leads = {
+        row["Problem"]: min(peer.values()) / row["Both"] for row in rows if (peer := FIELD_PEERS.get(row["Problem"]))
+    }
+    if leads:
+        print("\n| Problem | Best peer / Krait |\n|---|---|")
+        print("\n".join(f"| {name} | {lead:.2f} |" for name, lead in leads.items()))
+        print(f"Geometric mean: {statistics.geometric_mean(leads.values()):.2f}. The peers were recorded on an H100.")
 
 
 def print_changes(now: Results, earlier: Results) -> None:
@@ -100,23 +125,29 @@ def print_changes(now: Results, earlier: Results) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bench", type=Path, default=HERE.parent / "build/test/bin/krait-bench")
-    parser.add_argument("--tables", nargs="+", choices=list(COMPARED), default=list(COMPARED))
+    tables = [table for table in COMPARED if table != "field"]
+    parser.add_argument("--tables", nargs="*", choices=tables, default=tables)
+    parser.add_argument("--field", type=Path, nargs="+", default=[], metavar="FILE", help="also solve these files")
     parser.add_argument("--load", type=Path, metavar="FILE", help="take these results, and measure nothing")
     parser.add_argument("--json", type=Path, metavar="FILE", help="write the results")
     parser.add_argument("--against", type=Path, metavar="FILE", help="compare with earlier results")
     parser.add_argument("--charts", type=Path, metavar="FOLDER", help="draw the charts, which needs matplotlib")
     options = parser.parse_args()
     earlier = json.loads(options.against.read_text()) if options.against else None
-    results = json.loads(options.load.read_text()) if options.load else measure(options.bench, options.tables)
+    if options.load:
+        results = json.loads(options.load.read_text())
+    else:
+        results = measure(options.bench, options.tables, options.field)
     if options.json:
         options.json.write_text(json.dumps(results).replace("}, ", "},\n").replace("], ", "],\n") + "\n")
     print_leads(results.get("solution", []))
+    print_field_leads(results.get("field", []))
     if earlier:
         print_changes(results, earlier)
     if options.charts:
         import charts
 
-        charts.draw(results, PEERS, options.charts)
+        charts.draw(results, FIELD_PEERS, options.charts)
 
 
 if __name__ == "__main__":
