@@ -61,8 +61,8 @@ OptionTable options() {
       {"pc_gamg_aggressive_coarsening", integer, "",
        "How many levels coarsen at distance two. Default: from the matrix."},
       {"pc_gamg_interpolation_entries", integer, "",
-       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4 for classical, else "
-       "16."},
+       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4, or 2 for classical "
+       "on a nonsymmetric matrix."},
       {"pc_gamg_coarse_eq_limit", integer, "100", "Coarsen until there are at most this many rows.", {}, 1},
       {"pc_gamg_dense_eq_limit",
        integer,
