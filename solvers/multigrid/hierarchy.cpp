@@ -48,8 +48,9 @@ bool Hierarchy<T>::keeps_prolongation(const MatrixFacts& facts) {
   const MatrixFacts& before = parameters_.facts;
   if (!is_worth_keeping_ || has_decayed_ || facts.is_hermitian != before.is_hermitian) return false;
   if (never_coarsened && parameters_.coarsening) return false;
-  return parameters_.reuses_prolongation.value_or(facts.is_like_m_matrix == before.is_like_m_matrix &&
-                                                  facts.is_one_sided == before.is_one_sided);
+  const bool is_diffusion_still = before.is_like_diffusion && facts.is_like_diffusion && facts.is_hermitian;
+  const bool is_same_kind = facts.is_like_m_matrix == before.is_like_m_matrix || is_diffusion_still;
+  return parameters_.reuses_prolongation.value_or(is_same_kind && facts.is_one_sided == before.is_one_sided);
 }
 
 KRAIT_INSTANTIATE_CLASS(Hierarchy)

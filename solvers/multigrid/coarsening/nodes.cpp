@@ -107,15 +107,18 @@ int size_of_translating_nodes(const Matrix<T>& matrix, int only) {
         Real<T> couplings = 0, stray = 0;
         A.each(row, [&](Offset k, Local column) {
           if (column != row) couplings += abs(A.values[k]);
-          if (const Index other = A.global(column); (other - own) % size != 0) sums[other % size] += A.values[k];
+          sums[A.global(column) % size] += A.values[k];
         });
-        for (const T sum : sums) stray += abs(sum);
+        for (int other = 0; other < size; ++other) stray += other == own % size ? 0 : abs(sums[other]);
+        // A mass term may leave a little. A beam's rotation, which is no translation, leaves more than its diagonal.
+        const bool is_annihilated = size == 1 || abs(sums[own % size]) < Real<T>(0.5) * abs(A.diagonal(row));
         Votes vote;
-        vote.terms[size - 1] = stray < Real<T>(1e-3) * couplings ? 1 : 0;
+        vote.terms[size - 1] = is_annihilated && stray < Real<T>(1e-3) * couplings ? 1 : 0;
         return vote;
       }));
   for (int size = largest; size > 1; --size) {
-    if ((only == 1 || size == only) && matrix.rows().size() % size == 0 && 2 * votes[size - 1] > votes[0]) return size;
+    if ((only == 1 || size == only) && matrix.rows().size() % size == 0 && votes[size - 1] > 0.7 * votes[0])
+      return size;
   }
   return 1;
 }

@@ -5,8 +5,8 @@
 
 namespace krait::detail::KRAIT_BACKEND {
 
-// The largest number of unknowns in a node, from 2 to 6, for which A does not couple a constant in one of them to the
-// others, as holds for a solid's translations; or else 1. `only`, unless it is 1, is the one size to try.
+// The largest number of unknowns in a node, from 2 to 6, for which most rows annihilate a constant in any one of them,
+// as they do a solid's translations; or else 1. `only`, unless it is 1, is the one size to try.
 template <class T>
 int size_of_translating_nodes(const Matrix<T>& A, int only);
 
