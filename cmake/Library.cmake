@@ -65,7 +65,9 @@ function(krait_unite target)
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${KRAIT_UNITY} UNITY_BUILD_MODE GROUP
                         UNITY_BUILD_CODE_AFTER_INCLUDE "#undef KRAIT_INSTANTIATE")
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)  # It takes them for headers.
+  if(KRAIT_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)  # g++ takes the files of a unit for headers.
+  endif()
 endfunction()
 
 add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/generated/core/build.cpp")
