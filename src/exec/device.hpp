@@ -118,7 +118,7 @@ class Device {
     return value;
   }
 
-  // For set-up; both wait. The defaults, in primitives.cpp, work on the host.
+  // For set-up; all but scan() wait. The defaults, in primitives.cpp, work on the host.
 
   // Turns `n` counts into offsets, which take one place more. Returns the total, and throws if it is too large. A
   // GPU adds in 32 bits, so a caller whose total could pass 2^32 checks that first.
