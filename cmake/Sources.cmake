@@ -102,6 +102,7 @@ set(KRAIT_COMMON_SOURCES
   solvers/preconditioner.cpp
   solvers/registry.cpp
   solvers/report/explanation.cpp
+  solvers/report/failure.cpp
   solvers/report/view.cpp
   solvers/result.cpp
   solvers/solver.cpp

@@ -54,10 +54,9 @@ void KrylovSolver<T>::update_preconditioner(bool reuses) {
     const bool is_too_large = error.kind() == Error::Kind::out_of_memory && spec_.krait_chose_preconditioner;
     if (nesting_.role != Role::outermost || (error.kind() != Error::Kind::preconditioner_failed && !is_too_large))
       throw;
-    const auto cause = is_too_large                                  ? Failure::Cause::out_of_memory
-                       : dynamic_cast<const SingularMatrix*>(&error) ? Failure::Cause::singular_matrix
-                                                                     : Failure::Cause::unsuitable_values;
-    failure_ = {cause, error.what()};
+    const auto* failed = dynamic_cast<const FailedSetUp*>(&error);
+    const auto cause = is_too_large ? Failure::Cause::out_of_memory : Failure::Cause::refused;
+    failure_ = failed ? failed->failure : Failure{.cause = cause, .subject = error.what()};
     failed_on_ = last_change(slot_->matrix());
     // Substitute the identity, so that the solve can still report its initial residual.
     const Matrix<T> square(A_->columns(), A_->columns());

@@ -1,6 +1,7 @@
 #include "solvers/driver/preconditioner_slot.hpp"
 
 #include "solvers/driver/in_standard_form.hpp"
+#include "solvers/report/failure.hpp"
 
 namespace krait::detail {
 namespace {
@@ -27,6 +28,13 @@ class GivenInverse final : public Preconditioner<T> {
  private:
   std::shared_ptr<LinearOperator<T>> inverse_;
 };
+
+// A failure passes the slots of all the preconditioners that it is nested in. The innermost is the one that failed.
+FailedSetUp blamed_on(const SolverSpec& spec, Failure failure) {
+  if (failure.pc_type.empty())
+    failure.prefix = spec.options.prefix(), failure.pc_type = name(spec.preconditioner.value());
+  return FailedSetUp(failure, message_for(failure));
+}
 
 }  // namespace
 
@@ -61,9 +69,13 @@ void PreconditionerSlot<T>::refresh(bool reuses) {
     const Event event(matrix_->device(), "PCSetUp");
     // Empty the slot meanwhile, so that an exception cannot leave a half-updated preconditioner in it.
     std::shared_ptr<Preconditioner<T>> M = std::move(built_);
-    if (!M || of_pattern_ != matrix_->version() || !M->update(*matrix_)) {
-      M.reset();  // Free the old one first, to lower the peak memory.
-      M = build();
+    try {
+      if (!M || of_pattern_ != matrix_->version() || !M->update(*matrix_)) {
+        M.reset();  // Free the old one first, to lower the peak memory.
+        M = build();
+      }
+    } catch (const FailedSetUp& error) {
+      throw blamed_on(spec_.value(), error.failure);
     }
     built_ = std::move(M);
     of_pattern_ = matrix_->version();

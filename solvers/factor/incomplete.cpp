@@ -32,7 +32,7 @@ class Incomplete final : public Preconditioner<T> {
   bool update(const LinearOperator<T>& source) override {
     const Matrix<T>& A = *as_matrix(source);
     Device& device = A.device();
-    require_finite(A, options_, recipe_.name);
+    require_finite(A);
     if (recipe_.is_hermitian) require_hermitian(A, options_, recipe_.name, "ilu");
     if (!factors_) pattern_ = lasting_pattern(A);
     const bool needs_sign = recipe_.shift == Shift::positive_definite;
@@ -106,18 +106,8 @@ class Incomplete final : public Preconditioner<T> {
     const std::vector<Local> new_rows = factors_->factor_pattern().new_rows.download();
     const Index local = new_rows.empty() ? at : std::ranges::find(new_rows, at) - new_rows.begin();
     const Index row = A.users_row(A.rows().first() + local);
-    const std::string& prefix = options_.prefix();
-    if (recipe_.elimination.rule == Rule::sor) {
-      fail_to_factor(
-          options_, recipe_.name,
-          fmt::format("divides by the diagonal, which is zero in row {} (counted from 0). Try -{}pc_type ilut, or "
-                      "name no preconditioner.",
-                      row, prefix));
-    }
-    fail_to_factor(options_, recipe_.name,
-                   fmt::format("met a zero pivot in row {} (counted from 0). Try -{}pc_type ilut, which reorders and "
-                               "pivots, or -{}pc_factor_shift_type nonzero.",
-                               row, prefix, prefix));
+    const bool relaxes = recipe_.elimination.rule == Rule::sor;
+    throw FailedSetUp({relaxes ? Failure::Cause::zero_diagonal : Failure::Cause::incomplete_pivot, {.row = row}});
   }
 
   OptionReader options_;

@@ -1,7 +1,5 @@
 #include "solvers/factor/options.hpp"
 
-#include <fmt/format.h>
-
 #include <array>
 
 namespace krait::detail {
@@ -66,10 +64,6 @@ Shift shift_from(const OptionReader& options, Shift usual, bool has_null_space) 
 double first_shift(const OptionReader& options, bool has_null_space) {
   const bool shifts = shift_from(options, Shift::none, has_null_space) != Shift::none;
   return shifts ? options.real_or(factor_options(), "pc_factor_shift_amount", 1e-8) : 0;
-}
-
-void fail_to_factor(const OptionReader& options, std::string_view pc_type, const std::string& what) {
-  throw Error(fmt::format("-{}pc_type {} {}", options.prefix(), pc_type, what), Error::Kind::preconditioner_failed);
 }
 
 }  // namespace krait::detail

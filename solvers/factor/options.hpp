@@ -1,4 +1,4 @@
-// The options and error messages that all factorisations share.
+// The options and checks that all factorisations share.
 #pragma once
 
 #include <string>
@@ -19,14 +19,10 @@ Shift shift_from(const OptionReader& options, Shift usual, bool has_null_space);
 // The shift for lu, cholesky and ilut, which apply it from the start and do not retry.
 double first_shift(const OptionReader& options, bool has_null_space);
 
-// Throws preconditioner_failed with the message "-pc_type NAME `what`".
-[[noreturn]] void fail_to_factor(const OptionReader& options, std::string_view pc_type, const std::string& what);
-
 // Collective.
 template <class T>
-void require_finite(const Matrix<T>& A, const OptionReader& options, std::string_view pc_type) {
-  if (!is_finite(max_norm(A.device(), {array_of(A.values())})))
-    fail_to_factor(options, pc_type, "met a NaN or an infinity.");
+void require_finite(const Matrix<T>& A) {
+  if (!is_finite(max_norm(A.device(), {array_of(A.values())}))) throw FailedSetUp({Failure::Cause::not_finite});
 }
 
 // Collective.

@@ -40,8 +40,7 @@ class RootDirectSolver final : public Preconditioner<T> {
   using Fault = typename Direct<Double<T>>::Fault;
 
   // Collective.
-  RootDirectSolver(const Matrix<T>& A, const OptionReader& options, std::string_view name, const DirectRequest& request)
-      : Preconditioner<T>(A), name_(name) {
+  RootDirectSolver(const Matrix<T>& A, const DirectRequest& request) : Preconditioner<T>(A) {
     const Communicator& comm = A.device().comm();
     Direct<Double<T>> result;
     {
@@ -50,7 +49,7 @@ class RootDirectSolver final : public Preconditioner<T> {
         if (whole.rows() > 0) result = factor_directly(whole, request);
       });
     }
-    require_success(A, options, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request);
+    require_success(A, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request);
     factors_ = std::move(result.factors);
     entries_ = comm.broadcast(factors_ ? factors_->entries() : 0, 0);
     int first = 0, rank = 0;
@@ -95,40 +94,17 @@ class RootDirectSolver final : public Preconditioner<T> {
   std::ptrdiff_t bytes() const { return factors_ ? entries_ * Index{sizeof(Double<T>) + sizeof(Local)} : 0; }
 
   // Collective, because only a row's owner knows the user's number for it.
-  void require_success(const Matrix<T>& A, const OptionReader& options, Fault fault, Index row,
-                       const DirectRequest& request) const {
+  static void require_success(const Matrix<T>& A, Fault fault, Index row, const DirectRequest& request) {
+    using enum Failure::Cause;
     if (fault == Fault::none) return;
-    const std::string& prefix = options.prefix();
-    if (fault == Fault::too_large) {
-      fail_to_factor(
-          options, name_,
-          fmt::format(
-              "would hold over {} entries in its factors. Raise -{}pc_factor_max_entries, or try -{}pc_type ilut.",
-              request.most_entries, prefix, prefix));
-    }
-    const Index named = A.device().comm().allreduce(A.owns(row) ? A.users_row(row) : 0);
-    const std::string where = A.device().comm().size() > 1 ? fmt::format(" (on rank {})", A.rows().owner(row)) : "";
-    if (fault == Fault::singular_pattern) {
-      throw SingularMatrix(fmt::format(
-          "-{0}pc_type {1} found the matrix singular by its pattern: no nonzero entry is left as a pivot for row {2} "
-          "(counted from 0). Look for empty rows and columns, or use -{0}ksp_type lsqr for a least-squares "
-          "solution.{3}",
-          prefix, name_, named, where));
-    }
-    if (request.kind == DirectRequest::Kind::lu) {
-      throw SingularMatrix(fmt::format(
-          "-{0}pc_type lu met a zero pivot in row {1} (counted from 0), so the matrix is singular. Declare its null "
-          "space, or use -{0}ksp_type lsqr.{2}",
-          prefix, named, where));
-    }
-    fail_to_factor(
-        options, name_,
-        fmt::format("met a zero pivot in row {} (counted from 0), as it can on a matrix that is not definite. "
-                    "Use -{}pc_type lu.{}",
-                    named, prefix, where));
+    if (fault == Fault::too_large) throw FailedSetUp({too_much_fill, {.limit = request.most_entries}});
+    const Communicator& comm = A.device().comm();
+    const auto of_pivot = request.kind == DirectRequest::Kind::lu ? singular_pivot : indefinite_pivot;
+    throw FailedSetUp({fault == Fault::singular_pattern ? singular_pattern : of_pivot,
+                       {.row = comm.allreduce(A.owns(row) ? A.users_row(row) : 0),
+                        .rank = comm.size() > 1 ? A.rows().owner(row) : -1}});
   }
 
-  std::string_view name_;
   std::unique_ptr<DirectFactors<Double<T>>> factors_;
   Index entries_ = 0;
   std::vector<Route> here_, at_root_;
@@ -146,12 +122,12 @@ std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerReques
     fail("-{}pc_type {} works on one host, and takes at most {} rows and entries, but this matrix has {} and {}",
          options.prefix(), name, most_gathered_entries, A.rows().size(), A.pattern().nonzeros);
   }
-  require_finite(A, options, name);
+  require_finite(A);
   if (kind == DirectRequest::Kind::cholesky) require_hermitian(A, options, name, "lu");
   const DirectRequest how{kind, ordering_from(options, Ordering::amd),
                           options.integer_or(factor_options(), "pc_factor_max_entries", 1000000000),
                           first_shift(options, A.null_space().owner != nullptr)};
-  return std::make_shared<RootDirectSolver<T>>(A, options, name, how);
+  return std::make_shared<RootDirectSolver<T>>(A, how);
 }
 
 KRAIT_INSTANTIATE_FUNCTION(root_direct_solver)

@@ -5,18 +5,11 @@
 #include <string>
 #include <vector>
 
+#include "core/failure.hpp"
 #include "linalg/dense/dense.hpp"
 #include "solvers/interface/builtins.hpp"
 
 namespace krait::detail {
-
-// Why a preconditioner could not be built.
-struct Failure {
-  enum class Cause { unsuitable_values, singular_matrix, out_of_memory };
-
-  Cause cause;
-  std::string message;  // What happened, and from the second sentence on, advice. Ranks share an Error as one text.
-};
 
 // What a Result holds.
 struct Outcome {

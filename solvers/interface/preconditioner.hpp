@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 
+#include "core/failure.hpp"
 #include "exec/event_log.hpp"
 #include "linalg/matrix/matrix.hpp"
 #include "solvers/interface/parameters.hpp"
@@ -109,8 +110,7 @@ struct PreconditionerType {
   std::string_view name;
   OptionTable options = {};
 
-  // Collective. Like update(), it throws Error::Kind::preconditioner_failed on all ranks if the matrix's values do not
-  // allow the preconditioner. The first sentence of the message is what the list of attempts shows.
+  // Collective. Like update(), it throws FailedSetUp if the matrix's values do not allow the preconditioner.
   std::function<std::shared_ptr<Preconditioner<T>>(const PreconditionerRequest<T>& request)> make;
 
   // The option prefixes of the solvers inside it.
@@ -121,12 +121,6 @@ struct PreconditionerType {
   bool may_pivot_on_rounding = false;   // On a singular matrix, such a pivot adds a huge null vector to x.
   bool needs_standard_form = false;     // Build it from the StandardForm if boundary rows or scaling hide symmetry.
   bool is_users = false;
-};
-
-// Thrown on all ranks when a direct solver finds the matrix singular.
-class SingularMatrix : public Error {
- public:
-  explicit SingularMatrix(const std::string& message) : Error(message, Kind::preconditioner_failed) {}
 };
 
 }  // namespace krait::detail

@@ -204,11 +204,7 @@ class FieldSplit final : public Preconditioner<T> {
       if (steps_.schur_source == SchurSource::self) source = block;
     }
     if (source == entries && entries->rows().size() > 0 && entries->couplings().largest_entry.value <= 0) {
-      throw Error(
-          fmt::format("-{0}pc_type fieldsplit cannot precondition field {1} from its diagonal block, which is zero. "
-                      "Use -{0}pc_fieldsplit_type schur -{0}pc_fieldsplit_schur_precondition selfp.",
-                      options_.prefix(), field.name),
-          Error::Kind::preconditioner_failed);
+      throw FailedSetUp({.cause = Failure::Cause::zero_field, .subject = field.name});
     }
     entries->set_users_rows([&A, rows = field.rows](Index row) { return A.users_row((*rows)[row]); });
     const Subspace<T> null_space = within(field, A.null_space());

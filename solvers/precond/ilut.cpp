@@ -62,7 +62,7 @@ class Threshold final : public Preconditioner<T> {
 template <class T>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
-  require_finite(A, request.options, "ilut");
+  require_finite(A);
   return with_shared_errors(A.device(), [&] { return std::make_shared<Threshold<T>>(A, request.options); });
 }
 

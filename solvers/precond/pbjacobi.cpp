@@ -50,7 +50,6 @@ class PointBlockJacobi final : public Preconditioner<T> {
  public:
   explicit PointBlockJacobi(const PreconditionerRequest<T>& request)
       : Preconditioner<T>(request.matrix("pbjacobi")),
-        options_(request.options),
         size_(request.A.rows().block_size()),
         inverses_(request.A.device(), std::size_t(request.A.local_rows()) * size_, "point-block Jacobi"),
         exchanged_(request.A.device(), request.A.local_rows(), "point-block Jacobi") {}
@@ -60,10 +59,7 @@ class PointBlockJacobi final : public Preconditioner<T> {
     const Local row = invert_blocks(A.local());
     A.device().comm().share_errors([&] {
       if (row >= A.local_rows()) return;
-      fail_to_factor(options_, "pbjacobi",
-                     "met a zero pivot in row " + std::to_string(A.users_row(A.rows().first() + row)) +
-                         " (counted from 0): that node's block is singular. Try -" + options_.prefix() +
-                         "pc_type ilut.");
+      throw FailedSetUp({Failure::Cause::singular_block, {.row = A.users_row(A.rows().first() + row)}});
     });
     return true;
   }
@@ -104,7 +100,6 @@ class PointBlockJacobi final : public Preconditioner<T> {
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
 
  private:
-  OptionReader options_;
   int size_;
   Buffer<T> inverses_;
   Buffer<int> exchanged_;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "linalg/matrix/analysis.hpp"
+#include "solvers/report/failure.hpp"
 
 namespace krait::detail {
 namespace {
@@ -28,7 +29,7 @@ class Explainer {
     if (outcome_.has_converged()) return is_checked() ? rounding_note() : false_convergence();
     if (outcome_.reason == Reason::diverged_nanorinf) return not_finite();
     if (outcome_.limit == Outcome::Limit::time) return out_of_time();
-    if (outcome_.failure && solve_.attempts.empty()) return outcome_.failure->message;
+    if (outcome_.failure && solve_.attempts.empty()) return message_for(*outcome_.failure);
     if (outcome_.iterations >= solve_.settings.max_it && solve_.settings.min_it > solve_.settings.max_it) {
       return fmt::format("{} is above {}, so convergence was never tested.", option("ksp_min_it"),
                          option("ksp_max_it"));
@@ -226,7 +227,7 @@ class Explainer {
     const bool was_direct = direct != solve_.attempts.end();
     const std::string advice =
         fmt::format("Check the system, or use {} for a least-squares solution.", option("ksp_type lsqr"));
-    if (was_direct && direct->failure && direct->failure->cause == Failure::Cause::singular_matrix) {
+    if (was_direct && direct->failure && direct->failure->shows_singularity()) {
       return fmt::format("{} {}. {}", start, remark_on(*direct), advice);
     }
     if (was_direct && !direct->failure && direct->iterations > 0) {
@@ -362,7 +363,7 @@ class Explainer {
 }  // namespace
 
 std::string remark_on(const Outcome& outcome) {
-  if (outcome.failure) return outcome.failure->message.substr(0, outcome.failure->message.find(". "));
+  if (outcome.failure) return finding_of(*outcome.failure);
   if (outcome.limit == Outcome::Limit::patience) return fmt::format("{} iterations gained no digit", outcome.patience);
   if (outcome.was_overruled && outcome.reason == Reason::diverged_breakdown) return "the true residual stopped falling";
   switch (outcome.reason) {

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <exception>
 #include <functional>
 #include <krait/error.hpp>
 #include <map>
@@ -206,7 +207,7 @@ class Communicator {
     std::memcpy(right, &total, sizeof total);
   }
 
-  [[noreturn]] void spread(const std::optional<Error>& own, int culprit) const;
+  [[noreturn]] void spread(const std::exception_ptr& own, int culprit) const;
   void abort_if_lone_error() const;
   [[noreturn]] void abort_job(const Error& error) const;
 

@@ -9,15 +9,15 @@
 #include <utility>
 
 #include "comm/handles.hpp"
+#include "core/failure.hpp"
 #include "core/host_memory.hpp"
 
 namespace krait::detail {
 namespace {
 
-// Converts the active exception to an Error. Call it only inside a catch block.
-Error current_error() {
+Error as_error(const std::exception_ptr& thrown) {
   try {
-    throw;
+    std::rethrow_exception(thrown);
   } catch (const Error& error) {
     return error;
   } catch (const std::bad_alloc& error) {
@@ -31,14 +31,25 @@ Error current_error() {
   }
 }
 
+std::optional<Failure> failure_in(const std::exception_ptr& thrown) {
+  try {
+    if (thrown) std::rethrow_exception(thrown);
+  } catch (const FailedSetUp& error) {
+    return error.failure;
+  } catch (...) {
+    return std::nullopt;
+  }
+  return std::nullopt;
+}
+
 // Runs `work` with `depth` temporarily set to `meanwhile`, and returns its error, if any.
-std::optional<Error> error_of(const std::function<void()>& work, int& depth, int meanwhile) {
+std::exception_ptr error_of(const std::function<void()>& work, int& depth, int meanwhile) {
   const int before = std::exchange(depth, meanwhile);
-  std::optional<Error> error;
+  std::exception_ptr error;
   try {
     work();
   } catch (...) {
-    error = current_error();
+    error = std::current_exception();
   }
   depth = before;
   return error;
@@ -58,7 +69,7 @@ bool holds_within(double seconds, const Test& test) {
 
 void Communicator::share_errors(const std::function<void()>& local_work) const {
   if (share_errors_depth_ > 0) return local_work();
-  const std::optional<Error> error = error_of(local_work, share_errors_depth_, 1);
+  const std::exception_ptr error = error_of(local_work, share_errors_depth_, 1);
   int culprit = error ? rank_ : size_;
   if (size_ > 1) {
     MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->comm);
@@ -69,13 +80,13 @@ void Communicator::share_errors(const std::function<void()>& local_work) const {
 
 void Communicator::share_errors_or_abort(const std::function<void()>& work) const {
   if (size_ == 1) return share_errors(work);
-  const std::optional<Error> error = error_of(work, share_errors_depth_, 0);
+  const std::exception_ptr error = error_of(work, share_errors_depth_, 0);
   int culprit = error ? rank_ : size_;
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Iallreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->alarm, &request);
   count_reduction();
   if (error && !holds_within(patience_seconds, [&](int* done) { MPI_Test(&request, done, MPI_STATUS_IGNORE); })) {
-    abort_job(*error);
+    abort_job(as_error(error));
   }
   MPI_Wait(&request, MPI_STATUS_IGNORE);
   if (culprit < size_) spread(error, culprit);
@@ -83,15 +94,23 @@ void Communicator::share_errors_or_abort(const std::function<void()>& work) cons
 
 void Communicator::abort_on_any_error(const std::function<void()>& work) const {
   if (size_ < ranks_of_a_large_job) return work();
-  if (const std::optional<Error> error = error_of(work, share_errors_depth_, 1)) abort_job(*error);
+  if (const std::exception_ptr error = error_of(work, share_errors_depth_, 1)) abort_job(as_error(error));
 }
 
 // Throws the culprit's error on all ranks. The message names that rank, unless every rank had the same error.
-void Communicator::spread(const std::optional<Error>& own, int culprit) const {
-  const Error mine = own.value_or(Error(""));
+void Communicator::spread(const std::exception_ptr& own, int culprit) const {
+  const Error mine = own ? as_error(own) : Error("");
+  const std::optional<Failure> facts = failure_in(own);
+  Failure failure = facts.value_or(Failure{});
   std::string message = broadcast(std::string(mine.what()), culprit);
-  if (allreduce(own && message == mine.what() ? 1 : 0) < size_) message += fmt::format(" (on rank {})", culprit);
-  throw SharedError(message, broadcast(mine.kind(), culprit));
+  const Failure::Figures figures = broadcast(failure.figures, culprit);
+  const bool is_lone = allreduce(own && message == mine.what() && figures == failure.figures ? 1 : 0) < size_;
+  if (is_lone) message += fmt::format(" (on rank {})", culprit);
+  if (!broadcast(facts.has_value(), culprit)) throw SharedError(message, broadcast(mine.kind(), culprit));
+  failure.cause = broadcast(failure.cause, culprit), failure.figures = figures;
+  for (std::string* text : {&failure.subject, &failure.prefix, &failure.pc_type}) *text = broadcast(*text, culprit);
+  if (is_lone) failure.figures.rank = culprit;
+  throw FailedSetUp(failure, message);
 }
 
 void Communicator::abort_if_lone_error() const {
@@ -101,7 +120,7 @@ void Communicator::abort_if_lone_error() const {
   } catch (const SharedError&) {
     return;
   } catch (...) {
-    const Error error = current_error();
+    const Error error = as_error(std::current_exception());
     if (error.kind() == Error::Kind::system || error.kind() == Error::Kind::out_of_memory) abort_job(error);
   }
 }
