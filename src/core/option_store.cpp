@@ -38,12 +38,14 @@ const std::string& Option::text() const {
 }
 
 Index Option::integer() const {
+  if (const auto* chosen = std::get_if<Index>(&typed)) return *chosen;
   const auto number = parse_whole_number(text());
   if (!number) fail("{} needs an integer, not {}", title(), quote(text()));
   return *number;
 }
 
 double Option::real() const {
+  if (const auto* chosen = std::get_if<double>(&typed)) return *chosen;
   const auto number = parse_real(text());
   if (!number || std::isnan(*number)) {
     const bool has_comma = text().find(',') != std::string::npos;
@@ -53,6 +55,7 @@ double Option::real() const {
 }
 
 std::vector<double> Option::reals() const {
+  if (const auto* chosen = std::get_if<std::vector<double>>(&typed)) return *chosen;
   std::vector<double> numbers;
   std::istringstream list(text() + ",");
   for (std::string word; std::getline(list, word, ',');) {
@@ -64,6 +67,7 @@ std::vector<double> Option::reals() const {
 }
 
 bool Option::flag() const {
+  if (const auto* chosen = std::get_if<bool>(&typed)) return *chosen;
   const std::string word = lowercase(value.value_or("true"));
   if (word == "true" || word == "yes" || word == "1" || word == "on") return true;
   if (word == "false" || word == "no" || word == "0" || word == "off") return false;
@@ -85,9 +89,9 @@ std::set<std::string> AskedNames::all() const {
   return names_;
 }
 
-void OptionStore::set(std::string_view name, std::optional<std::string> value, std::string place) {
+void OptionStore::set(std::string_view name, std::optional<std::string> value, std::string place, TypedValue typed) {
   const std::string key = canonical_name(name);
-  options_[key] = {key, std::move(value), std::move(place), ++count_};
+  options_[key] = {key, std::move(value), std::move(place), ++count_, std::move(typed)};
 }
 
 void OptionStore::add_command_line(int argc, const char* const* argv) {
@@ -100,7 +104,7 @@ void OptionStore::add_text(const std::string& text, const std::string& place) { 
 
 void OptionStore::add(const OptionStore& other) {
   for (const auto& [name, option] : other.options_) {
-    options_[name] = {name, option.value, option.place, count_ + option.order};
+    options_[name] = {name, option.value, option.place, count_ + option.order, option.typed};
   }
   count_ += other.count_;
   arguments_.insert(arguments_.end(), other.arguments_.begin(), other.arguments_.end());

@@ -7,6 +7,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <variant>
 #include <vector>
 
 #include "core/access.hpp"
@@ -16,12 +17,16 @@ namespace krait::detail {
 // In lower case, without the dash.
 std::string canonical_name(std::string_view name);
 
+// A value that Krait chose, and which therefore needs no parsing. An Index also stands for a place among choices.
+using TypedValue = std::variant<std::monostate, bool, Index, double, std::vector<double>>;
+
 // One option as it was given. A failed conversion throws an error that names the option and its source.
 struct Option {
   std::string name;  // In lower case, without the dash.
   std::optional<std::string> value;
-  std::string place;  // Such as "solver.opts:3"; empty for the command line and for code.
-  int order = 0;      // Later options have larger numbers.
+  std::string place;      // Such as "solver.opts:3"; empty for the command line and for code.
+  int order = 0;          // Later options have larger numbers.
+  TypedValue typed = {};  // If there is one, `value` serves only for printing.
 
   // False for a default from an option table.
   bool was_given() const { return order > 0; }
@@ -54,7 +59,7 @@ class AskedNames {
 // The implementation of Options. It records which names were queried, so that unused options can be reported.
 class OptionStore {
  public:
-  void set(std::string_view name, std::optional<std::string> value, std::string place = {});
+  void set(std::string_view name, std::optional<std::string> value, std::string place = {}, TypedValue typed = {});
   void add_command_line(int argc, const char* const* argv);
   void add_text(const std::string& text, const std::string& place);
   void add(const OptionStore& other);

@@ -58,7 +58,7 @@ std::optional<Option> last_given(const OptionStore& source, const std::string& p
     if (spec.name != name && spec.alias_of != name) continue;
     const Option* given = source.find(prefix + std::string(spec.name));
     if (!given) continue;
-    check(*given, spec);
+    if (std::holds_alternative<std::monostate>(given->typed)) check(*given, spec);
     const bool stands_for_value = spec.type == Type::flag && spec.name != name;
     if ((last && last->order > given->order) || (stands_for_value && !given->flag())) continue;
     last = *given;
@@ -107,7 +107,8 @@ void add_inner(OptionStore& to, const OptionStore& from, std::string_view prefix
     if (name.starts_with(prefix)) options.push_back(option);
   }
   std::ranges::sort(options, {}, &Option::order);
-  for (const Option& option : options) to.set(option.name.substr(prefix.size()), option.value, option.place);
+  for (const Option& option : options)
+    to.set(option.name.substr(prefix.size()), option.value, option.place, option.typed);
 }
 
 }  // namespace
@@ -189,7 +190,7 @@ OptionReader OptionReader::inner(std::span<const std::string> prefixes) const {
 OptionReader OptionReader::with_defaults(const Defaults& defaults) const {
   OptionReader reader = *this;
   reader.defaults_ = {};
-  for (const auto& [name, value] : defaults.values()) reader.defaults_.set(name, value);
+  for (const auto& [name, value] : defaults.values()) reader.defaults_.set(name, value.second, {}, value.first);
   reader.defaults_.add(defaults_);
   return reader;
 }
@@ -218,7 +219,9 @@ std::string OptionReader::choice(OptionTable table, std::string_view name) const
 }
 
 std::optional<int> OptionReader::place_of_choice(OptionTable table, std::string_view name) const {
-  const std::string chosen = choice(table, name);
+  const Option option = get(table, name);
+  if (const auto* place = std::get_if<Index>(&option.typed)) return static_cast<int>(*place);
+  const std::string chosen = lowercase(option.text());
   if (chosen.empty()) return std::nullopt;
   const std::vector<std::string> choices = choices_in(find(table, name)->choices);
   return static_cast<int>(std::ranges::find(choices, chosen) - choices.begin());

@@ -59,26 +59,26 @@ class Defaults {
  public:
   template <class Value>
   Defaults& set(Parameter<Value> parameter, const std::type_identity_t<Value>& value, std::string_view prefix = {}) {
-    std::string& text = values_[std::string(prefix).append(parameter.name)];
+    auto& [typed, text] = values_[std::string(prefix).append(parameter.name)];
     if constexpr (requires { name(value); }) {
-      text = name(value);
+      typed = static_cast<Index>(value), text = name(value);
     } else if constexpr (std::is_enum_v<Value>) {
-      text = choices_in(parameter.choices).at(static_cast<std::size_t>(value));
+      typed = static_cast<Index>(value), text = choices_in(parameter.choices).at(static_cast<std::size_t>(value));
     } else if constexpr (std::is_same_v<Value, bool>) {
-      text = value ? "true" : "false";
+      typed = value, text = value ? "true" : "false";
     } else if constexpr (std::is_integral_v<Value>) {
-      text = std::to_string(value);
+      typed = value, text = std::to_string(value);
     } else {
-      text = with_commas({value});
+      typed = value, text = with_commas({value});
     }
     return *this;
   }
 
-  const std::map<std::string, std::string>& values() const { return values_; }
+  const auto& values() const { return values_; }
   bool operator==(const Defaults&) const = default;
 
  private:
-  std::map<std::string, std::string> values_;
+  std::map<std::string, std::pair<TypedValue, std::string>> values_;  // Each with its spelling, for -ksp_view.
 };
 
 // Looks one object's options up in its three sources, each of which overrides those before it: the code's defaults,
