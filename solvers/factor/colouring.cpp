@@ -21,7 +21,7 @@ void for_each_lone_entry(Executor& exec, const BlockView& A, Visit visit) {
   const EntryWalk walk(A);
   exec.for_each(
       walk.items(), KRAIT_LAMBDA(Local item) {
-        walk.each(A.offsets, item, [&](Offset k) {
+        walk.each(item, [&](Offset k) {
           if (!has_entry(A, A.columns[k], walk.row(item))) visit(walk.row(item), A.columns[k]);
         });
       });
@@ -114,7 +114,7 @@ PatternGaps gaps_in(Executor& exec, const BlockView& A) {
       walk.items(), KRAIT_LAMBDA(Local item) {
         const Local row = walk.row(item);
         PatternGaps gaps{walk.turn(item) == 0 && !has_entry(A, row, row) ? 1 : 0};
-        walk.each(A.offsets, item, [&](Offset k) { gaps.missing_mirrors += has_entry(A, A.columns[k], row) ? 0 : 1; });
+        walk.each(item, [&](Offset k) { gaps.missing_mirrors += has_entry(A, A.columns[k], row) ? 0 : 1; });
         return gaps;
       });
 }
@@ -151,7 +151,7 @@ FactorPattern in_colour_order(Executor& exec, FactorPattern given) {
   exec.for_each(
       walk.items(), KRAIT_LAMBDA(Local item) {
         const std::uint64_t row = new_row[walk.row(item)];
-        walk.each(A.offsets, item, [&](Offset k) { unsorted[k] = row << column_bits | new_row[A.columns[k]]; });
+        walk.each(item, [&](Offset k) { unsorted[k] = row << column_bits | new_row[A.columns[k]]; });
       });
   result.places = exec.sort(keys, column_bits, A.rows);
   result.pattern.columns = Buffer<Local>(exec, A.entries, for_colouring);

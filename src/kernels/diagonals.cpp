@@ -18,7 +18,7 @@ bool scatter(Executor& exec, const CsrView<T>& A, const DiagonalsView<T>& D, con
     const Local row = walk.row(item);
     std::uint64_t sum = 0;
     int d = 0;
-    walk.each(A.offsets, item, [&](Offset k) {
+    walk.each(item, [&](Offset k) {
       const Local column = A.columns[k];
       if (checks) sum += asymmetry(row, column, A.values[k]);
       if (mirrored && column < row) return;

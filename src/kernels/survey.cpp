@@ -58,7 +58,7 @@ std::uint64_t total_asymmetry(Executor& exec, const CsrView<T>& A, bool* occurs,
       walk.items(), KRAIT_LAMBDA(Local item) {
         const Local row = walk.row(item);
         std::uint64_t sum = 0;
-        walk.each(A.offsets, item, [&](Offset k) {
+        walk.each(item, [&](Offset k) {
           sum += asymmetry(row, A.columns[k], A.values[k]);
           if (occurs != nullptr) raise_flag(occurs[A.columns[k] - row + reach]);
         });

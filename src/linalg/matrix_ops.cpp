@@ -133,7 +133,7 @@ class BackendMatrixOps final : public MatrixOps<T> {
           const Local item = taken / 1024 * 1024 * stride + taken % 1024, row = walk.row(item);
           bool agrees = true;
           Local unmet = 0;
-          walk.each(block.offsets, item, [&](Offset k) {
+          walk.each(item, [&](Offset k) {
             const Local column = block.columns[k];
             if ((column < row) != (part == Part::lower)) return void(++unmet);
             const Offset mirror = find(block.columns, block.offsets[column], block.offsets[column + 1], row);

@@ -48,8 +48,14 @@ struct PatternView {
 
   // Calls visit(place, column) for a row's entries. Thread `turn` of `turns` that share the row gets every turns-th.
   template <class Visit>
-  KRAIT_KERNEL_INLINE void each(Local row, Visit visit, Local turn = 0, Local turns = 1) const {
-    for (Offset k = local.offsets[row] + turn; k < local.offsets[row + 1]; k += turns) visit(k, local.columns[k]);
+  KRAIT_KERNEL_INLINE void each(Local row, Visit visit) const {
+    for (Offset k = local.offsets[row]; k < local.offsets[row + 1]; ++k) visit(k, local.columns[k]);
+    each_remote(row, visit, 0, 1);
+  }
+
+  // The same for one in `turns` of its entries in the remote block.
+  template <class Visit>
+  KRAIT_KERNEL_INLINE void each_remote(Local row, Visit visit, Local turn, Local turns) const {
     const Local at = remote_row(row);
     if (at < 0) return;
     for (Offset k = remote.offsets[at] + turn; k < remote.offsets[at + 1]; k += turns) {

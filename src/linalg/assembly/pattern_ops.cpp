@@ -40,7 +40,7 @@ class BackendPatternOps final : public PatternOps {
         walk.items(), KRAIT_LAMBDA(Local item) {
           const Offset begin = A.offsets[walk.row(item)];
           EntryCensus found;
-          walk.each(A.offsets, item, [&](Offset k) {
+          walk.each(item, [&](Offset k) {
             const Index column = A.columns[k];
             if (k > begin && column <= A.columns[k - 1]) ++found.unsorted;
             if (columns.owns(column)) return;
@@ -56,8 +56,7 @@ class BackendPatternOps final : public PatternOps {
     Local* rows = result.data();
     const EntryWalk walk(A);
     executor(device).for_each(
-        walk.items(),
-        KRAIT_LAMBDA(Local item) { walk.each(A.offsets, item, [&](Offset k) { rows[k] = walk.row(item); }); });
+        walk.items(), KRAIT_LAMBDA(Local item) { walk.each(item, [&](Offset k) { rows[k] = walk.row(item); }); });
     return result;
   }
 
@@ -86,7 +85,7 @@ class BackendPatternOps final : public PatternOps {
         walk.items(), KRAIT_LAMBDA(Local item) {
           const Local row = walk.row(item);
           const Offset first_own = first_at_least(A.columns, A.offsets[row], A.offsets[row + 1], columns.first);
-          walk.each(A.offsets, item, [&](Offset k) {
+          walk.each(item, [&](Offset k) {
             if (columns.owns(A.columns[k])) {
               const Offset to = offsets[row] + (k - first_own);
               own_columns[to] = Local(A.columns[k] - columns.first);
