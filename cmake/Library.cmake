@@ -100,7 +100,8 @@ function(krait_use_backend target backend executor_folder kernel_folder)
   endif()
 endfunction()
 
-add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp src/kernels/cpu/diagonal_rows.cpp)
+add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp src/kernels/cpu/diagonal_rows.cpp
+            src/kernels/cpu/sliced_rows.cpp)
 krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
 krait_precompile(krait-cpu)
 krait_unite(krait-cpu)

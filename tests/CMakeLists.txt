@@ -3,7 +3,7 @@ find_package(nlohmann_json REQUIRED)
 set(KRAIT_TEST_TIMEOUT 300 CACHE STRING "The seconds that a test may take")
 
 # The library again, with the replay back end beside the others.
-add_library(krait-replay OBJECT replay/executor.cpp ../src/kernels/cpu/diagonal_rows.cpp)
+add_library(krait-replay OBJECT replay/executor.cpp ../src/kernels/cpu/diagonal_rows.cpp ../src/kernels/cpu/sliced_rows.cpp)
 foreach(source IN LISTS KRAIT_PORTABLE_SOURCES)
   target_sources(krait-replay PRIVATE "${PROJECT_SOURCE_DIR}/${source}")
 endforeach()

@@ -200,7 +200,7 @@ class Multigrid final : public amg::Hierarchy<T> {
   // Coarse matrices are unstructured. The sliced format pays for its copy only with many short rows.
   static Format coarse_format(const Pattern& A) {
     const bool has_short_rows = A.rows.block_size() % tile_size != 0 && A.local.longest_row <= 200;
-    return has_short_rows && A.local.rows >= 1 << 18 ? Format::sliced : format_in_place(A);
+    return has_short_rows && level_repays_slicing<S>(A.local.view()) ? Format::sliced : format_in_place(A);
   }
 
   template <class U>

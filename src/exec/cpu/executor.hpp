@@ -26,8 +26,8 @@ class ThreadedQueue : public Device {
     if (gate_is_closed()) return;
     count_kernel();
     const int count = chunks(n);
-    // Chunks start on cache lines.
-    const auto start = [=](int chunk) { return chunk == count ? n : Local(std::int64_t{n} * chunk / count) & ~63; };
+    // Chunks start on cache lines, and on the windows of the sliced format.
+    const auto start = [=](int chunk) { return chunk == count ? n : Local(std::int64_t{n} * chunk / count) & ~511; };
     if (count == 1) return f(0, 0, n);
 #pragma omp parallel for schedule(static) num_threads(threads())
     for (int chunk = 0; chunk < count; ++chunk) {

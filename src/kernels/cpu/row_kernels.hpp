@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -17,6 +18,17 @@ constexpr Local tile_rows = 1024;
 
 // Threads gain nothing from sharing a row.
 constexpr int most_items_per_row = 1;
+
+// Any source. A call for each tile costs nothing, and each consumer is then compiled once, and not for every format.
+template <class T>
+struct AnyRows {
+  template <class Source>
+  AnyRows(const Source& source)  // NOLINT(google-explicit-constructor)
+      : rows(source.rows), fill([source](Local first, Local count, T* out) { source.fill(first, count, out); }) {}
+
+  Local rows;
+  std::function<void(Local first, Local count, T* out)> fill;
+};
 
 // Rows that need ghost values. Their partial results go to `values` and not to the consumer.
 template <class T>
@@ -38,8 +50,8 @@ class WaitingRows {
 };
 
 // Calls consume(first, count, values) for each tile of a range, or for each stretch of it between rows that wait.
-template <class Source, class T, class Consume>
-void for_tiles(const Source& source, Waiting<T> waiting, Local begin, Local end, const Consume& consume) {
+template <class T, class Consume>
+void for_tiles(const AnyRows<T>& source, Waiting<T> waiting, Local begin, Local end, const Consume& consume) {
   alignas(64) std::array<T, tile_rows> tile;
   auto next = std::ranges::lower_bound(waiting.rows, begin);
   for (Local first = begin; first < end; first += tile_rows) {
@@ -55,8 +67,8 @@ void for_tiles(const Source& source, Waiting<T> waiting, Local begin, Local end,
 }
 
 // Calls each(i, value) for every row that does not wait.
-template <class Source, class T, class Each>
-void for_each_ready_row(Executor& exec, const Source& source, Waiting<T> waiting, Each each) {
+template <class T, class Each>
+void for_each_ready_row(Executor& exec, const AnyRows<std::type_identity_t<T>>& source, Waiting<T> waiting, Each each) {
   exec.for_chunks(source.rows, [source, waiting, each](int /*chunk*/, Local begin, Local end) {
     for_tiles(source, waiting, begin, end, [body = each](Local first, Local count, const T* values) {
 #pragma GCC ivdep
@@ -66,9 +78,9 @@ void for_each_ready_row(Executor& exec, const Source& source, Waiting<T> waiting
 }
 
 // Like Executor::sum, over the terms that each(i, value) returns for them.
-template <class Terms, class Source, class T, class Each, class Then>
-void sum_ready_rows(Executor& exec, const Source& source, Waiting<T> waiting, Each each, Then then,
-                    PartialSum<Terms> partial) {
+template <class Terms, class T, class Each, class Then>
+void sum_ready_rows(Executor& exec, const AnyRows<std::type_identity_t<T>>& source, Waiting<T> waiting, Each each,
+                    Then then, PartialSum<Terms> partial) {
   const auto add = [source, waiting, each](Local begin, Local end) {
     Terms total{};
     for_tiles(source, waiting, begin, end, [&total, body = each](Local first, Local count, const T* values) {

@@ -102,4 +102,10 @@ class Sliced {
   Buffer<Local> long_steps_;
 };
 
+// Whether a multigrid level repays the copy. A smaller one has too few rows for a thread each.
+template <class T>
+bool level_repays_slicing(const BlockView& A) {
+  return A.rows >= 1 << 18;
+}
+
 }  // namespace krait::detail::cuda
