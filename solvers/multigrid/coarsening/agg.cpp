@@ -183,7 +183,8 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
   const Index longest = longest_sparse_row(matrix);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
-    return A.columns[k] == row || (A.length(row) <= longest && (!filters || strength.is_strong(row, k)));
+    const int coupling = A.length(row) <= longest && (!filters || strength.is_strong(row, k));
+    return coupling + int{A.columns[k] == row} > 0;
   };
 
   const Buffer<T> mode = make_buffer<T>(exec, filters ? A.cols : 0);
@@ -196,11 +197,13 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
   const auto omega = Real<T>(filters ? scalar_omega : block_omega);
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
+        const T inverse_mode = filters && B[i] != T{} ? T{1} / B[i] : T{};
+        // Factors of 0 and 1 spare a CPU a branch that it cannot predict.
         const auto sums = team.sum<Sums<T, 2>>(A.offsets[i], A.offsets[i + 1], [&](Offset k) {
           const Local j = A.columns[k];
-          if (j == i) return Sums<T, 2>{A.values[k], T{}};
-          if (is_kept(i, k)) return Sums<T, 2>{T{}, abs(A.values[k])};
-          return Sums<T, 2>{filters && B[i] != T{} ? A.values[k] * (B[j] / B[i]) : T{}, T{}};
+          const Real<T> kept = is_kept(i, k), own = j == i;
+          const T lumped = filters ? (1 - kept) * (B[j] * inverse_mode) : T{};
+          return Sums<T, 2>{A.values[k] * (lumped + T(own)), (kept - own) * abs(A.values[k])};
         });
         if (!team.leads()) return;
         diagonal[i] = sums[0];

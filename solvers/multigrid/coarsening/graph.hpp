@@ -42,7 +42,8 @@ struct StrengthView {
 
   KRAIT_INLINE bool is_strong(Local row, Offset k) const {
     const Local column = A.columns[k];
-    return column != row && size(row, column, k) > cutoffs[row];
+    const bool is_large = size(row, column, k) > cutoffs[row];
+    return column != row && is_large;
   }
 };
 

@@ -4,6 +4,8 @@
 #include <omp.h>
 
 #include <algorithm>
+#include <limits>
+#include <numeric>
 
 #include "executor.hpp"
 #include "kernels/spgemm.hpp"
@@ -40,6 +42,23 @@ inline void count_product(Executor& exec, const BlockView& A, const BlockView& B
   });
 }
 
+// Sorts distinct numbers. A few are ranked by comparing all with all, which vectorises and takes no branch.
+inline void sort_columns(Local* columns, Local count) {
+  constexpr int few = 96, step = 8;
+  if (count > few) return std::sort(columns, columns + count);
+  Local given[few + step], ranks[few];
+  std::fill_n(std::copy_n(columns, count, given), step, std::numeric_limits<Local>::max());
+  for (int at = 0; at < count; ++at) {
+    Local below[step] = {};
+    for (int other = 0; other < count; other += step) {
+#pragma omp simd
+      for (int lane = 0; lane < step; ++lane) below[lane] += Local{given[other + lane] < given[at]};
+    }
+    ranks[at] = std::accumulate(below, below + step, 0);
+  }
+  for (int at = 0; at < count; ++at) columns[ranks[at]] = given[at];
+}
+
 // Finds each row's columns. Calls add(thread, k)(j, column) for its terms, then put(thread, place, column) for its
 // entries.
 template <class T, class Add, class Put>
@@ -60,7 +79,7 @@ void gather_rows(Executor& exec, const BlockView& A, const BlockView& B, const P
                          length += std::exchange(last_seen[column], row) != row ? 1 : 0;
                        }
                      }
-                     if (C.order == ColumnOrder::rising) std::sort(found, found + length);
+                     if (C.order == ColumnOrder::rising) sort_columns(found, length);
                      for (Offset at = 0, place = C.offsets[row]; at < length; ++at, ++place)
                        put(thread, place, C.columns[place] = found[at]);
                    });
