@@ -104,8 +104,9 @@ struct CheckedSolve {
       return {{nan, nan, nan, nan}, nan};
     }
     if (equations.is_presolved() && settings.max_it > 0 && is_finite(check.b_norm())) {
-      if (!std::exchange(passes.has_x, true)) device.zero(x.data, x.size * sizeof(T));
+      if (!passes.has_x) device.zero(x.data, x.size * sizeof(T));
       equations.impose(b, x.data, r.data);
+      passes.has_x = passes.has_x || max_norm(device, {x}) != 0;
     }
     const bool needs_rounding = settings.has_fallen_back || equations.is_presolved() || tolerance.yardstick().of_guess;
     return check.read(point(), r, needs_rounding ? Check<T>::Depth::verdict : Check<T>::Depth::norms);

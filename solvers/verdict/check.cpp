@@ -23,7 +23,8 @@ Norms Check<T>::residual_once_imposed(Point guess, Scratch<T> scratch) const {
   const auto [x, r] = scratch;
   guess ? device.copy(x.data, *guess, x.size * sizeof(T)) : device.zero(x.data, x.size * sizeof(T));
   equations_.impose(b_, x.data, r.data);
-  equations_.residual(b_, x.data, r.data);
+  const bool is_zero = !guess && max_norm(device, {x}) == 0;  // As with homogeneous boundary conditions.
+  is_zero ? device.copy(r.data, b_.data, r.size * sizeof(T)) : equations_.residual(b_, x.data, r.data);
   return equations_.form().norms({r.data, b_.data});
 }
 
