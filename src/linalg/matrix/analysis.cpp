@@ -62,14 +62,16 @@ template <class T>
 bool has_symmetry(const Matrix<T>& A, Symmetry kind) {
   if (A.rows() != A.columns()) return false;
   const Communicator& comm = A.device().comm();
-  // Most symmetric matrices are symmetric bit for bit, and that test needs no row scales.
+  // Many symmetric matrices are so bit for bit, and that test needs no row scales. If earlier values needed them, new
+  // ones probably do too.
+  Buffer<Real<T>>& scales = A.row_scratch();
   bool block_is_exact = false;
-  comm.share_errors([&] { block_is_exact = kind == Symmetry::hermitian && A.has_exactly_hermitian_block(); });
+  comm.share_errors(
+      [&] { block_is_exact = kind == Symmetry::hermitian && scales.size() == 0 && A.has_exactly_hermitian_block(); });
   const auto holds_on_all = [&](bool holds) { return comm.allreduce(holds ? 0 : 1) == 0; };
   if (holds_on_all(block_is_exact) && (comm.size() == 1 || holds_on_all(!has_remote_asymmetry(A, kind, {}))))
     return true;
 
-  Buffer<Real<T>>& scales = A.row_scratch();
   bool differs = false;
   comm.share_errors([&] {
     if (scales.size() == 0) scales = Buffer<Real<T>>(A.device(), A.local_rows(), "a matrix's analysis");
