@@ -13,28 +13,32 @@ namespace krait::detail {
 template <class W>
 std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff) {
   using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
-  using Given = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
-  Dense A = Eigen::Map<const Given>(matrix.data(), n, n);
+  // Eigen reads the rows as columns. So all this works on the transpose, whose inverse is stored as the result's rows.
+  const Eigen::Map<const Dense> given(matrix.data(), n, n);
   std::vector<W> result(matrix.size(), std::numeric_limits<double>::quiet_NaN());
-  if (n == 0 || !A.allFinite()) return result;
+  if (n == 0 || !given.allFinite()) return result;
 
   // A row with a negligible diagonal is scaled by its largest entry instead.
   Eigen::VectorXd scale(n);
   for (int i = 0; i < n; ++i) {
-    const double largest = A.row(i).cwiseAbs().maxCoeff(), diagonal = std::abs(A(i, i));
+    const double largest = given.col(i).cwiseAbs().maxCoeff(), diagonal = std::abs(given(i, i));
     scale[i] = largest == 0 ? 1 : 1 / std::sqrt(diagonal > cutoff * largest ? diagonal : largest);
   }
-  A = scale.asDiagonal() * A * scale.asDiagonal();
+  const auto scaled = [&](const auto& X) { return scale.asDiagonal() * X * scale.asDiagonal(); };
+  const auto norm = [](const auto& X) { return X.cwiseAbs().colwise().sum().maxCoeff(); };
 
-  Dense inverse = A.partialPivLu().inverse();
-  const auto norm = [](const Dense& X) { return X.cwiseAbs().rowwise().sum().maxCoeff(); };
-  if (!inverse.allFinite() || norm(inverse) * norm(A) * cutoff > 1) {
+  Dense A = scaled(given);
+  const double size = norm(A);
+  Eigen::Map<Dense> inverse(result.data(), n, n);
+  inverse = Eigen::PartialPivLU<Eigen::Ref<Dense>>(A).inverse();
+  if (!inverse.allFinite() || norm(inverse) * size * cutoff > 1) {
+    A = scaled(given);
     Eigen::CompleteOrthogonalDecomposition<Dense> decomposition(n, n);
     inverse = decomposition.setThreshold(cutoff).compute(A).pseudoInverse();
     const double sign = std::real(A.trace()) < 0 ? -1 : 1;
-    inverse += sign * (Dense::Identity(n, n) - inverse * A).eval();
+    inverse += sign * (Dense::Identity(n, n) - A * inverse).eval();
   }
-  Eigen::Map<Given>(result.data(), n, n) = scale.asDiagonal() * inverse * scale.asDiagonal();
+  inverse = scaled(inverse);
   return result;
 }
 
