@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <array>
+#include <utility>
 
 #include "core/fail.hpp"
 
@@ -55,9 +56,12 @@ std::string_view name(NormType norm) {
 }
 
 OptionTable spec_options() {
-  // Programs can register names, so the lists are brought up to date at each call.
+  // Programs can register names, so the lists are brought up to date when the catalogue has grown.
   thread_local std::string ksp_types, pc_types;
   thread_local std::array<OptionSpec, 11> table;
+  thread_local std::size_t listed = 0;
+  const std::size_t count = catalogue().krylov.size() + catalogue().preconditioners.size();
+  if (std::exchange(listed, count) == count) return table;
   const auto update = [](std::string& list, const std::string& names) {
     if (list != names) list = names;
   };

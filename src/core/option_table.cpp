@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <sstream>
+#include <ranges>
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
@@ -54,6 +54,7 @@ std::string value_syntax(const OptionSpec& spec) {
 std::optional<Option> last_given(const OptionStore& source, const std::string& prefix, OptionTable table,
                                  std::string_view name) {
   std::optional<Option> last;
+  if (source.all().empty()) return last;
   for (const OptionSpec& spec : table) {
     if (spec.name != name && spec.alias_of != name) continue;
     const Option* given = source.find(prefix + std::string(spec.name));
@@ -115,8 +116,7 @@ void add_inner(OptionStore& to, const OptionStore& from, std::string_view prefix
 
 std::vector<std::string> choices_in(std::string_view list) {
   std::vector<std::string> choices;
-  std::istringstream words{std::string(list)};
-  for (std::string choice; std::getline(words, choice, '|');) choices.push_back(choice);
+  for (const auto word : std::views::split(list, '|')) choices.emplace_back(word.begin(), word.end());
   return choices;
 }
 
@@ -241,7 +241,8 @@ std::string OptionReader::describe_inner(std::string_view inner) const {
 }
 
 std::string OptionReader::describe(OptionTable table, Listing listing) const {
-  const OptionStore copy = *run_time_;  // Listing an option is not using it.
+  OptionStore copy;  // Listing an option is not using it.
+  copy.add(*run_time_);
   OptionReader reader = *this;
   reader.run_time_ = &copy;
   std::vector<std::string> parts;
