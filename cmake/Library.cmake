@@ -17,9 +17,14 @@ block()
   set(backends cpu)
   set(transports host)
   set(partitioners "even, nonzeros")
+  set(direct eigen)
   list(TRANSFORM KRAIT_SCALARS REPLACE "<(.*)>" " \\1" OUTPUT_VARIABLE scalars)
   list(JOIN scalars ", " scalars)
+  if(KRAIT_WITH_MUMPS)
+    string(APPEND direct ", mumps")
+  endif()
   if(KRAIT_WITH_CUDA)
+    string(APPEND direct ", cudss (if installed)")
     list(JOIN CMAKE_CUDA_ARCHITECTURES " " architectures)
     string(APPEND backends ", cuda (CUDA ${CMAKE_CUDA_COMPILER_VERSION}, for ${architectures})")
     string(APPEND transports ", cuda_aware")
@@ -75,14 +80,21 @@ target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} 
 target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 krait_precompile(krait-common "${PROJECT_SOURCE_DIR}/src/linalg/matrix/matrix.hpp")
 # Without optimisation, Eigen does not compile after fmt 9, which leaves __OPTIMIZE__ defined.
-set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/direct.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
+set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/eigen_factors.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
                             SKIP_UNITY_BUILD_INCLUSION ON)
+# It instantiates members of a class that its neighbour instantiates too.
+set_source_files_properties(src/linalg/matrix_hints.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 krait_unite(krait-common)
 # Each preconditioner has its own make() and options, so that a new one can copy any of them.
 file(GLOB preconditioners RELATIVE "${PROJECT_SOURCE_DIR}" solvers/precond/*.cpp)
 set_source_files_properties(${preconditioners} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
+endif()
+if(KRAIT_WITH_MUMPS)
+  target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_MUMPS_INCLUDE_DIR}")
+  set_source_files_properties(solvers/factor/mumps.cpp PROPERTIES
+                              COMPILE_DEFINITIONS "KRAIT_MUMPS_LIBRARIES=\"${KRAIT_MUMPS_LIBRARIES}\"")
 endif()
 
 # Makes a target's sources portable code of one back end, whose executor and kernels are in the given folders.

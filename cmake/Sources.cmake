@@ -16,6 +16,7 @@ set(KRAIT_COMMON_SOURCES
   src/core/option_store.cpp
   src/core/option_table.cpp
   src/core/options.cpp
+  src/core/progress.cpp
   src/core/status_line.cpp
   src/core/text.cpp
   src/exec/context.cpp
@@ -64,6 +65,7 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/matrix/input.cpp
   src/linalg/matrix/matrix.cpp
   src/linalg/matrix/transpose.cpp
+  src/linalg/matrix_hints.cpp
   src/linalg/operator.cpp
   src/linalg/operator/fields.cpp
   src/linalg/operator/null_space.cpp
@@ -76,20 +78,24 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/vector/vector_indexing.cpp
   src/linalg/vector/vector_memory.cpp
   solvers/automatic/candidates.cpp
+  solvers/automatic/costs.cpp
   solvers/automatic/fallback_solver.cpp
   solvers/driver/checked_solve.cpp
   solvers/driver/krylov_solver.cpp
   solvers/driver/method_choice.cpp
   solvers/driver/multi_rhs.cpp
   solvers/driver/preconditioner_slot.cpp
+  solvers/factor/cudss.cpp
   solvers/factor/direct.cpp
+  solvers/factor/eigen_factors.cpp
+  solvers/factor/eigen_solver.cpp
   solvers/factor/host_matrix.cpp
   solvers/factor/incomplete.cpp
   solvers/factor/levels.cpp
   solvers/factor/matching.cpp
+  solvers/factor/mumps.cpp
   solvers/factor/options.cpp
   solvers/factor/ordering.cpp
-  solvers/factor/root_direct.cpp
   solvers/factor/threshold.cpp
   solvers/interface/catalogue.cpp
   solvers/interface/iteration.cpp
@@ -131,6 +137,7 @@ set(KRAIT_PORTABLE_SOURCES
   solvers/builtins.cpp
   solvers/factor/colouring.cpp
   solvers/factor/factor_ops.cpp
+  solvers/multigrid/ams.cpp
   solvers/multigrid/galerkin.cpp
   solvers/multigrid/gamg.cpp)
 

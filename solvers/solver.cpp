@@ -143,7 +143,9 @@ template <class T>
 void Solver<T>::set_up() {
   const Turn turn(state_of(impl_).context());
   const WithinSolve within;
-  if (!impl_->is_solving) impl_->device().comm().abort_on_lone_error([&] { impl_->set_up(); });
+  if (impl_->is_solving) return;
+  impl_->settings.deadline = Deadline(impl_->settings.max_seconds);
+  impl_->device().comm().abort_on_lone_error([&] { impl_->set_up(); });
 }
 
 template <class T>

@@ -51,6 +51,7 @@ add_executable(krait-tests
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
   properties_test.cpp
+  solvers/multigrid/ams_test.cpp
   solvers/multigrid/given_grids_test.cpp
   solvers/multigrid/hard_cases_test.cpp
   solvers/multigrid/hierarchy_test.cpp
@@ -58,6 +59,7 @@ add_executable(krait-tests
   solvers/callbacks_test.cpp
   solvers/choice_test.cpp
   solvers/contract_test.cpp
+  solvers/direct_test.cpp
   solvers/factors_test.cpp
   solvers/fieldsplit_test.cpp
   solvers/hard_cases_test.cpp
@@ -67,6 +69,7 @@ add_executable(krait-tests
   solvers/nesting_test.cpp
   solvers/petsc_test.cpp
   solvers/polynomial_test.cpp
+  solvers/saddle_point_test.cpp
   solvers/scalars_test.cpp
   solvers/several_test.cpp
   solvers/solving_again_test.cpp
@@ -165,6 +168,9 @@ if(KRAIT_WITH_FORTRAN)
   add_executable(krait-fortran-test bindings/grids_test.f90)
   target_link_libraries(krait-fortran-test PRIVATE krait::fortran krait-warnings)
   krait_add_test(fortran COMMAND $<TARGET_FILE:krait-fortran-test>)
+  add_executable(krait-fortran-hints-test bindings/hints_test.f90)
+  target_link_libraries(krait-fortran-hints-test PRIVATE krait::fortran krait-warnings)
+  krait_add_test(fortran-hints COMMAND $<TARGET_FILE:krait-fortran-hints-test>)
   add_executable(krait-fortran-bsr-test bindings/bsr_test.f90)
   target_link_libraries(krait-fortran-bsr-test PRIVATE krait::fortran krait-warnings)
   krait_add_test(fortran-bsr COMMAND $<TARGET_FILE:krait-fortran-bsr-test>)

@@ -90,7 +90,7 @@ class CsrMatrix : public Operator<T> {
   CsrMatrix(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
   CsrMatrix(const Layout& layout, const CsrArrays<T>& arrays) : CsrMatrix(layout, layout, arrays) {}
 
-  /// With the entries, null spaces and fields, but not the order of a COO pattern or of CSR or BSR arrays.
+  /// With the entries, null spaces, fields and other hints, but not the order of a COO pattern or of CSR or BSR arrays.
   CsrMatrix clone() const;
 
   // By dense blocks.
@@ -155,6 +155,19 @@ class CsrMatrix : public Operator<T> {
 
   /// Names the fields, in the same order on every rank, and copies their rows. Rows that none holds form one more.
   void set_fields(const std::vector<Field>& fields);
+
+  /// Builds a field's preconditioner from P, with P's block size and near-null space, and follows P's changes. P has
+  /// the field's rows, in their order. For the second field of a Schur complement it stands for that, as the pressure's
+  /// mass matrix can. Fields that Krait finds by itself are named "0", "1" and so on.
+  void set_field_matrix(const std::string& field, const CsrMatrix& P);
+
+  /// A near-null space for the field's own block of this matrix. Its vectors have the field's rows.
+  void set_field_near_null_space(const std::string& field, const NullSpace<T>& space);
+
+  /// For lowest-order edge elements, and -pc_type ams. G has this matrix's rows, and a column for each node of the
+  /// mesh, on the boundary too: an edge's row holds -1 where it starts and 1 where it ends. `coordinates` has 2 or 3
+  /// numbers for each of this rank's columns of G, node after node. Both are copied.
+  void set_discrete_gradient(const CsrMatrix& G, const Vector<T>& coordinates);
 
   /// Copies the matrices between nested grids, for -pc_type mg. The first prolongation has this matrix's rows, and each
   /// further one has the columns of the one before. Without restrictions, their adjoints serve. None removes them.

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "solvers/automatic/candidates.hpp"
 #include "solvers/driver/checked_solve.hpp"
 #include "solvers/driver/multi_rhs.hpp"
 #include "solvers/report/explanation.hpp"
@@ -11,10 +10,14 @@
 namespace krait::detail {
 namespace {
 
-// A candidate is abandoned after this many iterations without gaining a digit. The last candidate gets last_patience,
-// and so does the final retry of the first one that stagnated.
-constexpr int patience = 200;
+// With nothing left to try, a method may take this many iterations for a digit.
 constexpr int last_patience = 1000;
+
+// The default of -ksp_max_it would stop a cheap method that is on course.
+constexpr int most_cheap_iterations = 200000;
+
+// If the first candidate keeps failing, it is still tried again after this many changes of the values.
+constexpr int longest_wait = 15;
 
 // Whether there is no point in trying another candidate.
 bool is_final(const Outcome& outcome, const Settings& settings) {
@@ -28,8 +31,10 @@ template <class T>
 void FallbackSolver<T>::take(std::size_t candidate, const Settings& settings) {
   solver_.reset();
   current_ = candidate;
+  has_left_first_ = has_left_first_ || candidate > 0;
+  const Defaults& options = candidates_.at(candidate).options;
   auto solver = with_shared_errors(operators_.A->device(), [&] {
-    SolverSpec spec = spec_.with(candidates_[candidate]);
+    SolverSpec spec = spec_.with(options);
     const bool is_plain_lsqr = spec.needs() == Needs::adjoint && candidates_.size() == 1;
     spec.krait_chose_preconditioner = spec.preconditioner != spec_.preconditioner && !is_plain_lsqr;
     return std::make_unique<KrylovSolver<T>>(operators_, std::move(spec));
@@ -40,7 +45,7 @@ void FallbackSolver<T>::take(std::size_t candidate, const Settings& settings) {
 
 template <class T>
 void FallbackSolver<T>::skip_failed_set_ups(const Settings& settings) {
-  for (; solver_->failure() && untried_ > 0; --untried_) {
+  for (; solver_->failure() && !ran_out_of_time() && untried_ > 0; --untried_) {
     if (std::exchange(attempts_are_reported_, false)) attempts_.clear();
     const double residual = attempts_.empty() ? NAN : attempts_.back().relative_residual;
     Outcome& attempt = attempts_.emplace_back();
@@ -52,14 +57,32 @@ void FallbackSolver<T>::skip_failed_set_ups(const Settings& settings) {
 }
 
 template <class T>
+Progress FallbackSolver<T>::progress(const Settings& settings) const {
+  return {runtime(operators_.A->rows().context()).status_line, settings.deadline.seconds_left()};
+}
+
+// One hard matrix must not slow down the easy ones after it, so new values go back to the first candidate. If that
+// fails again, it waits for twice as many changes each time.
+template <class T>
+void FallbackSolver<T>::follow_values() {
+  const bool is_new_list = candidates_.follow(spec_, operators_, equations_.form().is_saddle_point());
+  if (is_new_list || !has_left_first_) changes_to_wait_ = next_wait_ = 0;
+  if (is_new_list || (has_left_first_ && changes_to_wait_-- == 0)) {
+    if (!is_new_list) changes_to_wait_ = next_wait_ = std::min(2 * next_wait_ + 1, longest_wait);
+    has_left_first_ = false;
+    solver_.reset();
+  }
+  candidates_of_ = last_change(*operators_.source);
+}
+
+template <class T>
 void FallbackSolver<T>::set_up(const Settings& settings) {
+  const Progress watch = progress(settings);
   operators_.A->prepare();
   const bool chooses = operators_.source && !spec_.preconditioner;
-  if (!solver_ || (chooses && candidates_of_ != last_change(*operators_.source) && !settings.reuses_preconditioner)) {
-    std::vector<Defaults> candidates = chooses ? candidates_for(spec_, *operators_.source) : std::vector<Defaults>(1);
-    if (chooses) candidates_of_ = last_change(*operators_.source);
-    if (candidates != candidates_) solver_.reset();
-    candidates_ = std::move(candidates);
+  const bool has_changed = chooses && candidates_of_ != last_change(*operators_.source);
+  if (!solver_ || (has_changed && !settings.reuses_preconditioner)) {
+    if (has_changed) follow_values();
     untried_ = candidates_.size() - 1;
     attempts_.clear();
   }
@@ -70,31 +93,45 @@ void FallbackSolver<T>::set_up(const Settings& settings) {
 template <class T>
 void FallbackSolver<T>::forget_failure() {
   if (std::exchange(has_failed_, false)) solver_.reset();
-  if (attempts_are_reported_ && !candidates_.empty()) untried_ = candidates_.size() - 1;
+  if (attempts_are_reported_) untried_ = candidates_.size() - 1;
 }
 
 // Returns false if there is nothing left to try.
 template <class T>
-bool FallbackSolver<T>::fall_back(const Outcome& outcome, Prospect prospect, Settings& settings) {
-  if (outcome.limit == Outcome::Limit::patience && settings.patience == patience && !slow_) slow_ = current_;
+bool FallbackSolver<T>::fall_back(const Outcome& outcome, Prospect prospect, Settings& settings,
+                                  const Settings& given) {
+  const Progress watch = progress(settings);
+  if (outcome.limit == Outcome::Limit::patience && untried_ > 0 && !slow_) slow_ = current_;
   const bool was_misjudged = outcome.reason == Reason::diverged_indefinite_mat ||
                              outcome.reason == Reason::diverged_indefinite_pc || prospect == Prospect::singular;
   const bool has_other_method = was_misjudged && solver_->has_next_method();
   if (!has_other_method && untried_ == 0 && !slow_) return false;
   attempts_.push_back(outcome);
   if (has_other_method) {
+    has_left_first_ = true;
     solver_->turn_to_next_method();
     solver_->set_up(settings.reuses_preconditioner);
   } else if (untried_ > 0) {
     --untried_;
     take((current_ + 1) % candidates_.size(), settings);
     skip_failed_set_ups(settings);
-    if (untried_ == 0 && settings.patience > 0) settings.patience = last_patience;
   } else {
-    settings.patience = last_patience;
     take(std::exchange(slow_, std::nullopt).value(), settings);
   }
+  set_review(settings, given);
   return true;
+}
+
+template <class T>
+void FallbackSolver<T>::set_review(Settings& settings, const Settings& given) {
+  if (candidates_.size() == 1 || given.has_own_test()) return;
+  const bool is_cheap = candidates_.at(current_).kind == Candidate::Kind::cheap;
+  settings.max_it = is_cheap && !given.max_it_was_given ? most_cheap_iterations : given.max_it;
+  settings.review = [this](const Course& course) {
+    if (untried_ == 0) return course.since_last_digit >= last_patience;
+    return candidates_.should_drop(current_, solver_->choice().method, solver_->slot().pc().value(),
+                                   !solver_->is_at_first_method(), course);
+  };
 }
 
 template <class T>
@@ -102,7 +139,7 @@ Settings FallbackSolver<T>::start(const Settings& given) {
   if (std::exchange(attempts_are_reported_, false)) attempts_.clear();
   slow_.reset();
   Settings settings = given;
-  settings.patience = candidates_.size() > 1 && !given.has_own_test() ? patience : 0;
+  set_review(settings, given);
   return settings;
 }
 
@@ -141,7 +178,7 @@ Outcome FallbackSolver<T>::solve(const Settings& given, Task<T> task) {
     if (prospect == Prospect::beyond_help) break;
     if (given.deadline.has_passed(device.comm())) outcome.limit = Outcome::Limit::time;
     const std::size_t before = current_;
-    if (outcome.limit == Outcome::Limit::time || !fall_back(outcome, prospect, settings)) break;
+    if (outcome.limit == Outcome::Limit::time || !fall_back(outcome, prospect, settings, given)) break;
     settings.has_fallen_back = true;
     settings.has_guess =
         prospect == Prospect::go_on || (before == current_ && prospect != Prospect::singular) || check.b_norm() == 0;
@@ -188,7 +225,7 @@ void FallbackSolver<T>::conclude(Outcome& outcome, const Settings& given, const 
   operators_.A->device().wait();
   outcome.explanation = explain(ended(outcome, given, check, task));
   attempts_are_reported_ = true;
-  has_failed_ = outcome.has_failed() && !attempts_.empty() && untried_ == 0;
+  has_failed_ = outcome.has_failed() && ((!attempts_.empty() && untried_ == 0) || ran_out_of_time());
 }
 
 KRAIT_INSTANTIATE_CLASS(FallbackSolver)

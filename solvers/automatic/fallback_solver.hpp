@@ -4,6 +4,8 @@
 #include <span>
 #include <vector>
 
+#include "core/progress.hpp"
+#include "solvers/automatic/candidates.hpp"
 #include "solvers/driver/krylov_solver.hpp"
 #include "solvers/verdict/diagnosis.hpp"
 
@@ -37,8 +39,14 @@ class FallbackSolver {
  private:
   void take(std::size_t candidate, const Settings& settings);
   void skip_failed_set_ups(const Settings& settings);
-  bool fall_back(const Outcome& outcome, Prospect prospect, Settings& settings);
+  bool fall_back(const Outcome& outcome, Prospect prospect, Settings& settings, const Settings& given);
   Settings start(const Settings& given);
+  void set_review(Settings& settings, const Settings& given);
+  void follow_values();
+  bool ran_out_of_time() const {
+    return solver_->failure() && solver_->failure()->cause == Failure::Cause::out_of_time;
+  }
+  Progress progress(const Settings& settings) const;
   Check<T> check_for(const Settings& settings, Task<T> task) const;
   Solve<T> ended(const Outcome& outcome, const Settings& settings, const Check<T>& check, Task<T> task) const;
   void conclude(Outcome& outcome, const Settings& given, const Check<T>& check, Task<T> task);
@@ -46,12 +54,13 @@ class FallbackSolver {
   Equations<T>& equations_;
   Operators<T> operators_;
   SolverSpec spec_;
-  std::vector<Defaults> candidates_;
+  Candidates<T> candidates_;
   Stamp candidates_of_ = 0;
   std::size_t current_ = 0;
-  std::size_t untried_ = 0;          // In this solve.
-  std::optional<std::size_t> slow_;  // The first that stagnated in this solve.
-  bool has_failed_ = false, attempts_are_reported_ = false;
+  std::size_t untried_ = 0;                  // In this solve.
+  std::optional<std::size_t> slow_;          // The first that stagnated in this solve.
+  int changes_to_wait_ = 0, next_wait_ = 0;  // Before the first candidate is tried again.
+  bool has_left_first_ = false, has_failed_ = false, attempts_are_reported_ = false;
   std::vector<Outcome> attempts_;
   std::unique_ptr<KrylovSolver<T>> solver_;
 };

@@ -152,6 +152,8 @@ Outcome solve_and_check(const KrylovSolver<T>& solver, const Check<T>& check, co
   if (solver.failure() && !is_solved && outcome.reason != Reason::diverged_nanorinf) {
     outcome.reason = Reason::diverged_pc_failed;
     outcome.failure = solver.failure();
+    if (outcome.failure->cause == Failure::Cause::out_of_time)
+      outcome.reason = Reason::diverged_its, outcome.limit = Outcome::Limit::time;
   }
   return outcome;
 }

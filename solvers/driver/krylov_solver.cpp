@@ -26,7 +26,8 @@ KrylovSolver<T>::KrylovSolver(Operators<T> operators, SolverSpec spec, Nesting<T
   }
   const Rounding rounding = has_fixed_steps() ? nesting.rounding : rounding_for(spec_);
   slot_ = operators.given ? std::dynamic_pointer_cast<PreconditionerSlot<T>>(operators.given)
-                          : std::make_shared<PreconditionerSlot<T>>(operators.source, spec_, rounding);
+                          : std::make_shared<PreconditionerSlot<T>>(operators.source, spec_, rounding,
+                                                                    least_squares_ ? nullptr : A_);
   if (!slot_) slot_ = std::make_shared<PreconditionerSlot<T>>(operators.given);
 }
 

@@ -49,6 +49,7 @@ class KrylovSolver final : public Preconditioner<T> {
 
   // Switches to the next method of choose_methods(), if there is one. set_up() must follow.
   bool has_next_method() const { return tried_methods_ + 1 < methods_.size(); }
+  bool is_at_first_method() const { return tried_methods_ == 0; }
   void turn_to_next_method() { ++tried_methods_; }
 
   // Use as an inner solver or a smoother.

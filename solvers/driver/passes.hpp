@@ -36,7 +36,7 @@ class Passes {
     if (settings.prints_iterations() || settings.has_callbacks()) monitor = std::bind_front(&Passes::watch, this);
     device_.comm().share_errors([&] {
       if (settings.prints_true_residuals) true_residual_ = Buffer<T>(device_, r_.size, "the monitor's residual");
-      work_.iteration.begin_solve(std::move(monitor), settings.deadline);
+      work_.iteration.begin_solve(std::move(monitor), settings.deadline, settings.review);
     });
   }
 
@@ -66,7 +66,6 @@ class Passes {
                                 .divergence = static_cast<R>(pass.divergence / unit_),
                                 .min_it = settings_.min_it,
                                 .max_it = settings_.max_it,
-                                .patience = settings_.patience,
                                 .tests_norm = variant_.norm != NormType::none},
                                unit_);
     work_.method->solve();
@@ -94,7 +93,6 @@ class Passes {
     } else if (outcome.reason == Reason::diverged_its && outcome.iterations < settings_.max_it) {
       outcome.limit = Outcome::Limit::patience;
     }
-    outcome.patience = settings_.patience;
     outcome.preconditioner = solver_.slot().pc();
     outcome.user_has_stopped = user_has_stopped_;
     outcome.history = work_.iteration.end_solve();

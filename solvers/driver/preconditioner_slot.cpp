@@ -51,7 +51,7 @@ template <class T>
 std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
   const SolverSpec& spec = spec_.value();
   const PreconditionerType<T>& type = preconditioner_type<T>(matrix_->device().backend(), spec.preconditioner.value());
-  const PreconditionerRequest<T> request{*matrix_, spec.options, rounding_};
+  const PreconditionerRequest<T> request{*matrix_, spec.options, rounding_, *system_};
   const Matrix<T>* A = as_matrix(*matrix_);
   if (A && (type.needs_standard_form || spec.is_for_standard_form) && spec.presolves != false) {
     RowForm<T> form;
@@ -63,14 +63,16 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
 
 template <class T>
 void PreconditionerSlot<T>::refresh(bool reuses) {
-  const bool stays = built_ && (!spec_ || reuses || this->is_held() ||
-                                (of_values_ == last_change(*matrix_) && !built_->needs_rebuild()));
+  const bool stays =
+      built_ &&
+      (!spec_ || reuses || this->is_held() ||
+       (of_values_ == last_change(*matrix_) && of_pattern_ == version_of_matrix() && !built_->needs_rebuild()));
   if (!stays) {
     const Event event(matrix_->device(), "PCSetUp");
     // Empty the slot meanwhile, so that an exception cannot leave a half-updated preconditioner in it.
     std::shared_ptr<Preconditioner<T>> M = std::move(built_);
     try {
-      if (!M || of_pattern_ != matrix_->version() || !M->update(*matrix_)) {
+      if (!M || of_pattern_ != version_of_matrix() || !M->update(*matrix_)) {
         M.reset();  // Free the old one first, to lower the peak memory.
         M = build();
       }
@@ -78,7 +80,7 @@ void PreconditionerSlot<T>::refresh(bool reuses) {
       throw blamed_on(spec_.value(), error.failure);
     }
     built_ = std::move(M);
-    of_pattern_ = matrix_->version();
+    of_pattern_ = version_of_matrix();
     of_values_ = last_change(*matrix_);
     updated_at_ = new_stamp();
   }

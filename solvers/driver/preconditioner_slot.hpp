@@ -13,8 +13,13 @@ template <class T>
 class PreconditionerSlot final : public Preconditioner<T> {
  public:
   // For the spec's -pc_type, which refresh() builds. Neither constructor is collective.
-  PreconditionerSlot(std::shared_ptr<LinearOperator<T>> matrix, const SolverSpec& spec, Rounding rounding)
-      : Preconditioner<T>(*matrix), matrix_(std::move(matrix)), spec_(spec), rounding_(rounding) {}
+  PreconditionerSlot(std::shared_ptr<LinearOperator<T>> matrix, const SolverSpec& spec, Rounding rounding,
+                     std::shared_ptr<LinearOperator<T>> system = nullptr)
+      : Preconditioner<T>(*matrix),
+        matrix_(std::move(matrix)),
+        system_(system ? std::move(system) : matrix_),
+        spec_(spec),
+        rounding_(rounding) {}
 
   // For an operator of the user's.
   explicit PreconditionerSlot(std::shared_ptr<LinearOperator<T>> given);
@@ -42,7 +47,9 @@ class PreconditionerSlot final : public Preconditioner<T> {
  private:
   std::shared_ptr<Preconditioner<T>> build() const;
 
-  std::shared_ptr<LinearOperator<T>> matrix_;
+  Stamp version_of_matrix() const { return std::max(matrix_->version(), system_->hints_version()); }
+
+  std::shared_ptr<LinearOperator<T>> matrix_, system_ = matrix_;
   std::optional<SolverSpec> spec_;
   Rounding rounding_ = Rounding::refused;
   std::shared_ptr<Preconditioner<T>> built_;

@@ -14,11 +14,13 @@ namespace krait::detail {
 template <class T>
 class Repartitioned {
  public:
-  // No rows move unless both operators are square matrices.
+  // No rows move unless both operators are square matrices, and no field has a matrix or vectors in the user's order.
   explicit Repartitioned(const Operators<T>& users) : users_(users), version_(version_of_users()) {
     const Matrix<T>*A = as_matrix(*users.A), *P = users.source ? as_matrix(*users.source) : nullptr;
     type_ = requested_partitioning(users.A->rows().context());
-    auto rows = A && P && A->rows() == A->columns() ? partition(A->pattern(), type_) : std::nullopt;
+    const bool can_move =
+        A && P && A->rows() == A->columns() && A->hints().of_fields.empty() && P->hints().of_fields.empty();
+    auto rows = can_move ? partition(A->pattern(), type_) : std::nullopt;
     if (!rows) return;
     move_.emplace(A->rows(), std::move(*rows));
     A_.emplace(*move_, *A);

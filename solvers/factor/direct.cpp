@@ -1,101 +1,75 @@
 #include "solvers/factor/direct.hpp"
 
-#include <Eigen/SparseCholesky>
-#include <Eigen/SparseLU>
-#include <new>
-
-#include "solvers/factor/preprocessing.hpp"
+#include "core/fail.hpp"
+#include "solvers/factor/options.hpp"
 
 namespace krait::detail {
 namespace {
 
-template <class W>
-using Sparse = Eigen::SparseMatrix<W>;
-template <class W>
-using Lu = Eigen::SparseLU<Sparse<W>, Eigen::NaturalOrdering<int>>;
-template <class W>
-using Cholesky = Eigen::SimplicialLDLT<Sparse<W>, Eigen::Lower, Eigen::NaturalOrdering<int>>;
+// Up to this size Eigen is the quickest, for a call of the others costs a millisecond.
+constexpr Index rows_for_eigen = 2000;
 
-template <class W>
-Sparse<W> for_eigen(const HostMatrix<W>& B) {
-  return Eigen::Map<const Eigen::SparseMatrix<W, Eigen::RowMajor>>(B.rows(), B.rows(), std::ssize(B.values),
-                                                                   B.offsets.data(), B.columns.data(), B.values.data());
-}
+// From this size on cuDSS is worth installing.
+constexpr Index entries_for_cudss = 500000;
 
-template <class W, class Solver>
-struct Rearranged final : DirectFactors<W> {
-  Solver solver;
-  ScaledPermutation how;
-  Index count = 0;
-
-  void solve(std::vector<W>& v) const override {
-    const auto scale = [](const std::vector<double>& scales, Eigen::Index at) {
-      return scales.empty() ? 1 : scales[at];
-    };
-    Eigen::Vector<W, Eigen::Dynamic> b(v.size());
-    for (Eigen::Index i = 0; i < b.size(); ++i) b[i] = scale(how.row_scales, i) * v[how.rows[i]];
-    const Eigen::Vector<W, Eigen::Dynamic> x = solver.solve(b);
-    for (Eigen::Index j = 0; j < b.size(); ++j) v[how.columns[j]] = scale(how.column_scales, j) * x[j];
+// Collective. The first reason that any rank has.
+template <class T>
+std::string why_not(DirectLibrary library, const Matrix<T>& A, const OptionReader& options) {
+  std::string reason;
+  if (library == DirectLibrary::mumps) reason = why_no_mumps<T>();
+  if (library == DirectLibrary::cudss) {
+    reason = !A.device().is_gpu()                                        ? "the back end is not a GPU"
+             : ordering_from(options, Ordering::nd) != Ordering::nd      ? "it orders by nested dissection only"
+             : A.pattern().nonzeros + A.rows().size() > most_local_items ? "the matrix does not fit one rank"
+                                                                         : why_no_cudss();
   }
-
-  Index entries() const override { return count; }
-};
-
-// Matching has put large entries on the diagonal, so off-diagonal pivots are rare and the predicted fill holds.
-template <class W>
-Direct<W> lu(const HostMatrix<W>& A, const DirectRequest& request) {
-  using Fault = typename Direct<W>::Fault;
-  auto [B, how, unmatched_row] = preprocessed(A, request.ordering, request.shift);
-  if (unmatched_row) return {nullptr, Fault::singular_pattern, *unmatched_row};
-  if (predicted_fill(B, request.most_entries) > request.most_entries) return {nullptr, Fault::too_large};
-  auto result = std::make_unique<Rearranged<W, Lu<W>>>();
-  Lu<W>& solver = result->solver;
-  solver.isSymmetric(true);
-  solver.setPivotThreshold(1e-3);
-  solver.compute(for_eigen(B));
-  if (const std::string fault = solver.lastErrorMessage(); !fault.empty()) {
-    // Eigen reports the failing column, counted from 1, only in this message.
-    const std::size_t number = fault.find_first_of("0123456789");
-    if (number == std::string::npos) throw std::bad_alloc();
-    return {nullptr, Fault::zero_pivot, how.rows.at(std::stoi(fault.substr(number)) - 1)};
-  }
-  result->count = solver.nnzL() + solver.nnzU() - A.rows();
-  result->how = std::move(how);
-  return {std::move(result)};
-}
-
-// L D L^H, with no pivoting.
-template <class W>
-Direct<W> cholesky(const HostMatrix<W>& A, const DirectRequest& request) {
-  using Fault = typename Direct<W>::Fault;
-  const Order order = order_of(A, request.ordering);
-  const HostMatrix<Offset> places = permuted(A, order, order);
-  const Index predicted = (predicted_fill(places, 2 * request.most_entries) + A.rows()) / 2;
-  if (predicted > request.most_entries) return {nullptr, Fault::too_large};
-  HostMatrix<W> B{places};
-  for (Local i = 0; i < B.rows(); ++i) {
-    for (Offset k = B.offsets[i]; k < B.offsets[i + 1]; ++k) {
-      B.values.push_back(A.values[places.values[k]] * (B.columns[k] == i ? 1 + request.shift : 1));
-    }
-  }
-  auto result = std::make_unique<Rearranged<W, Cholesky<W>>>();
-  if (result->solver.compute(for_eigen(B)).info() != Eigen::Success) {
-    const auto pivots = result->solver.vectorD();
-    return {nullptr, Fault::zero_pivot, order.at(std::find(pivots.begin(), pivots.end(), W{}) - pivots.begin())};
-  }
-  result->count = predicted;
-  result->how = {order, order};
-  return {std::move(result)};
+  const Communicator& comm = A.device().comm();
+  const int first = comm.allreduce(Smallest<int>{reason.empty() ? comm.size() : comm.rank()}).value;
+  return first < comm.size() ? comm.broadcast(reason, first) : "";
 }
 
 }  // namespace
 
-template <class W>
-Direct<W> factor_directly(const HostMatrix<W>& A, const DirectRequest& request) {
-  return request.kind == DirectRequest::Kind::lu ? lu(A, request) : cholesky(A, request);
+template <class T>
+DirectLibrary library_for(const Matrix<T>& A, const OptionReader& options) {
+  if (const auto named = options.choice(factor_options(), parameter::direct_library)) {
+    if (const std::string reason = why_not(*named, A, options); !reason.empty()) {
+      fail("-{}{} {} cannot be used: {}", options.prefix(), parameter::direct_library.name,
+           options.choice(factor_options(), parameter::direct_library.name), reason);
+    }
+    return *named;
+  }
+  for (const DirectLibrary library : {DirectLibrary::cudss, DirectLibrary::mumps}) {
+    if (A.rows().size() > rows_for_eigen && why_not(library, A, options).empty()) return library;
+  }
+  return DirectLibrary::eigen;
 }
 
-template Direct<double> factor_directly(const HostMatrix<double>&, const DirectRequest&);
-template Direct<std::complex<double>> factor_directly(const HostMatrix<std::complex<double>>&, const DirectRequest&);
+template <class T>
+std::shared_ptr<Preconditioner<T>> direct_solver(const PreconditionerRequest<T>& request, Pc type) {
+  const Matrix<T>& A = request.matrix(name(type));
+  const OptionReader& options = request.options;
+  const DirectLibrary library = library_for(A, options);
+  const bool is_eigen = library == DirectLibrary::eigen;
+  const Index most = is_eigen ? most_gathered_entries : most_local_items;
+  if (A.rows().size() > most || (is_eigen && A.pattern().nonzeros > most)) {
+    fail("-{}pc_type {} takes at most {} rows{}, but this matrix has {} rows and {} entries", options.prefix(),
+         name(type), most, is_eigen ? " and entries without MUMPS" : "", A.rows().size(), A.pattern().nonzeros);
+  }
+  require_finite(A);
+  if (type == Pc::cholesky && !A.properties().symmetric) require_hermitian(A, options, name(type), "lu");
+  const bool could_use_cudss = A.device().is_gpu() && A.pattern().nonzeros >= entries_for_cudss &&
+                               !options.choice(factor_options(), parameter::direct_library);
+  const DirectRequest how{
+      type == Pc::cholesky, options.choice(factor_options(), parameter::factor_ordering),
+      options.integer_or(factor_options(), "pc_factor_max_entries", is_eigen ? 1000000000 : top<Index>),
+      first_shift(options, A.null_space().owner != nullptr),
+      could_use_cudss && A.device().comm().allreduce(why_no_cudss().size()) > 0};
+  if (is_eigen || A.rows().size() == 0) return eigen_solver(A, how);
+  return library == DirectLibrary::mumps ? mumps_solver(A, how) : cudss_solver(A, how);
+}
+
+KRAIT_INSTANTIATE_FUNCTION(library_for)
+KRAIT_INSTANTIATE_FUNCTION(direct_solver)
 
 }  // namespace krait::detail

@@ -1,42 +1,62 @@
-// Sparse LU and LDL^H factorisations on the host, by Eigen, for double or std::complex<double>.
+// Direct solvers, for -pc_type lu and cholesky. Three libraries can do the work; direct.cpp picks one.
 #pragma once
 
-#include <krait/types.hpp>
-#include <memory>
 #include <optional>
 
 #include "solvers/factor/ordering.hpp"
+#include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
 
-template <class W>
-class DirectFactors {
- public:
-  virtual ~DirectFactors() = default;
+// Eigen takes no more rows or entries.
+constexpr Index most_gathered_entries = 50000000;
 
-  virtual void solve(std::vector<W>& b_then_x) const = 0;
-  virtual Index entries() const = 0;
-};
+// Nominal rates, for choices that must not depend on the clock. MUMPS's is that of one core, in real multiplications.
+constexpr double seconds_to_dissect(Index rows, Index entries) {
+  return 6e-6 * double(rows) + 1.5e-7 * double(entries);
+}
+constexpr double multiplications_a_second(DirectLibrary library) {
+  return library == DirectLibrary::cudss ? 3e12 : library == DirectLibrary::mumps ? 1.2e10 : 1e9;
+}
+
+// The functions below are collective.
+
+// The library that the options name, or else the best one that is there.
+template <class T>
+DirectLibrary library_for(const Matrix<T>& A, const OptionReader& options);
+
+template <class T>
+std::shared_ptr<Preconditioner<T>> direct_solver(const PreconditionerRequest<T>& request, Pc type);
+
+// The rest is for the libraries' adaptors.
 
 struct DirectRequest {
-  enum class Kind { lu, cholesky };
-
-  Kind kind;
-  Ordering ordering;
+  bool is_cholesky;  // Only Eigen needs telling. The others use whatever symmetry the matrix has.
+  std::optional<Ordering> ordering;
   Index most_entries;  // The limit on the factors' predicted number of entries.
-  double shift;        // A relative shift of the diagonal.
+  double shift;        // If not 0, the matrix may be singular, and a pivot of this relative size counts as zero.
+  bool misses_cudss;   // It would be much quicker, and is not installed.
 };
 
-template <class W>
-struct Direct {
-  enum class Fault { none, too_large, singular_pattern, zero_pivot };
+// Why this rank cannot use a library; empty if it can. These are not collective.
+template <class T>
+std::string why_no_mumps();
+std::string why_no_cudss();
 
-  std::unique_ptr<DirectFactors<W>> factors;
-  Fault fault = Fault::none;
-  Local row = 0;
-};
+template <class T>
+std::shared_ptr<Preconditioner<T>> eigen_solver(const Matrix<T>& A, const DirectRequest& request);
+template <class T>
+std::shared_ptr<Preconditioner<T>> mumps_solver(const Matrix<T>& A, const DirectRequest& request);
+template <class T>
+std::shared_ptr<Preconditioner<T>> cudss_solver(const Matrix<T>& A, const DirectRequest& request);
 
-template <class W>
-Direct<W> factor_directly(const HostMatrix<W>& A, const DirectRequest& request);
+// A failure at a global row, which all ranks pass. Only its owner knows the user's number for it.
+template <class T>
+FailedSetUp failure_in_row(const Matrix<T>& A, Failure::Cause cause, Index row) {
+  const Communicator& comm = A.device().comm();
+  return FailedSetUp({cause,
+                      {.row = comm.allreduce(A.owns(row) ? A.users_row(row) : 0),
+                       .rank = comm.size() > 1 ? A.rows().owner(row) : -1}});
+}
 
 }  // namespace krait::detail

@@ -4,12 +4,15 @@
 #include <queue>
 #include <utility>
 
+#include "core/progress.hpp"
+
 namespace krait::detail {
 namespace {
 
 // Level-of-fill ILU (Saad, Iterative Methods for Sparse Linear Systems, section 10.3). A's entries have level 0.
 // Eliminating (i, k) with (k, j) creates (i, j) at level(i, k) + level(k, j) + 1, which is kept up to level `most`.
 HostPattern filled(const HostPattern& A, int most) {
+  Progress::stage("Finding the levels of fill");
   HostPattern F;
   std::vector<int> levels, level_in_row(A.rows(), -1);
   std::vector<Offset> upper_start(A.rows());
@@ -19,6 +22,7 @@ HostPattern filled(const HostPattern& A, int most) {
       if (level_in_row[column] < 0) waiting.push(column);
       if (level_in_row[column] < 0 || level < level_in_row[column]) level_in_row[column] = level;
     };
+    Progress::check();
     offer(row, 0);
     for (const Local column : A.row(row)) offer(column, 0);
     while (!waiting.empty()) {

@@ -8,10 +8,14 @@ OptionTable factor_options() {
   using enum OptionSpec::Type;
   constexpr double unbounded = infinity<double>;
   static constexpr auto table = std::to_array<OptionSpec>({
+      {parameter::direct_library.name, choice, "",
+       "The library behind lu and cholesky. Default: the first of these that is there, but Eigen for a small matrix.",
+       parameter::direct_library.choices},
       {"pc_factor_levels", integer, "", "The levels of fill in ilu, icc and mcilu. Default: 0."},
       {"pc_factor_mat_ordering_type", choice, "",
-       "How the rows are renumbered. Default: natural for ilu and icc, and amd (minimum degree) for ilut, lu and "
-       "cholesky.",
+       "How the rows are renumbered. Default: natural for ilu and icc; amd (minimum degree) for ilut and for Eigen; "
+       "and "
+       "nd (nested dissection) for cuDSS, and for MUMPS where it pays.",
        parameter::factor_ordering.choices},
       {"pc_factor_shift_type", choice, "",
        "What is added to the diagonal after a bad pivot. Default: positive_definite for icc; else none, or nonzero if "
@@ -47,7 +51,8 @@ OptionTable factor_options() {
        unbounded},
       {"pc_factor_fill", real, "", "PETSc's hint for preallocation, which Krait does not need.", {}, 0, unbounded},
       {"pc_factor_max_entries", integer, "",
-       "lu and cholesky fail if they predict more entries in their factors. Default: 1000000000."},
+       "lu and cholesky fail if they predict more entries in their factors. Default: 1000000000 for Eigen; the others "
+       "are limited by the free memory."},
   });
   return table;
 }

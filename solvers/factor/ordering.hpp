@@ -10,7 +10,12 @@ namespace krait::detail {
 
 Order order_of(const HostPattern& A, Ordering ordering);
 
-// The entries of L and U together, if A is eliminated as it stands. The count stops soon after it has passed `enough`.
-Index predicted_fill(const HostPattern& A, Index enough);
+struct FactorWork {
+  Index entries;  // Of L and U together.
+  double multiplications;
+};
+
+// For eliminating A as it stands, with no pivoting.
+FactorWork predicted_work(const HostPattern& A);
 
 }  // namespace krait::detail

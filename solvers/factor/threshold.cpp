@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <queue>
 
+#include "core/progress.hpp"
+
 namespace krait::detail {
 namespace {
 
@@ -20,6 +22,7 @@ class ThresholdElimination {
   bool run(Index most_entries) {
     for (Local i = 0; i < A_.rows(); ++i) {
       for (Offset k = A_.offsets[i]; k < A_.offsets[i + 1]; ++k) entry(i, A_.columns[k]) = A_.values[k];
+      Progress::check();
       entry(i, columns_[i]);
       eliminate_left(i);
       keep_right(i);

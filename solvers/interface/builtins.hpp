@@ -6,14 +6,15 @@
 // clang-format off
 #define KRAIT_KRYLOV_METHODS(METHOD) \
   METHOD(cg) METHOD(fcg) METHOD(pipecg) METHOD(minres) \
-  METHOD(gmres) METHOD(fgmres) METHOD(bcgs) METHOD(lsqr) \
+  METHOD(gmres) METHOD(fgmres) METHOD(bcgs) METHOD(bcgsl) METHOD(lsqr) \
   METHOD(richardson) METHOD(chebyshev) METHOD(preonly)
 
 // Portable preconditioners have kernels, and are compiled for each back end. Common ones are compiled once.
-#define KRAIT_PORTABLE_PRECONDITIONERS(METHOD) METHOD(jacobi) METHOD(pbjacobi) METHOD(gamg) METHOD(mg) METHOD(svd)
+#define KRAIT_PORTABLE_PRECONDITIONERS(METHOD) \
+  METHOD(jacobi) METHOD(pbjacobi) METHOD(gamg) METHOD(mg) METHOD(ams) METHOD(svd)
 #define KRAIT_COMMON_PRECONDITIONERS(METHOD) \
   METHOD(none) METHOD(sor) METHOD(ilu) METHOD(icc) METHOD(mcilu) METHOD(dilu) METHOD(ilut) \
-  METHOD(lu) METHOD(cholesky) METHOD(bjacobi) METHOD(additive_schwarz) METHOD(fieldsplit) METHOD(ksp)
+  METHOD(lu) METHOD(cholesky) METHOD(bjacobi) METHOD(additive_schwarz) METHOD(fieldsplit) METHOD(lsc) METHOD(ksp)
 
 namespace krait::detail {
 

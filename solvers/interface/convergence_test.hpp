@@ -26,7 +26,6 @@ struct ConvergenceTest {
   R divergence = 0;  // divtol * norm0
   int min_it = 0;
   int max_it = 0;
-  int patience = 0;  // If not 0, the method has stagnated after this many iterations without gaining a digit.
   bool tests_norm = true;
   R* ring = nullptr;
 
@@ -55,17 +54,10 @@ struct ConvergenceTest {
     stop = running() ? 0 : 1;
   }
 
-  KRAIT_INLINE bool has_stagnated() const {
-    return patience > 0 && tests_norm && iterations - milestone_at >= patience;
-  }
-
   // The least-squares test, which follows test(). `ratio` is |A^H r| / |r|; it and |A| are in multiples of `unit`.
   KRAIT_INLINE void test_normal_equations(R ratio, R matrix_norm, R unit) {
     // A least-squares residual levels off, so a digit gained in A^H r also counts as progress.
-    if (10 * ratio * norm < normal_milestone) {
-      normal_milestone = ratio * norm, milestone_at = iterations;
-      if (reason == Reason::diverged_its && iterations < max_it) reason = Reason::iterating, stop = 0;
-    }
+    if (10 * ratio * norm < normal_milestone) normal_milestone = ratio * norm, milestone_at = iterations;
     if (!tests_norm || target < 0 || iterations < min_it || !(running() || reason == Reason::diverged_its)) return;
     if (ratio * unit * norm < atol) reason = Reason::converged_atol_normal_equations, stop = 1;
     if (ratio < rtol * matrix_norm) reason = Reason::converged_rtol_normal_equations, stop = 1;
@@ -95,7 +87,7 @@ struct ConvergenceTest {
     }
     if (!tests_norm && iterations >= max_it) return Reason::converged_its;
     if (norm == 0) return Reason::converged_atol;  // No method can take another step.
-    return iterations >= max_it || has_stagnated() ? Reason::diverged_its : Reason::iterating;
+    return iterations >= max_it ? Reason::diverged_its : Reason::iterating;
   }
 };
 

@@ -3,8 +3,15 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace krait::detail {
+namespace {
+
+// Most solves end sooner, and so never wait for a review.
+constexpr int first_review = 30;
+
+}  // namespace
 
 template <class R>
 Iteration<R>::Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode mode, StatusLine::Mode status_line)
@@ -16,7 +23,9 @@ Iteration<R>::Iteration(Device& device, Local rows, Loop::Body body, Loop::Mode 
       status_mode_(status_line) {}
 
 template <class R>
-void Iteration<R>::begin_solve(Monitor monitor, Deadline deadline) {
+void Iteration<R>::begin_solve(Monitor monitor, Deadline deadline, Review review) {
+  review_ = std::move(review);
+  next_review_ = first_review;
   deadline_ = deadline;
   is_out_of_time_ = false;
   monitor_ = std::move(monitor);
@@ -28,7 +37,7 @@ void Iteration<R>::begin_solve(Monitor monitor, Deadline deadline) {
 template <class R>
 void Iteration<R>::begin_pass(ConvergenceTest<R> start, double unit) {
   start.ring = ring_.data();
-  start.milestone_at = start.iterations = latest_.iterations;
+  pass_start_ = start.milestone_at = start.iterations = latest_.iterations;
   unit_ = unit;
   device_.copy(convergence(), &start, sizeof start);
 }
@@ -36,6 +45,7 @@ void Iteration<R>::begin_pass(ConvergenceTest<R> start, double unit) {
 template <class R>
 std::vector<double> Iteration<R>::end_solve() {
   monitor_ = nullptr;
+  review_ = nullptr;
   status_.reset();
   return std::move(history_);
 }
@@ -50,11 +60,13 @@ bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, in
   if (monitor_) between_steps();
   do {
     // With a time limit, run a tenth of the steps so far between looks at the clock, which bounds the overrun.
-    const int steps = std::min({most_steps, stretch, deadline_.exists() ? 10 + latest_.iterations / 10 : stretch});
+    const int steps = std::min({most_steps, stretch, deadline_.exists() ? 10 + latest_.iterations / 10 : stretch,
+                                review_ ? std::max(next_review_ - latest_.iterations, 1) : stretch});
     loop_.run(monitor_ || mode_ == Loop::Mode::eager ? Loop::Mode::eager : mode, steps, step,
               [this] { between_steps(); });
     latest_ = device_.read(convergence());
     watch_clock();
+    review_course();
     if (!latest_.running() || latest_.iterations - std::ssize(history_) >= half_ring) fetch_norms();
   } while (latest_.stop == 0);
   return latest_.running();
@@ -70,6 +82,7 @@ bool Iteration<R>::report(R norm, int iterations, Reason done) {
   device_.copy(latest_.ring_entry(), &norm, sizeof norm);
   device_.copy(convergence(), &latest_, sizeof latest_);
   watch_clock();
+  review_course();
   fetch_norms();
   return latest_.running();
 }
@@ -85,6 +98,23 @@ void Iteration<R>::watch_clock() {
   if (!latest_.running() || !deadline_.has_passed(device_.comm())) return;
   is_out_of_time_ = true;
   end(Reason::diverged_its);
+}
+
+// The least norms so far count, for CG's rise and fall.
+template <class R>
+void Iteration<R>::review_course() {
+  if (!review_ || !latest_.running() || latest_.iterations < next_review_) return;
+  next_review_ = latest_.iterations + 10 + latest_.iterations / 10;
+  if (!latest_.tests_norm) return;
+  fetch_norms();
+  const std::span<const double> norms =
+      std::span(history_).subspan(std::min<std::size_t>(pass_start_ + 1, history_.size()));
+  if (std::ssize(norms) < first_review / 3) return;
+  const std::size_t half = norms.size() / 2;
+  const double before = std::ranges::min(norms.first(half)), now = std::ranges::min(norms);
+  const double left = now < before ? double(half) * std::log(now / (unit_ * latest_.target)) / std::log(before / now)
+                                   : infinity<double>;
+  if (review_({latest_.iterations, latest_.iterations - latest_.milestone_at, left})) end(Reason::diverged_its);
 }
 
 template <class R>

@@ -40,7 +40,7 @@ class Iteration {
   // Called by the KrylovSolver.
 
   // With a monitor, the host waits for each step.
-  void begin_solve(Monitor monitor, Deadline deadline);
+  void begin_solve(Monitor monitor, Deadline deadline, Review review);
   bool is_out_of_time() const { return is_out_of_time_; }
 
   // Starts a run of the method, continuing the iteration count. Its norms are in multiples of `unit`.
@@ -53,6 +53,7 @@ class Iteration {
   void fetch_norms();
   void between_steps();
   void watch_clock();
+  void review_course();
 
   Device& device_;
   Buffer<ConvergenceTest<R>> convergence_;
@@ -66,6 +67,8 @@ class Iteration {
   std::vector<double> history_;
   Monitor monitor_;
   Deadline deadline_;
+  Review review_;
+  int next_review_ = 0, pass_start_ = 0;
   bool is_out_of_time_ = false;
   std::optional<StatusLine> status_;
 };

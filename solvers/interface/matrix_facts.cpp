@@ -28,12 +28,15 @@ MatrixFacts facts_of(const Matrix<T>& A) {
           .ranks = comm.size(),
           .block_size = A.rows().block_size(),
           .is_on_gpu = A.device().is_gpu(),
-          .has_fields = !A.hints().fields.empty(),
+          .fields = static_cast<int>(A.hints().fields.size()),
+          .has_gradient = A.hints().edges.gradient != nullptr,
           .has_near_null_space = given_vectors > 0,
           .near_null_vectors = static_cast<int>(given_vectors > 0 || null_vectors < 2 ? given_vectors : null_vectors),
           .is_finite = is_finite(couplings.largest_entry.value),
           .is_hermitian = properties.hermitian,
+          .is_symmetric = properties.symmetric,
           .has_full_diagonal = has_full_diagonal,
+          .negative_diagonals = rows - properties.positive_diagonals - properties.zero_diagonals,
           .looks_definite = looks_definite(A),
           // Testing the mean first saves most matrices the search for the worst row.
           .is_strongly_dominant = has_full_diagonal && couplings.total <= dominant_row_sum * double(rows) &&

@@ -11,12 +11,15 @@ struct MatrixFacts {
   int ranks;
   int block_size;
   bool is_on_gpu;
-  bool has_fields;
+  int fields;
+  bool has_gradient;
   bool has_near_null_space;  // The user has given one.
   int near_null_vectors;     // Its dimension; or else the null space's, if that is 2 or more.
   bool is_finite;
   bool is_hermitian;
+  bool is_symmetric;
   bool has_full_diagonal;
+  Index negative_diagonals;
   bool looks_definite;        // It is Hermitian, and its diagonal has one sign.
   bool is_strongly_dominant;  // Jacobi is then a sufficient preconditioner.
   bool is_like_m_matrix;      // Off-diagonal entries oppose the diagonal, and are not much larger together.

@@ -34,7 +34,6 @@ struct Outcome {
   Limit limit = Limit::iterations;
   std::optional<Failure> failure;
   std::optional<Pc> preconditioner;  // Empty for an operator of the user's.
-  int patience = 0;                  // See ConvergenceTest.
   std::string explanation;
   std::string options;
   std::vector<Attempt> attempts;

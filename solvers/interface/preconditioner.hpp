@@ -83,6 +83,7 @@ struct PreconditionerRequest {
   const LinearOperator<T>& A;
   const OptionReader& options;
   Rounding rounding;
+  const LinearOperator<T>& system = A;  // What is being solved, whose hints serve where A has none.
 
   // Shared ownership of A, for a preconditioner that applies it.
   std::shared_ptr<LinearOperator<T>> shared() const {

@@ -66,6 +66,7 @@ Settings::Settings(const OptionReader& options)
       given_divtol(divtol_if_given(options.get(settings_options(), "ksp_divtol"))),
       rtol_was_given(options.get(settings_options(), "ksp_rtol").was_given()),
       atol_was_given(options.get(settings_options(), "ksp_atol").was_given()),
+      max_it_was_given(options.get(settings_options(), "ksp_max_it").was_given()),
       test(options.choice(settings_options(), checking).value()),
       max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
       min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),

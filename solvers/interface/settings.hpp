@@ -20,6 +20,8 @@ class Deadline {
   bool exists() const { return is_finite(seconds_); }
   double elapsed() const { return std::chrono::duration<double>(std::chrono::steady_clock::now() - start_).count(); }
 
+  double seconds_left() const { return seconds_ - elapsed(); }
+
   // Collective. Rank 0's clock counts.
   bool has_passed(const Communicator& comm) const { return exists() && comm.broadcast(elapsed() >= seconds_, 0); }
 
@@ -33,6 +35,16 @@ struct Callbacks {
   std::function<void(int iteration, double norm)> monitor;
   std::function<Reason(int iteration, double norm)> stopping_test;
 };
+
+// How a method is getting on.
+struct Course {
+  int iterations;
+  int since_last_digit;    // The iterations since the norm last fell tenfold.
+  double iterations_left;  // At the rate of the later half of this pass. It may be infinite.
+};
+
+// Collective. Returns whether to give the method up.
+using Review = std::function<bool(const Course& course)>;
 
 // The values of -ksp_convergence_test.
 enum class Checking { usual, strict, petsc };
@@ -55,6 +67,7 @@ struct Settings {
   std::optional<double> given_divtol;
   bool rtol_was_given;
   bool atol_was_given;
+  bool max_it_was_given;
   Checking test;
   int max_it;
   int min_it;
@@ -71,7 +84,7 @@ struct Settings {
   const Callbacks* callbacks = nullptr;
   Deadline deadline;
   bool has_fallen_back = false;  // A previous candidate has failed in this solve, and may have left the guess.
-  int patience = 0;              // See ConvergenceTest.
+  Review review;                 // May be empty.
 };
 
 OptionTable settings_options();

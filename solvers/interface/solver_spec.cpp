@@ -121,7 +121,9 @@ std::optional<MethodChoice> choice_of(Ksp method, const SolverSpec& spec) {
   if (!spec.method && !spec.norm) variant = variant_for(method, spec.side, NormType::unpreconditioned);
   if (!variant) variant = variant_for(method, spec.side, spec.norm);
   if (!variant) return std::nullopt;
-  return MethodChoice{method, *variant, !spec.method || spec.krait_chose_preconditioner};
+  const bool is_cocg =
+      method == Ksp::cg && spec.options.choice(about(method).options, parameter::cg_type) == CgType::symmetric;
+  return MethodChoice{method, *variant, !spec.method || spec.krait_chose_preconditioner, is_cocg};
 }
 
 }  // namespace krait::detail

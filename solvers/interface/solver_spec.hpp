@@ -38,7 +38,8 @@ OptionTable spec_options();
 struct MethodChoice {
   Ksp method;
   Variant variant;
-  bool is_automatic;  // Krait chose it or its preconditioner, so the true residual must meet the tolerance.
+  bool is_automatic;     // Krait chose it or its preconditioner, so the true residual must meet the tolerance.
+  bool is_cocg = false;  // It is CG for complex symmetric matrices.
 
   bool operator==(const MethodChoice&) const = default;
 };

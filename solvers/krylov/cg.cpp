@@ -7,6 +7,7 @@
 //
 // x takes its step in the kernel that reads p anyway, so at the convergence test it is one step behind r.
 #include "solvers/krylov/cg_diagonal.hpp"
+#include "solvers/krylov/cg_symmetric.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
@@ -74,8 +75,15 @@ class Cg final : public CgBase<T, CgScalars<Real<T>>> {
   Buffer<T> z_{this->exec_, std::size_t(this->n_), "CG's vectors"};
 };
 
+constexpr OptionSpec cg_table[] = {{parameter::cg_type.name, OptionSpec::Type::choice, "hermitian",
+                                    "For complex numbers: which kind of matrix it is.", parameter::cg_type.choices}};
+
 template <class T>
-std::unique_ptr<KrylovMethod<T>> new_cg(const KrylovSystem<T>& system, const OptionReader& /*options*/) {
+std::unique_ptr<KrylovMethod<T>> new_cg(const KrylovSystem<T>& system, const OptionReader& options) {
+  if constexpr (is_complex<T>) {
+    if (options.choice(cg_table, parameter::cg_type) == CgType::symmetric)
+      return std::make_unique<SymmetricCg<T>>(system);
+  }
   if (system.M.diagonal_scaling()) return std::make_unique<DiagonalCg<T>>(system);
   return std::make_unique<Cg<T>>(system);
 }
@@ -86,6 +94,7 @@ template <class T>
 KrylovType<T> cg() {
   return {.name = "cg",
           .variants = conjugate_variants,
+          .options = cg_table,
           .make = new_cg<T>,
           .needs = Needs::definite,
           .estimates_spectrum = true};

@@ -1,6 +1,7 @@
 // Multigrid set-up with Galerkin coarse operators. Levels are computed in the precision T and stored in S.
 #pragma once
 
+#include "core/progress.hpp"
 #include "linalg/matrix/input.hpp"
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 #include "solvers/multigrid/coarsening/truncation.hpp"
@@ -121,6 +122,7 @@ class Multigrid final : public amg::Hierarchy<T> {
  private:
   void build(const Matrix<T>& finest, Coarsening<T>& coarsening) {
     const amg::Parameters& parameters = this->parameters_;
+    Progress::stage("Building the multigrid levels");
     this->of_coarsening_ = coarsening.describe();
     keeps_symmetry_ = coarsening.is_symmetric();
     is_symmetric_ = keeps_symmetry_ && !parameters.post_smoother(0);
@@ -133,7 +135,7 @@ class Multigrid final : public amg::Hierarchy<T> {
       if (!coarse) break;
       Level<S>& level = cycle_.levels.back();
       set_up<S>(level, A, parameters.smoother(at), parameters.post_smoother(at), at == 0);
-      exec_.comm().share_errors([&] { level.P->prepare(), level.R->prepare(); });
+      exec_.comm().share_errors([&] { level.P->prepare(), level.R->prepare(), Progress::check(); });
       A = std::move(*coarse);
     }
     set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), {}, cycle_.levels.empty());

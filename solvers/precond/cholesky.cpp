@@ -1,14 +1,12 @@
-// Sparse L D L^H in a minimum-degree order.
+// Sparse L D L^H, or L D L^T; see factor/direct.hpp.
+#include "solvers/factor/direct.hpp"
 #include "solvers/factor/options.hpp"
-#include "solvers/factor/root_direct.hpp"
 
 namespace krait::detail {
 
 template <class T>
 PreconditionerType<T> cholesky() {
-  const auto make = [](const PreconditionerRequest<T>& request) {
-    return root_direct_solver(request, DirectRequest::Kind::cholesky);
-  };
+  const auto make = [](const PreconditionerRequest<T>& request) { return direct_solver(request, Pc::cholesky); };
   return {.name = "cholesky",
           .options = factor_options(),
           .make = make,

@@ -9,8 +9,9 @@
 
 #include "core/fail.hpp"
 #include "core/text.hpp"
+#include "linalg/layout/layout_checks.hpp"
 #include "solvers/automatic/inner_solver.hpp"
-#include "solvers/precond/schur.hpp"
+#include "solvers/precond/schur_choice.hpp"
 #include "solvers/precond/splitting.hpp"
 
 namespace krait::detail {
@@ -19,9 +20,6 @@ namespace {
 constexpr const char* purpose = "a field";
 constexpr std::string_view prefixes[] = {"fieldsplit_", "fieldsplit_*_"};
 
-// What the Schur complement's preconditioner is built from: A11, the sparse approximation, or the complement itself.
-enum class SchurSource { a11, selfp, self };
-
 struct Steps {
   std::string description;
   std::vector<std::size_t> fields;
@@ -29,7 +27,6 @@ struct Steps {
   bool is_schur = false;
   bool corrects = false;
   double last_scale = 1;
-  SchurSource schur_source = SchurSource::a11;
 };
 
 Steps steps_for(const Splitting& splitting, const OptionReader& options) {
@@ -44,9 +41,7 @@ Steps steps_for(const Splitting& splitting, const OptionReader& options) {
 
   if (count != 2) fail("-{}pc_fieldsplit_type schur needs two fields, but there are {}", options.prefix(), count);
   const std::string factors = options.choice(fieldsplit_options(), "pc_fieldsplit_schur_fact_type");
-  const std::string from = options.choice(fieldsplit_options(), "pc_fieldsplit_schur_precondition");
-  steps.description += fmt::format(", {}, preconditioned from {}", factors, from);
-  steps.schur_source = from == "selfp" ? SchurSource::selfp : from == "self" ? SchurSource::self : SchurSource::a11;
+  steps.description += ", " + factors;
   if (factors == "upper") steps.fields = {1, 0};
   if (factors == "full") steps.fields = {0, 1, 0};
   if (factors == "diag")
@@ -62,7 +57,15 @@ class FieldSplit final : public Preconditioner<T> {
       : Preconditioner<T>(A),
         options_(request.options),
         rounding_(request.rounding),
-        steps_(steps_for(splitting, options_)) {
+        steps_(steps_for(splitting, options_)),
+        system_(request.system),
+        hints_(A.hints().of_fields) {
+    hints_.insert(system_.hints().of_fields.begin(), system_.hints().of_fields.end());
+    for (const auto& [name, hints] : hints_) {
+      if (std::ranges::count(splitting.fields, name, &FieldRows::name) == 0)
+        fail("the matrix has hints for a field {}, but -{}pc_type fieldsplit has none of that name", quote(name),
+             options_.prefix());
+    }
     for (const FieldRows& rows : splitting.fields) add_field(A, rows);
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       for (std::size_t j = 0; j < fields_.size(); ++j) {
@@ -80,9 +83,19 @@ class FieldSplit final : public Preconditioner<T> {
     for (std::size_t i = 0; i < fields_.size(); ++i) {
       if (sparse_schur_ && i == 1) sparse_schur_->refresh();
       if (solvers_.size() == i) solvers_.push_back(make_solver(A, i));
-      solvers_[i]->set_up();
+      set_up_solver(i);
     }
     return true;
+  }
+
+  // A field's own matrix can change while A does not.
+  void prepare() override {
+    for (std::size_t i = 0; i < fields_.size(); ++i) {
+      if (!fields_[i].own) continue;
+      fields_[i].own->notice_changes();
+      if (fields_[i].of_own != last_change(*fields_[i].own)) set_up_solver(i);
+    }
+    Preconditioner<T>::prepare();
   }
 
   std::vector<LinearOperator<T>*> children() const override {
@@ -145,7 +158,15 @@ class FieldSplit final : public Preconditioner<T> {
     std::vector<std::shared_ptr<Matrix<T>>> blocks = {};
     CachedSpgemm<T> product_of_rows = {};
     std::vector<CachedSpgemm<T>> products = {};
+    std::shared_ptr<Matrix<T>> own = nullptr;  // The user's matrix, if the preconditioner is built from that.
+    Stamp of_own = 0;
   };
+
+  void set_up_solver(std::size_t i) {
+    Field& field = fields_[i];
+    if (field.own) field.of_own = last_change(*field.own);
+    solvers_[i]->set_up();
+  }
 
   void add_field(const Matrix<T>& A, const FieldRows& given) {
     Device& device = A.device();
@@ -191,33 +212,57 @@ class FieldSplit final : public Preconditioner<T> {
   }
 
   std::shared_ptr<KrylovSolver<T>> make_solver(const Matrix<T>& A, std::size_t i) {
-    const Field& field = fields_[i];
+    Field& field = fields_[i];
+    const std::string own_prefixes[] = {"fieldsplit_", "fieldsplit_" + field.name + "_"};
+    OptionReader options = options_.inner(own_prefixes);
+    const FieldHints<T>& hints = hints_[field.name];
     std::shared_ptr<Matrix<T>> entries = field.blocks[i];
     std::shared_ptr<LinearOperator<T>> block = entries, source = entries;
+    field.own = hints.matrix;
     if (steps_.is_schur && i == 1) {
       const TwoByTwo<T> blocks{fields_[0].blocks[0], fields_[0].blocks[1], field.blocks[0], field.blocks[1]};
       A.device().comm().share_errors([&] { block = std::make_shared<SchurComplement<T>>(blocks, solvers_[0]); });
-      if (steps_.schur_source == SchurSource::selfp) {
+      const Matrix<T>* system = as_matrix(system_);
+      const bool has_own_block =
+          system && system->properties().zero_diagonals > 0 && A.properties().zero_diagonals == 0;
+      const SchurSource from = choose_for_schur(blocks, {hints.matrix != nullptr, has_own_block}, options_, options);
+      steps_.description += ", preconditioned from " + choices_in(parameter::schur_source.choices)[std::size_t(from)];
+      if (from != SchurSource::user) field.own = nullptr;
+      if (from == SchurSource::self) source = block;
+      if (from == SchurSource::selfp) {
         sparse_schur_.emplace(blocks).refresh();
         source = entries = sparse_schur_->matrix();
       }
-      if (steps_.schur_source == SchurSource::self) source = block;
+    }
+    const Subspace<T> null_space = within(field, system_.null_space().owner ? system_.null_space() : A.null_space());
+    block->change_hints().null_space = null_space;
+    const std::string what = "field " + field.name;
+    if (field.own) {
+      require_same_layout("CsrMatrix::set_field_matrix", "the matrix", field.own->rows(), what, block->rows());
+      A.rows().context().agree([&] { field.own->require_assembled("CsrMatrix::set_field_matrix"); });
+      field.own->notice_changes();
+      return inner_solver<T>({block, field.own}, options, rounding_);
     }
     if (source == entries && entries->rows().size() > 0 && entries->couplings().largest_entry.value <= 0) {
       throw FailedSetUp({.cause = Failure::Cause::zero_field, .subject = field.name});
     }
+    if (hints.of_near_null_space)
+      require_same_layout("CsrMatrix::set_field_near_null_space", "its vectors", *hints.of_near_null_space, what,
+                          block->rows());
     entries->set_users_rows([&A, rows = field.rows](Index row) { return A.users_row((*rows)[row]); });
-    const Subspace<T> null_space = within(field, A.null_space());
-    block->change_hints().null_space = null_space;
     source->change_hints().null_space = null_space;
-    source->change_hints().near_null_space = within(field, A.near_null_space());
-    const std::string own[] = {"fieldsplit_", "fieldsplit_" + field.name + "_"};
-    return inner_solver<T>({block, source}, options_.inner(own), rounding_);
+    source->change_hints().near_null_space =
+        hints.of_near_null_space
+            ? hints.near_null_space
+            : within(field, A.near_null_space().owner ? A.near_null_space() : system_.near_null_space());
+    return inner_solver<T>({block, source}, options, rounding_);
   }
 
   OptionReader options_;
   Rounding rounding_;
   Steps steps_;
+  const LinearOperator<T>& system_;
+  std::map<std::string, FieldHints<T>> hints_;
   std::vector<Field> fields_;
   std::optional<SparseSchurComplement<T>> sparse_schur_;
   std::vector<std::shared_ptr<KrylovSolver<T>>> solvers_;
@@ -226,7 +271,7 @@ class FieldSplit final : public Preconditioner<T> {
 template <class T>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("fieldsplit");
-  auto M = std::make_shared<FieldSplit<T>>(A, request, splitting_of(A, request.options));
+  auto M = std::make_shared<FieldSplit<T>>(A, request, splitting_of(A, request.system, request.options));
   M->update(A);
   return M;
 }

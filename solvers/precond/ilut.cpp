@@ -2,6 +2,7 @@
 // diagonal block on the host; the triangular solves run on the back end.
 #include <fmt/format.h>
 
+#include "core/progress.hpp"
 #include "solvers/factor/incomplete.hpp"
 #include "solvers/factor/preprocessing.hpp"
 #include "solvers/factor/threshold.hpp"
@@ -23,7 +24,7 @@ class Threshold final : public Preconditioner<T> {
     const auto most_entries = static_cast<Index>(std::clamp<double>(allowed, block.rows(), most_local_items));
     const Preprocessed<Double<T>> B = preprocessed(block, ordering_from(options, Ordering::amd),
                                                    first_shift(options, A.null_space().owner != nullptr));
-    const double usual_drop = predicted_fill(B.B, most_entries) <= most_entries ? 1e-10 : 1e-5;
+    const double usual_drop = predicted_work(B.B).entries <= most_entries ? 1e-10 : 1e-5;
     const ThresholdFactors<Double<T>> F =
         threshold_factors(B.B, options.real_or(factor_options(), "pc_factor_drop", usual_drop), most_entries);
     keep(F, B.how);
@@ -63,6 +64,7 @@ template <class T>
 std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
   require_finite(A);
+  Progress::stage("Factoring by ILUT");
   return with_shared_errors(A.device(), [&] { return std::make_shared<Threshold<T>>(A, request.options); });
 }
 

@@ -26,6 +26,7 @@ class SchurComplement final : public LinearOperator<T> {
         v_(this->device(), blocks_.A00->local_rows(), "a Schur complement"),
         w_(this->device(), this->local_rows(), "a Schur complement") {}
 
+  const TwoByTwo<T>& blocks() const { return blocks_; }
   std::string type() const override { return "schurcomplement"; }
   Matrix<T>* source_matrix() const override { return blocks_.A00.get(); }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
@@ -52,25 +53,31 @@ class SchurComplement final : public LinearOperator<T> {
   Buffer<T> u_, v_, w_;
 };
 
-// PETSc's selfp: the sparse approximation A11 - A10 diag(A00)^-1 A01. All members are collective.
+enum class Weights { diagonal, none };
+
+// PETSc's selfp: the sparse approximation A11 - A10 W A01, where W is diag(A00)^-1 or the identity. A11 may be null.
+// All members are collective.
 template <class T>
 class SparseSchurComplement {
  public:
-  explicit SparseSchurComplement(TwoByTwo<T> blocks)
+  explicit SparseSchurComplement(TwoByTwo<T> blocks, Weights weights = Weights::diagonal)
       : blocks_(std::move(blocks)),
+        weights_(weights),
         inverse_(diagonal_matrix<T>(blocks_.A00->rows())),
-        S_(diagonal_matrix<T>(blocks_.A11->rows())) {
+        S_(diagonal_matrix<T>(blocks_.A10->rows())) {
     S_->use_format(Format::automatic);
     S_->drop_caches();
   }
 
   const std::shared_ptr<Matrix<T>>& matrix() const { return S_; }
+  const T* weights() const { return inverse_->values().data(); }
 
   // Computes the values. Call it before use, and after the blocks have changed.
   void refresh() {
     Device& device = S_->device();
     const VectorOps<T>& ops = vector_ops<T>(device);
     device.comm().share_errors([&] {
+      if (weights_ == Weights::none) return;
       const Buffer<T> diagonal(device, inverse_->local_rows(), "a Schur complement");
       blocks_.A00->ops().diagonal(*blocks_.A00, diagonal.data());
       ops.fill(device, array_of(inverse_->values()), T{1});
@@ -79,11 +86,12 @@ class SparseSchurComplement {
     ops.fill(device, array_of(S_->values()), T{});
     merge(*S_, T{-1}, outer_(blocks_.A10->entries(), inner_(inverse_->entries(), blocks_.A01->entries())),
           Insertion::add);
-    merge(*S_, T{1}, blocks_.A11->entries(), Insertion::add);
+    if (blocks_.A11) merge(*S_, T{1}, blocks_.A11->entries(), Insertion::add);
   }
 
  private:
   TwoByTwo<T> blocks_;
+  Weights weights_;
   std::shared_ptr<Matrix<T>> inverse_, S_;
   CachedSpgemm<T> inner_, outer_;
 };

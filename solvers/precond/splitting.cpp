@@ -4,6 +4,7 @@
 #include <array>
 
 #include "core/fail.hpp"
+#include "solvers/interface/parameters.hpp"
 
 namespace krait::detail {
 namespace {
@@ -47,16 +48,43 @@ std::vector<FieldRows> by_unknown(const Layout& layout, Index block_size, const 
   return fields;
 }
 
+// Collective. The multipliers' diagonal entries are zero; or if none is, negative, as in a stabilised flow.
 template <class T>
-std::vector<FieldRows> by_diagonal(const Matrix<T>& A) {
-  std::vector<FieldRows> fields{{"0", {}}, {"1", {}}};
+std::vector<bool> multipliers_of(const Matrix<T>& A) {
+  const bool has_zeros = A.properties().zero_diagonals > 0;
+  std::vector<bool> is_multiplier;
   A.device().comm().share_errors([&] {
     const Buffer<T> diagonal(A.device(), A.local_rows(), "a matrix's diagonal");
     A.ops().diagonal(A, diagonal.data());
-    Local row = 0;
-    for (const T entry : diagonal.download()) fields[entry == T{} ? 1 : 0].rows.push_back(row++);
+    for (const T entry : diagonal.download()) is_multiplier.push_back(has_zeros ? entry == T{} : real(entry) < 0);
   });
+  return is_multiplier;
+}
+
+template <class T>
+std::vector<FieldRows> by_diagonal(const Matrix<T>& A, const OptionReader& options) {
+  const MatrixProperties& found = A.properties();
+  const Index count = found.zero_diagonals > 0 ? found.zero_diagonals : A.rows().size() - found.positive_diagonals;
+  if (count == 0 || count == A.rows().size()) {
+    fail(
+        "-{0}pc_type fieldsplit needs fields, and {1} of this matrix's diagonal entries is zero: give a block size, "
+        "such as -{0}pc_fieldsplit_block_size, or call CsrMatrix::set_fields",
+        options.prefix(), found.zero_diagonals == 0 ? "none" : "each");
+  }
+  std::vector<FieldRows> fields{{"0", {}}, {"1", {}}};
+  for (Local row = 0; const bool is_multiplier : multipliers_of(A)) fields[is_multiplier ? 1 : 0].rows.push_back(row++);
   return fields;
+}
+
+// Collective. If one of two fields holds all the multipliers, moves it to the second place, and returns true.
+template <class T>
+bool put_multipliers_last(const Matrix<T>& A, std::vector<FieldRows>& fields) {
+  if (fields.size() != 2 || A.properties().zero_diagonals == 0) return false;
+  const std::vector<bool> is_multiplier = multipliers_of(A);
+  const Index in_first =
+      A.device().comm().allreduce(std::ranges::count_if(fields[0].rows, [&](Local row) { return is_multiplier[row]; }));
+  if (in_first == A.properties().zero_diagonals) std::swap(fields[0], fields[1]);
+  return in_first == 0 || in_first == A.properties().zero_diagonals;
 }
 
 // Collective.
@@ -94,12 +122,15 @@ OptionTable fieldsplit_options() {
       {"pc_fieldsplit_5_fields", reals},
       {"pc_fieldsplit_6_fields", reals},
       {"pc_fieldsplit_7_fields", reals},
-      {"pc_fieldsplit_detect_saddle_point", flag, "false", "Field 1 is the rows whose diagonal is zero."},
-      {"pc_fieldsplit_schur_fact_type", choice, "full", "Which factors of the block LDU are applied.",
-       "diag|lower|upper|full"},
-      {"pc_fieldsplit_schur_precondition", choice, "selfp",
-       "What the Schur complement's preconditioner is built from: A11 - A10 diag(A00)^-1 A01, A11, or no matrix.",
-       "selfp|a11|self"},
+      {"pc_fieldsplit_detect_saddle_point", flag, "false",
+       "Field 1 is the rows whose diagonal is zero, or if none is, negative."},
+      {parameter::schur_factors.name, choice, "full", "Which factors of the block LDU are applied.",
+       parameter::schur_factors.choices},
+      {parameter::schur_source.name, choice, "",
+       "What the Schur complement's preconditioner is built from: A11 - A10 diag(A00)^-1 A01, A11, no matrix, or the "
+       "second field's own. Default: user if there is one, a11 if only the preconditioner's matrix has it, else from "
+       "A00.",
+       parameter::schur_source.choices},
       {"pc_fieldsplit_schur_scale",
        real,
        "-1",
@@ -112,26 +143,19 @@ OptionTable fieldsplit_options() {
 }
 
 template <class T>
-Splitting splitting_of(const Matrix<T>& A, const OptionReader& options) {
+Splitting splitting_of(const Matrix<T>& A, const LinearOperator<T>& system, const OptionReader& options) {
   const Index named_size = options.integer_or(fieldsplit_options(), "pc_fieldsplit_block_size", 0);
   const Index block_size = named_size > 0 ? named_size : A.rows().block_size();
-  const bool detects = options.get(fieldsplit_options(), "pc_fieldsplit_detect_saddle_point").flag();
-  Splitting splitting{{}, detects || (A.hints().fields.empty() && block_size == 1)};
-  if (splitting.is_saddle_point) {
-    const Index zeros = A.properties().zero_diagonals;
-    if (zeros == 0 || zeros == A.rows().size()) {
-      fail(
-          "-{0}pc_type fieldsplit needs fields, and {1} of this matrix's diagonal entries is zero: give a block size, "
-          "such as "
-          "-{0}pc_fieldsplit_block_size, or call CsrMatrix::set_fields",
-          options.prefix(), zeros == 0 ? "none" : "each");
-    }
-    splitting.fields = by_diagonal(A);
-  } else {
-    splitting.fields =
-        A.hints().fields.empty() || named_size > 0 ? by_unknown(A.rows(), block_size, options) : A.hints().fields;
-  }
+  const std::vector<FieldRows>& given = (A.hints().fields.empty() ? system : A).hints().fields;
+  const Matrix<T>& saddle = as_matrix(system) && A.properties().zero_diagonals == 0 ? *as_matrix(system) : A;
+  if (options.get(fieldsplit_options(), "pc_fieldsplit_detect_saddle_point").flag() ||
+      (given.empty() && block_size == 1))
+    return {by_diagonal(saddle, options), true};
+
+  Splitting splitting{given.empty() || named_size > 0 ? by_unknown(A.rows(), block_size, options) : given, false};
   add_the_rest(A.rows(), splitting.fields);
+  const std::string type = options.choice(fieldsplit_options(), "pc_fieldsplit_type");
+  if (type.empty() || type == "schur") splitting.is_saddle_point = put_multipliers_last(saddle, splitting.fields);
   if (splitting.fields.size() < 2)
     fail("-{}pc_type fieldsplit needs two fields or more, but there is one", options.prefix());
   return splitting;

@@ -2,6 +2,7 @@
 // inverts the whole matrix on its host, and keeps its own rows of the inverse on the back end.
 #include <numeric>
 
+#include "core/progress.hpp"
 #include "exec/event_log.hpp"
 #include "linalg/assembly/pattern_ops.hpp"
 #include "linalg/dense/dense.hpp"
@@ -29,6 +30,7 @@ class DenseInverse final : public Preconditioner<T> {
 
   bool update(const LinearOperator<T>& A) override {
     const auto n = static_cast<int>(A.rows().size());
+    Progress::stage("Inverting a dense matrix");
     const ItemsByRank<Entry<T>> entries = share_entries(*as_matrix(A));
     A.device().comm().share_errors([&] {
       if (A.local_rows() == 0) return;
@@ -37,7 +39,7 @@ class DenseInverse final : public Preconditioner<T> {
         for (const auto& [row, column, value] : some) dense[row * n + column] = on_host<Double<T>>(value);
       }
       // The threshold is far above epsilon, because cancellation in R A P leaves larger errors in a coarse matrix.
-      dense = regularised_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8));
+      dense = regularised_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8), A.device().threads());
       std::vector<T> own(inverse_.size());
       for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[A.rows().first() * n + at]);
       A.device().copy(inverse_.data(), own.data(), inverse_.bytes());

@@ -50,7 +50,8 @@ class Explainer {
 
  private:
   const KrylovType<double>& method() const { return about(solve_.choice.method); }
-  Needs needs() const { return method().needs; }
+  bool is_cocg() const { return is_complex<T> && solve_.choice.is_cocg; }
+  Needs needs() const { return is_cocg() ? Needs::nothing : method().needs; }
 
   bool is_flexible() const {
     return method().flexible == Flexible::always ||
@@ -167,12 +168,17 @@ class Explainer {
 
   // For the methods that need symmetry.
   std::optional<std::string> unsuitable_matrix() const {
+    if (matrix_ && is_cocg() && !matrix_->properties().symmetric) {
+      return fmt::format("{} needs a matrix that equals its transpose, and this one does not; {}. Use {} or bcgs.",
+                         option("ksp_cg_type symmetric"), standing(), option("ksp_type gmres"));
+    }
     if (needs() != Needs::definite && needs() != Needs::hermitian) return std::nullopt;
     const MatrixProperties* properties = matrix_ ? &matrix_->properties() : nullptr;
     if (properties && !properties->hermitian) {
       const char* lack = is_complex<T> ? "a Hermitian matrix, and this one is not"
                                        : "a symmetric matrix, and this one is nonsymmetric";
-      return fmt::format("{} needs {}; {}. Use {} or bcgs.{}", method_option(), lack, standing(),
+      return fmt::format("{} needs {}; {}. Use {}{} or bcgs.{}", method_option(), lack, standing(),
+                         properties->symmetric ? option("ksp_type cg ") + option("ksp_cg_type symmetric, ") : "",
                          option("ksp_type gmres"),
                          solve_.check.equations().form().links().reads_identities ? presolve_advice() : "");
     }
@@ -247,6 +253,11 @@ class Explainer {
   }
 
   std::string out_of_time() const {
+    if (outcome_.failure) {
+      return fmt::format("The limit of {:g} seconds was reached: {}, and {}. Raise {}, or try another {}.",
+                         solve_.settings.max_seconds, finding_of(*outcome_.failure), standing(),
+                         option("ksp_max_seconds"), option("pc_type"));
+    }
     return fmt::format(
         "The limit of {:g} seconds was reached after {} iterations, and {}. Raise {}, or try another {}.",
         solve_.settings.max_seconds, outcome_.iterations, standing(), option("ksp_max_seconds"), option("pc_type"));
@@ -345,7 +356,7 @@ class Explainer {
     if (solve_.choice.method == Ksp::bcgs) {
       return fmt::format(
           "BiCGStab broke down after {} iterations: a product that it divides by was zero, and {}. That can happen "
-          "on a regular matrix as on a singular one. Use {}.",
+          "on a regular matrix as on a singular one. Use {} or bcgsl.",
           outcome_.iterations, standing(), option("ksp_type gmres"));
     }
     return fmt::format(
@@ -364,7 +375,8 @@ class Explainer {
 
 std::string remark_on(const Outcome& outcome) {
   if (outcome.failure) return finding_of(*outcome.failure);
-  if (outcome.limit == Outcome::Limit::patience) return fmt::format("{} iterations gained no digit", outcome.patience);
+  if (outcome.limit == Outcome::Limit::patience)
+    return fmt::format("after {} iterations it was not on course to finish in good time", outcome.iterations);
   if (outcome.was_overruled && outcome.reason == Reason::diverged_breakdown) return "the true residual stopped falling";
   switch (outcome.reason) {
     case Reason::diverged_its: return "it reached the limit of iterations";
@@ -378,7 +390,10 @@ std::string remark_on(const Outcome& outcome) {
 
 template <class T>
 std::string explain(const Solve<T>& solve) {
-  return Explainer<T>(solve).explain();
+  const std::string text = Explainer<T>(solve).explain();
+  if (!text.empty() || !solve.M.traits().misses_cudss) return text;
+  return "The matrix was factored on the host. With cuDSS installed, the GPU would do that several times as fast: see "
+         "docs/direct.md.";
 }
 
 KRAIT_INSTANTIATE_FUNCTION(explain)

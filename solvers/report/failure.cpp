@@ -20,8 +20,9 @@ Wording wording_of(Failure::Cause cause) {
     case incomplete_pivot:
       return {"met a zero pivot in {row}",
               " Try -{p}pc_type ilut, which reorders and pivots, or -{p}pc_factor_shift_type nonzero."};
-    case indefinite_pivot:
-      return {"met a zero pivot in {row}, as it can on a matrix that is not definite", " Use -{p}pc_type lu."};
+    case singular_pivots:
+      return {"met {needed} zero pivot(s), so the matrix is singular",
+              " Declare its null space, or use -{p}ksp_type lsqr."};
     case singular_pivot:
       return {"met a zero pivot in {row}, so the matrix is singular",
               " Declare its null space, or use -{p}ksp_type lsqr."};
@@ -31,6 +32,10 @@ Wording wording_of(Failure::Cause cause) {
     case too_much_fill:
       return {"would hold over {limit} entries in its factors",
               " Raise -{p}pc_factor_max_entries, or try -{p}pc_type ilut."};
+    case factors_too_large:
+      return {"would need {needed} bytes of {subject} memory for its factors, and {limit} are free",
+              " Use more machines, or an iterative method: name no -{p}pc_type."};
+    case out_of_time: return {"ran out of time while it was being built", ""};
     case zero_field:
       return {"cannot precondition field {subject} from its diagonal block, which is zero",
               " Use -{p}pc_fieldsplit_type schur -{p}pc_fieldsplit_schur_precondition selfp."};
@@ -43,7 +48,8 @@ Wording wording_of(Failure::Cause cause) {
 std::string filled_in(const char* text, const Failure& failure) {
   const std::string row = fmt::format("row {} (counted from 0)", failure.figures.row);
   return fmt::format(fmt::runtime(text), fmt::arg("p", failure.prefix), fmt::arg("row", row),
-                     fmt::arg("limit", failure.figures.limit), fmt::arg("subject", failure.subject));
+                     fmt::arg("limit", failure.figures.limit), fmt::arg("needed", failure.figures.needed),
+                     fmt::arg("subject", failure.subject));
 }
 
 }  // namespace

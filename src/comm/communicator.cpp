@@ -121,6 +121,10 @@ bool Communicator::is_whole_job() const {
   return size_ == all;
 }
 
+long Communicator::fortran_handle() const { return MPI_Comm_c2f(handles_->comm); }
+
+long Communicator::fortran_handle_of_self() { return MPI_Comm_c2f(MPI_COMM_SELF); }
+
 std::string Communicator::host_name() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;

@@ -91,6 +91,10 @@ class Communicator {
 
   bool is_whole_job() const;
 
+  // For a library that sends messages of its own.
+  long fortran_handle() const;
+  static long fortran_handle_of_self();
+
   static std::string host_name();
 
   // The ranks that share this one's machine.

@@ -1,25 +1,17 @@
 #include "comm/nccl.hpp"
 
-#include <dlfcn.h>
 #include <fmt/format.h>
 #include <nccl.h>
 
 #include <krait/error.hpp>
 
+#include "core/shared_library.hpp"
+
 namespace krait::detail {
 namespace {
 
-// Loaded on first use, so that a binary starts where NCCL is not installed.
-struct Library {
-  void* file = dlopen("libnccl.so.2", RTLD_NOW | RTLD_LOCAL);
-  std::string fault = file ? "" : dlerror();
-
-  template <class Function>
-  Function find(const char* name) {
-    void* function = file ? dlsym(file, name) : nullptr;
-    if (file && !function) fault = dlerror();
-    return reinterpret_cast<Function>(function);
-  }
+struct Library : SharedLibrary {
+  Library() : SharedLibrary("libnccl.so.2") {}
 
   decltype(&ncclGetErrorString) describe = find<decltype(describe)>("ncclGetErrorString");
   decltype(&ncclGetLastError) last_error = find<decltype(last_error)>("ncclGetLastError");
@@ -46,7 +38,7 @@ void check(ncclResult_t status, const char* action) {
 
 }  // namespace
 
-std::string Nccl::why_absent() { return nccl().fault; }
+std::string Nccl::why_absent() { return nccl().fault(); }
 
 Nccl::Nccl(const Communicator& comm) : comm_(comm) {
   ncclUniqueId id{};

@@ -13,6 +13,9 @@ inline thread_local const char* current_activity = nullptr;
 
 Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes);
 
+// What the system can give without swapping.
+std::size_t host_free_bytes();
+
 // False if the system would grant so much, and then kill the process for using it.
 bool host_has_room_for(std::size_t bytes);
 

@@ -63,6 +63,8 @@ std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const
   return space == MemorySpace::host ? "" : "the array is said to be on a device, but this Context computes on the CPU";
 }
 
+std::size_t Device::free_bytes() const { return host_free_bytes(); }
+
 void* Device::acquire(std::size_t bytes, Memory /*where*/) { return allocate_host_block(bytes); }
 void Device::release(void* block, std::size_t bytes, Memory /*where*/) noexcept { free_host_block(block, bytes); }
 

@@ -59,6 +59,9 @@ class Device {
   const Placement& placement() const { return placement_; }
   virtual CUstream_st* stream() const { return nullptr; }
 
+  // Runs calls of a library that takes the GPU from the thread's state.
+  virtual void with_gpu_current(const std::function<void()>& calls) const { calls(); }
+
   // Says why this back end cannot use a user's pointer as one into `space`. Empty if it can.
   virtual std::string why_not_in(MemorySpace space, const void* pointer) const;
 
@@ -86,6 +89,7 @@ class Device {
   bool is_gpu() const { return backend_ == Backend::cuda; }
   bool computes_in_host_memory() const { return backend_ == Backend::cpu; }
 
+  virtual std::size_t free_bytes() const;  // Of Memory::backend.
   std::size_t held_bytes() const { return bytes_; }
   std::size_t peak_bytes() const { return peak_bytes_; }
   void reset_peak() { peak_bytes_ = bytes_; }

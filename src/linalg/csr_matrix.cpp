@@ -9,7 +9,6 @@
 #include "linalg/matrix/input.hpp"
 #include "linalg/matrix/read_rows.hpp"
 #include "linalg/matrix/transpose.hpp"
-#include "linalg/operator/fields.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {
@@ -17,14 +16,7 @@ namespace {
 
 using namespace detail;
 
-// These two are collective.
-template <class T>
-Matrix<Value<T>>& assembled(const CsrMatrix<T>& A, std::string_view call) {
-  A.context().agree([&] { matrix_of(A).require_assembled(call); });
-  matrix_of(A).notice_changes_once_a_solve();
-  return matrix_of(A);
-}
-
+// Collective.
 template <class T>
 Matrix<Value<T>>& writable(const CsrMatrix<T>& A, std::string_view call) {
   matrix_of(A).require_writable(call);
@@ -113,45 +105,6 @@ CsrMatrix<T> CsrMatrix<T>::clone() const {
   matrix_of(copy).replace(copy_of_entries(A));
   matrix_of(copy).change_hints() = A.hints();
   return copy;
-}
-
-template <class T>
-void CsrMatrix<T>::set_fields(const std::vector<Field>& fields) {
-  const Turn turn(this->context());
-  Matrix<Value<T>>& A = matrix_of(*this);
-  A.require_idle("CsrMatrix::set_fields");
-  A.change_hints().fields = checked_fields(A.rows(), fields);
-}
-
-template <class T>
-void CsrMatrix<T>::set_prolongations(const std::vector<CsrMatrix>& prolongations,
-                                     const std::vector<CsrMatrix>& restrictions) {
-  const Turn turn(this->context());
-  constexpr const char* call = "CsrMatrix::set_prolongations";
-  Matrix<Value<T>>& A = matrix_of(*this);
-  A.require_idle(call);
-  const Communicator& comm = A.device().comm();
-  if (!comm.all_equal(prolongations.size() << 32U | restrictions.size()))
-    fail("{}: the ranks have given different numbers of matrices", call);
-  if (!restrictions.empty() && restrictions.size() != prolongations.size())
-    fail("{}: there are {} prolongations, but {} restrictions", call, prolongations.size(), restrictions.size());
-  const auto copy_of = [&](const CsrMatrix& given, const std::string& name, const Layout& rows, const Layout& columns) {
-    require_same_layout(call, "the rows of " + name, given.row_layout(), "the grid that it leads to", rows);
-    require_same_layout(call, "the columns of " + name, given.column_layout(), "the grid that it starts from", columns);
-    Matrix<Value<T>>& matrix = assembled(given, call);
-    matrix.notice_changes();
-    return matrix_with(copy_of_entries(matrix));
-  };
-  std::vector<GridTransfer<Value<T>>> grids;
-  for (std::size_t k = 0; k < prolongations.size(); ++k) {
-    const Layout &fine = k == 0 ? A.rows() : prolongations[k - 1].column_layout(),
-                 &coarse = prolongations[k].column_layout();
-    if (coarse.size() == 0) fail("{}: prolongation {} has no columns", call, k);
-    grids.push_back({copy_of(prolongations[k], fmt::format("prolongation {}", k), fine, coarse), nullptr});
-    if (!restrictions.empty())
-      grids[k].restriction = copy_of(restrictions[k], fmt::format("restriction {}", k), coarse, fine);
-  }
-  A.change_hints().grids = std::move(grids);
 }
 
 template <class T>

@@ -133,15 +133,63 @@ TEST_CASE("-ksp_max_it bounds each candidate, and the best x is kept") {
   CHECK(near(solved.result.relative_residual(), solved.relative_residual, 1e-2));
 }
 
-TEST_CASE("A direct solve is passed over where it would fill in too much", "[long]") {
-  Sparse A = ring(6000);
+TEST_CASE("A cheap method that is on course is not dropped for a costly factorisation", "[long]") {
+  Sparse A = grid(110);
+  for (Index i = 0; i < A.rows; ++i) A(i, i) = 3.9;
+  const Values noise = random_values(4 * A.rows);
+  for (Index k = 0; k < std::ssize(noise); ++k) {
+    const Index i = k / 4, j = Index((noise[k] + 1) * 0.5 * double(A.rows));
+    if (i != j) A(i, j) -= 1e-6, A(j, i) -= 1e-6;
+  }
+  const Solved solved = solve(A, random_values(A.rows), "-ksp_rtol 1e-6");
+  CHECK(solved.relative_residual <= 1e-6);
+  CHECK(solved.result.iterations() > 1000);
+  check_mentions(solved.result.options(), {"minres", "-pc_type jacobi"});
+}
+
+TEST_CASE("Waves get no multigrid, and a cheap method only for as long as their factors would take", "[long]") {
+  Sparse A = neumann(150);
+  for (Index i = 0; i < A.rows; ++i) A(i, i) -= 0.7;
+  const Values b = random_values(A.rows);
+  const krait::Result result = solve(A, b, "-ksp_rtol 1e-8").result;
+  check_mentions(result.options(), {"-pc_type lu"});
+  REQUIRE_FALSE(result.attempts().empty());
+  for (const krait::Attempt& attempt : result.attempts()) check_mentions(attempt.options, {"-pc_type jacobi"});
+  check_mentions(result.attempts().back().remark, {"not on course"});
+  CHECK(solve(A, b, "-ksp_rtol 1e-8").result.attempts().back().iterations == result.attempts().back().iterations);
+}
+
+TEST_CASE("One hard step does not slow the later ones, and many hard ones seldom try the first candidate") {
+  Matrix A = distribute(grid(40));
+  const Values easy = own_rows(grid(40), A.row_layout()).values, hard = own_rows(waves(40), A.row_layout()).values;
+  const Vector b = distribute(random_values(1600), A.row_layout());
+  Vector x = A.right_vector();
+  krait::Solver solver(A, "-ksp_rtol 1e-9");
+  const auto step = [&](const Values& values) {
+    A.set_values(values);
+    krait::Result result = solver.solve(b, x);
+    CHECK(result.converged());
+    return result;
+  };
+  const std::string usual = step(easy).options();
+  check_mentions(step(hard).options(), {"-pc_type lu"});
+  CHECK(step(easy).options() == usual);
+  int fallbacks = 0;
+  for (int k = 0; k < 16; ++k) fallbacks += step(hard).attempts().empty() ? 0 : 1;
+  CHECK(fallbacks <= 5);
+}
+
+TEST_CASE("A long set-up ends at the time limit", "[long]") {
+  Sparse A = ring(20000);
   const Values columns = random_values(6 * A.rows);
-  for (Index k = 0; k < std::ssize(columns); ++k) A(k / 6, Index((columns[k] + 1) * 3000)) += 0.01;
-  const Solved solved = solve(A, random_values(A.rows), "");
-  CHECK(solved.relative_residual <= 1e-5);
-  REQUIRE_FALSE(solved.result.attempts().empty());
-  CHECK(solved.result.options().find("-pc_type lu") == std::string::npos);
-  check_mentions(solved.result.attempts()[0].remark, {"-pc_type lu", "4999999"});
+  for (Index k = 0; k < std::ssize(columns); ++k) A(k / 6, Index((columns[k] + 1) * 10000)) += 0.9;
+  const Matrix matrix = distribute(A);
+  const Vector b = distribute(random_values(A.rows), matrix.row_layout());
+  Vector x = matrix.right_vector();
+  krait::Solver solver(matrix, "-pc_type ilut -pc_factor_max_fill 1000 -pc_factor_drop 0 -ksp_max_seconds 0.01");
+  const krait::Result result = solver.solve(b, x);
+  CHECK(result.reason() == Reason::diverged_its);
+  check_mentions(result.explanation(), {"-ksp_max_seconds", "-pc_type ilut ran out of time"});
 }
 
 TEST_CASE("When every candidate fails, Krait says so, and x is no worse than it was", "[hard]") {

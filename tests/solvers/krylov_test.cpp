@@ -1,6 +1,7 @@
 // What sets each Krylov method apart.
 #include <fmt/format.h>
 
+#include <complex>
 #include <numbers>
 
 #include "support/catch.hpp"
@@ -188,4 +189,37 @@ TEST_CASE("GMRES finds complex eigenvalues of a real matrix, and other methods r
                    solve(A, {1, 0}, "-ksp_type bcgs -ksp_compute_eigenvalues");
                  }),
                  {"bcgs", "eigenvalues"});
+}
+
+TEST_CASE("BiCGStab(l) converges where BiCGStab breaks down") {
+  const Values b = random_values(60);
+  CHECK_FALSE(solve(tridiagonal(60, 1, 0, -1), b, "-ksp_type bcgs -pc_type none -ksp_max_it 500").result.converged());
+  for (const std::string degree : {"2", "4", "8"}) {
+    CAPTURE(degree);
+    const std::string options = "-ksp_type bcgsl -pc_type none -ksp_rtol 1e-9 -ksp_max_it 200 -ksp_bcgsl_ell ";
+    CHECK(solve(tridiagonal(60, 1, 0, -1), b, options + degree).relative_residual < 1e-8);
+  }
+}
+
+TEST_CASE("CG for complex symmetric matrices ends within as many steps as there are eigenvalues") {
+  using Complex = std::complex<double>;
+  if constexpr (krait::has_scalar<Complex>) {
+    const std::string preconditioner = GENERATE("none", "jacobi -ksp_norm_type unpreconditioned", "jacobi", "sor");
+    CAPTURE(preconditioner);
+    constexpr Index n = 12;
+    krait::CsrMatrix<Complex> A(lopsided(n));
+    for (Index i = 0; i < n && is_last_rank(); ++i) {
+      A.add(i, i, {1 + 0.1 * double(i), 0.5});
+      if (i > 0) A.add(i, i - 1, {-1, 0.2}), A.add(i - 1, i, {-1, 0.2});
+    }
+    A.assemble();
+    auto exact = A.right_vector(), b = A.left_vector(), x = A.right_vector();
+    exact.fill({1, 2});
+    A.apply(exact, b);
+    const std::string options = "-ksp_type cg -ksp_rtol 1e-9 -ksp_max_it 13 -pc_type " + preconditioner;
+    check_mentions(krait::Solver(A, options).solve(b, x).explanation(), {"-ksp_cg_type symmetric"});
+    CHECK(krait::Solver(A, options + " -ksp_cg_type symmetric").solve(b, x).converged());
+    x.axpy(-1, exact);
+    CHECK(x.norm() < 1e-7);
+  }
 }

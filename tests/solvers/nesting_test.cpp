@@ -54,7 +54,9 @@ TEST_CASE("Every preconditioner nests") {
   const auto [outer, prefix] = each_place();
   for (const auto& preconditioner : built_in().preconditioners) {
     // Only a matrix with blocks hands fields down, and none its grids.
-    if (preconditioner.name == "fieldsplit" || preconditioner.name == "mg") continue;
+    if (preconditioner.name == "fieldsplit" || preconditioner.name == "mg" || preconditioner.name == "ams" ||
+        preconditioner.name == "lsc")
+      continue;
     const std::string named = fmt::format("-{}pc_type {}", prefix, preconditioner.name);
     check_solves(fmt::format("{} {}", outer, named), named);
   }

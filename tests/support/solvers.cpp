@@ -56,7 +56,8 @@ std::vector<std::string> all_pairs() {
     for (const auto& variant : method.variants) {
       if (variant.norm == krait::detail::NormType::none) continue;
       for (const auto& preconditioner : built_in.preconditioners) {
-        if (preconditioner.name == "mg") continue;  // It needs grids, and has tests of its own.
+        // These need grids, a gradient or a Schur complement, and have tests of their own.
+        if (preconditioner.name == "mg" || preconditioner.name == "ams" || preconditioner.name == "lsc") continue;
         if (method.needs == Needs::adjoint && preconditioner.name == "fieldsplit") continue;  // A^H A has no fields.
         const std::string pair = fmt::format("-ksp_type {} -ksp_pc_side {} -ksp_norm_type {} -pc_type {}", method.name,
                                              name(variant.side), name(variant.norm), preconditioner.name);

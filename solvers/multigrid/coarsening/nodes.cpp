@@ -104,16 +104,19 @@ int size_of_translating_nodes(const Matrix<T>& matrix, int only) {
         const int size = 1 + item % largest;
         const Index own = A.first_row + row;
         T sums[largest] = {};
-        Real<T> couplings = 0, stray = 0;
+        Real<T> couplings = 0, across = 0, stray = 0;
         A.each(row, [&](Offset k, Local column) {
           if (column != row) couplings += abs(A.values[k]);
+          if (A.global(column) % size != own % size) across += abs(A.values[k]);
           sums[A.global(column) % size] += A.values[k];
         });
         for (int other = 0; other < size; ++other) stray += other == own % size ? 0 : abs(sums[other]);
         // A mass term may leave a little. A beam's rotation, which is no translation, leaves more than its diagonal.
         const bool is_annihilated = size == 1 || abs(sums[own % size]) < Real<T>(0.5) * abs(A.diagonal(row));
+        // Unknowns that do not couple, as in a vector Laplacian, are cheaper to coarsen one by one.
+        const bool is_coupled = size == 1 || only > 1 || across > 0;
         Votes vote;
-        vote.terms[size - 1] = is_annihilated && stray < Real<T>(1e-3) * couplings ? 1 : 0;
+        vote.terms[size - 1] = is_annihilated && is_coupled && stray < Real<T>(1e-3) * couplings ? 1 : 0;
         return vote;
       }));
   for (int size = largest; size > 1; --size) {

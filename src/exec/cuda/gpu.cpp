@@ -117,6 +117,23 @@ std::string Gpu::hardware() const {
   return fmt::format("{}, device {}", properties.name, ordinal_);
 }
 
+void Gpu::with_gpu_current(const std::function<void()>& calls) const {
+  const Current current = make_current();
+  calls();
+}
+
+// The pool keeps what Krait has freed.
+std::size_t Gpu::free_bytes() const {
+  const Current current = make_current();
+  std::size_t free = 0, total = 0;
+  std::uint64_t reserved = 0, used = 0;
+  check(cudaMemGetInfo(&free, &total), "querying the GPU");
+  check(cudaMemPoolGetAttribute(handles_->pool.get(), cudaMemPoolAttrReservedMemCurrent, &reserved),
+        "querying the GPU");
+  check(cudaMemPoolGetAttribute(handles_->pool.get(), cudaMemPoolAttrUsedMemCurrent, &used), "querying the GPU");
+  return free + reserved - used;
+}
+
 void Gpu::queue_copy(void* to, const void* from, std::size_t bytes) {
   const Current current = make_current();
   require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "a copy");

@@ -39,6 +39,8 @@ class Gpu : public Device {
   std::string why_no_nccl() const override;
   std::unique_ptr<Transport> open_nccl() override;
   std::string why_not_in(MemorySpace space, const void* pointer) const override;
+  void with_gpu_current(const std::function<void()>& calls) const override;
+  std::size_t free_bytes() const override;
 
   void zero(void* block, std::size_t bytes) override;
   void wait() override;

@@ -253,6 +253,14 @@ Matrix<Value<T>>& matrix_of(const CsrMatrix<T>& A) {
   return dynamic_cast<Matrix<Value<T>>&>(*operator_of(A));
 }
 
+// Collective.
+template <class T>
+Matrix<Value<T>>& assembled(const CsrMatrix<T>& A, std::string_view call) {
+  A.context().agree([&] { matrix_of(A).require_assembled(call); });
+  matrix_of(A).notice_changes_once_a_solve();
+  return matrix_of(A);
+}
+
 OptionTable matrix_options();
 int requested_block_size(const Context& context);
 

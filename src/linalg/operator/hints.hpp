@@ -1,8 +1,10 @@
 // What a user can tell about an operator beyond its entries.
 #pragma once
 
-#include <krait/types.hpp>
+#include <krait/layout.hpp>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -33,11 +35,28 @@ struct GridTransfer {
   std::shared_ptr<const Matrix<T>> prolongation, restriction;
 };
 
+// What one field's preconditioner is built from, in place of what fieldsplit cuts out. Either may be missing.
+template <class T>
+struct FieldHints {
+  std::shared_ptr<Matrix<T>> matrix = nullptr;
+  Subspace<T> near_null_space = {};
+  std::optional<Layout> of_near_null_space = {};
+};
+
+// A mesh of edge elements, for -pc_type ams.
+template <class T>
+struct EdgeGeometry {
+  std::shared_ptr<const Matrix<T>> gradient = nullptr;
+  Subspace<T> extents = {};  // Of the edges, in each direction. These vectors are not orthonormal.
+};
+
 template <class T>
 struct Hints {
   Subspace<T> null_space = {}, near_null_space = {};
   std::vector<FieldRows> fields = {};
   std::vector<GridTransfer<T>> grids = {};  // From the finest down.
+  EdgeGeometry<T> edges = {};
+  std::map<std::string, FieldHints<T>> of_fields = {};  // By name.
 };
 
 }  // namespace krait::detail

@@ -19,6 +19,7 @@ struct OperatorTraits {
   bool is_nonlinear = false;        // For example, an inner solve to a tolerance.
   bool has_lower_precision = false;
   bool launches_many_kernels = false;
+  bool misses_cudss = false;  // It holds large factors on the host, beside a GPU.
 
   void operator+=(const OperatorTraits& part) {
     keeps_definiteness &= part.keeps_definiteness;
@@ -26,6 +27,7 @@ struct OperatorTraits {
     is_nonlinear |= part.is_nonlinear;
     has_lower_precision |= part.has_lower_precision;
     launches_many_kernels |= part.launches_many_kernels;
+    misses_cudss |= part.misses_cudss;
   }
 };
 
@@ -85,8 +87,11 @@ class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
   // Solvers that were set up with the old hints become stale.
   Hints<T>& change_hints() {
     advance_version();
+    hints_version_ = version_;
     return hints_;
   }
+
+  Stamp hints_version() const { return hints_version_; }
 
   // Marks the operator as in use by a solve, during which callbacks must not change it.
   class Hold {
@@ -109,7 +114,7 @@ class LinearOperator : public std::enable_shared_from_this<LinearOperator<T>> {
   Layout rows_;
   Layout columns_;
   Hints<T> hints_;
-  Stamp version_ = new_stamp();
+  Stamp version_ = new_stamp(), hints_version_ = 0;
   mutable int holds_ = 0;
 };
 

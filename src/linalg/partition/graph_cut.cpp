@@ -12,6 +12,15 @@
 namespace krait::detail {
 
 #ifdef KRAIT_WITH_METIS
+namespace {
+
+void check_metis(int status) {
+  if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
+  if (status != METIS_OK) throw Error("METIS failed with status " + std::to_string(status), Error::Kind::system);
+}
+
+}  // namespace
+
 bool can_partition_graphs() { return true; }
 
 std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts) {
@@ -30,15 +39,31 @@ std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Inde
   idx_t constraints = 1, count = parts, cut = 0;
   const int status = METIS_PartGraphKway(&nodes, &constraints, offsets.data(), neighbours.data(), sizes.data(), nullptr,
                                          nullptr, &count, nullptr, nullptr, nullptr, &cut, owners.data());
-  if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
-  if (status != METIS_OK) throw Error("METIS failed with status " + std::to_string(status), Error::Kind::system);
+  check_metis(status);
   return {owners.begin(), owners.end()};
+}
+
+std::vector<int> nested_dissection(std::span<const int> offsets, std::span<const int> neighbours) {
+  auto nodes = static_cast<idx_t>(offsets.size() - 1);
+  std::vector<idx_t> starts{0}, others, order(nodes), positions(nodes);
+  others.reserve(neighbours.size() + 1);
+  for (idx_t node = 0; node < nodes; ++node) {
+    std::remove_copy(neighbours.begin() + offsets[node], neighbours.begin() + offsets[node + 1],
+                     std::back_inserter(others), node);
+    starts.push_back(static_cast<idx_t>(others.size()));
+  }
+  check_metis(METIS_NodeND(&nodes, starts.data(), others.data(), nullptr, nullptr, order.data(), positions.data()));
+  return {order.begin(), order.end()};
 }
 #else
 bool can_partition_graphs() { return false; }
 
 std::vector<int> partition_graph(std::vector<Edge> /*edges*/, const std::vector<Index>& /*weights*/,
                                  int /*parts*/) {  // NOLINT(performance-*)
+  throw Error("this Krait was built without METIS");
+}
+
+std::vector<int> nested_dissection(std::span<const int> /*offsets*/, std::span<const int> /*neighbours*/) {
   throw Error("this Krait was built without METIS");
 }
 #endif

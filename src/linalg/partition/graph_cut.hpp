@@ -1,7 +1,8 @@
-// Graph partitioning on one rank, by METIS's multilevel k-way method (Karypis and Kumar, 1998).
+// Graph partitioning and nested dissection on one rank, by METIS's multilevel methods (Karypis and Kumar, 1998).
 #pragma once
 
 #include <krait/types.hpp>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -20,5 +21,8 @@ bool can_partition_graphs();
 
 // Returns each node's part, for a small edge cut and balanced weights. Edges may repeat.
 std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Index>& weights, int parts);
+
+// Returns the nodes in an order of elimination. The graph is in CSR form, with each edge both ways; loops are ignored.
+std::vector<int> nested_dissection(std::span<const int> offsets, std::span<const int> neighbours);
 
 }  // namespace krait::detail

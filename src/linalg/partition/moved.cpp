@@ -7,6 +7,11 @@ namespace {
 
 constexpr const char* purpose = "a repartitioned matrix";
 
+template <class T>
+std::shared_ptr<Matrix<T>> product(const Matrix<T>& left, const Matrix<T>& right) {
+  return matrix_with(CachedSpgemm<T>()(left.entries(), right.entries()));
+}
+
 }  // namespace
 
 template <class T>
@@ -22,15 +27,14 @@ MovedMatrix<T>::MovedMatrix(const Move<T>& move, const Matrix<T>& A)
   B_->set_users_rows([rows = move.rows()](Index row) { return (*rows)[row]; });
   B_->change_hints() = {moved(A.null_space()), moved(A.near_null_space()), moved(A.hints().fields),
                         moved(A.hints().grids)};
+  if (const auto& [gradient, extents] = A.hints().edges; gradient)
+    B_->change_hints().edges = {product(move.there(), *gradient), moved(extents)};
 }
 
 // Only the finest grid's unknowns move.
 template <class T>
 std::vector<GridTransfer<T>> MovedMatrix<T>::moved(std::vector<GridTransfer<T>> grids) const {
   if (grids.empty()) return grids;
-  const auto product = [](const Matrix<T>& left, const Matrix<T>& right) {
-    return matrix_with(CachedSpgemm<T>()(left.entries(), right.entries()));
-  };
   auto& [P, R] = grids.front();
   P = product(move_.there(), *P);
   if (R) R = product(*R, move_.back());

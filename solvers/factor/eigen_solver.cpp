@@ -1,11 +1,11 @@
-#include "solvers/factor/root_direct.hpp"
-
+// A direct solver by Eigen, on the host of rank 0, to which the matrix and each right-hand side are sent.
 #include <fmt/format.h>
 
 #include <algorithm>
 
-#include "core/fail.hpp"
-#include "solvers/factor/options.hpp"
+#include "core/progress.hpp"
+#include "solvers/factor/direct.hpp"
+#include "solvers/factor/eigen_factors.hpp"
 
 namespace krait::detail {
 namespace {
@@ -35,18 +35,22 @@ HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
 }
 
 template <class T>
-class RootDirectSolver final : public Preconditioner<T> {
+class EigenSolver final : public Preconditioner<T> {
  public:
   using Fault = typename Direct<Double<T>>::Fault;
 
   // Collective.
-  RootDirectSolver(const Matrix<T>& A, const DirectRequest& request) : Preconditioner<T>(A) {
+  EigenSolver(const Matrix<T>& A, const DirectRequest& request)
+      : Preconditioner<T>(A), misses_cudss_(request.misses_cudss) {
+    const EigenRequest how{request.is_cholesky && looks_definite(A), request.ordering.value_or(Ordering::amd),
+                           request.most_entries, request.shift};
+    Progress::stage("Factoring by Eigen");
     const Communicator& comm = A.device().comm();
     Direct<Double<T>> result;
     {
       const HostMatrix<Double<T>> whole = gathered(A);
       comm.share_errors([&] {
-        if (whole.rows() > 0) result = factor_directly(whole, request);
+        if (whole.rows() > 0) result = factor_directly(whole, how);
       });
     }
     require_success(A, comm.broadcast(result.fault, 0), comm.broadcast(result.row, 0), request);
@@ -61,11 +65,13 @@ class RootDirectSolver final : public Preconditioner<T> {
     this->device().count_host_bytes(bytes());
   }
 
-  RootDirectSolver(const RootDirectSolver&) = delete;
-  RootDirectSolver& operator=(const RootDirectSolver&) = delete;
-  ~RootDirectSolver() override { this->device().count_host_bytes(-bytes()); }
+  EigenSolver(const EigenSolver&) = delete;
+  EigenSolver& operator=(const EigenSolver&) = delete;
+  ~EigenSolver() override { this->device().count_host_bytes(-bytes()); }
 
-  OperatorTraits own_traits() const override { return {.keeps_definiteness = true, .needs_host = true}; }
+  OperatorTraits own_traits() const override {
+    return {.keeps_definiteness = true, .needs_host = true, .misses_cudss = misses_cudss_};
+  }
 
   std::string describe() const override {
     return fmt::format("{} entries in the factors; factored and solved on the host{}, by Eigen", entries_,
@@ -93,18 +99,14 @@ class RootDirectSolver final : public Preconditioner<T> {
  private:
   std::ptrdiff_t bytes() const { return factors_ ? entries_ * Index{sizeof(Double<T>) + sizeof(Local)} : 0; }
 
-  // Collective, because only a row's owner knows the user's number for it.
   static void require_success(const Matrix<T>& A, Fault fault, Index row, const DirectRequest& request) {
     using enum Failure::Cause;
     if (fault == Fault::none) return;
     if (fault == Fault::too_large) throw FailedSetUp({too_much_fill, {.limit = request.most_entries}});
-    const Communicator& comm = A.device().comm();
-    const auto of_pivot = request.kind == DirectRequest::Kind::lu ? singular_pivot : indefinite_pivot;
-    throw FailedSetUp({fault == Fault::singular_pattern ? singular_pattern : of_pivot,
-                       {.row = comm.allreduce(A.owns(row) ? A.users_row(row) : 0),
-                        .rank = comm.size() > 1 ? A.rows().owner(row) : -1}});
+    throw failure_in_row(A, fault == Fault::singular_pattern ? singular_pattern : singular_pivot, row);
   }
 
+  bool misses_cudss_;
   std::unique_ptr<DirectFactors<Double<T>>> factors_;
   Index entries_ = 0;
   std::vector<Route> here_, at_root_;
@@ -113,23 +115,10 @@ class RootDirectSolver final : public Preconditioner<T> {
 }  // namespace
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> root_direct_solver(const PreconditionerRequest<T>& request,
-                                                      DirectRequest::Kind kind) {
-  const std::string_view name = kind == DirectRequest::Kind::lu ? "lu" : "cholesky";
-  const Matrix<T>& A = request.matrix(name);
-  const OptionReader& options = request.options;
-  if (std::max(A.pattern().nonzeros, A.rows().size()) > most_gathered_entries) {
-    fail("-{}pc_type {} works on one host, and takes at most {} rows and entries, but this matrix has {} and {}",
-         options.prefix(), name, most_gathered_entries, A.rows().size(), A.pattern().nonzeros);
-  }
-  require_finite(A);
-  if (kind == DirectRequest::Kind::cholesky) require_hermitian(A, options, name, "lu");
-  const DirectRequest how{kind, ordering_from(options, Ordering::amd),
-                          options.integer_or(factor_options(), "pc_factor_max_entries", 1000000000),
-                          first_shift(options, A.null_space().owner != nullptr)};
-  return std::make_shared<RootDirectSolver<T>>(A, how);
+std::shared_ptr<Preconditioner<T>> eigen_solver(const Matrix<T>& A, const DirectRequest& request) {
+  return std::make_shared<EigenSolver<T>>(A, request);
 }
 
-KRAIT_INSTANTIATE_FUNCTION(root_direct_solver)
+KRAIT_INSTANTIATE_FUNCTION(eigen_solver)
 
 }  // namespace krait::detail
