@@ -6,15 +6,78 @@
 #include <Eigen/SVD>
 #include <algorithm>
 
+#include "core/no_traps.hpp"
+#include "exec/hash.hpp"
 #include "exec/scalar.hpp"
 
 namespace krait::detail {
+namespace {
 
 template <class W>
-std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff) {
-  using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
+using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
+template <class W>
+using DenseLu = Eigen::PartialPivLU<Dense<W>>;
+
+// In [-1, 1).
+double pseudo_random(Eigen::Index at) { return double(mix_bits(std::uint64_t(at) + 1) >> 11U) * 0x1p-52 - 1; }
+
+// An orthonormal basis, without the directions in which the columns are no longer than `least`.
+template <class W>
+Dense<W> basis_of(const Dense<W>& columns, double least = -1) {
+  const Eigen::ColPivHouseholderQR<Dense<W>> qr(columns);
+  const Eigen::Index rank = (qr.matrixQR().diagonal().cwiseAbs().array() > least).count();
+  return qr.householderQ() * Dense<W>::Identity(columns.rows(), rank);
+}
+
+// The left and right singular vectors for the singular values below `small`, by inverse iteration on a block that is
+// widened until it holds them all.
+template <class W>
+std::pair<Dense<W>, Dense<W>> null_spaces(const DenseLu<W>& lu, double small) {
+  const Eigen::Index n = lu.rows();
+  const auto left_of = [&](const Dense<W>& right) { return basis_of<W>(lu.adjoint().solve(right)); };
+  for (Eigen::Index width = std::min<Eigen::Index>(n, 8);; width = std::min(n, 4 * width)) {
+    Dense<W> right =
+        Dense<W>::NullaryExpr(n, width, [n](Eigen::Index i, Eigen::Index j) { return pseudo_random(j * n + i); });
+    for (const double least : {-1.0, 1 / small}) right = basis_of<W>(lu.solve(left_of(right)), least);
+    if (right.cols() == 0) return {right, right};
+    if (right.cols() < width || width == n) return {left_of(right), right};
+  }
+}
+
+// Substitution by blocks, of which those outside a sparse matrix's envelope are zero, and skipped. Threads share out
+// blocks of columns, which are the same for any number of them.
+template <class W>
+void solve_in_place(const DenseLu<W>& lu, Eigen::Map<Dense<W>> B, int threads) {
+  constexpr Eigen::Index side = 128;
+  const Eigen::Index n = lu.rows(), blocks = (n + side - 1) / side;
+  const auto block_of = [&](auto& matrix, Eigen::Index i, Eigen::Index j) {
+    return matrix.block(i * side, j * side, std::min(side, n - i * side), std::min(side, n - j * side));
+  };
+  B = lu.permutationP() * B;
+#pragma omp parallel for num_threads(threads) if (blocks > 1)
+  for (Eigen::Index column = 0; column < blocks; ++column) {
+    const NoTraps no_traps;
+    const auto subtract = [&](Eigen::Index i, Eigen::Index j) {
+      const auto factor = block_of(lu.matrixLU(), i, j);
+      if ((factor.array() != W{}).any()) block_of(B, i, column).noalias() -= factor * block_of(B, j, column);
+    };
+    for (Eigen::Index i = 0; i < blocks; ++i) {
+      for (Eigen::Index j = 0; j < i; ++j) subtract(i, j);
+      block_of(lu.matrixLU(), i, i).template triangularView<Eigen::UnitLower>().solveInPlace(block_of(B, i, column));
+    }
+    for (Eigen::Index i = blocks - 1; i >= 0; --i) {
+      for (Eigen::Index j = i + 1; j < blocks; ++j) subtract(i, j);
+      block_of(lu.matrixLU(), i, i).template triangularView<Eigen::Upper>().solveInPlace(block_of(B, i, column));
+    }
+  }
+}
+
+}  // namespace
+
+template <class W>
+std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff, int threads) {
   // Eigen reads the rows as columns. So all this works on the transpose, whose inverse is stored as the result's rows.
-  const Eigen::Map<const Dense> given(matrix.data(), n, n);
+  const Eigen::Map<const Dense<W>> given(matrix.data(), n, n);
   std::vector<W> result(matrix.size(), std::numeric_limits<double>::quiet_NaN());
   if (n == 0 || !given.allFinite()) return result;
 
@@ -25,18 +88,27 @@ std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double c
     scale[i] = largest == 0 ? 1 : 1 / std::sqrt(diagonal > cutoff * largest ? diagonal : largest);
   }
   const auto scaled = [&](const auto& X) { return scale.asDiagonal() * X * scale.asDiagonal(); };
-  const auto norm = [](const auto& X) { return X.cwiseAbs().colwise().sum().maxCoeff(); };
 
-  Dense A = scaled(given);
-  const double size = norm(A);
-  Eigen::Map<Dense> inverse(result.data(), n, n);
-  inverse = Eigen::PartialPivLU<Eigen::Ref<Dense>>(A).inverse();
-  if (!inverse.allFinite() || norm(inverse) * size * cutoff > 1) {
-    A = scaled(given);
-    Eigen::CompleteOrthogonalDecomposition<Dense> decomposition(n, n);
-    inverse = decomposition.setThreshold(cutoff).compute(A).pseudoInverse();
-    const double sign = std::real(A.trace()) < 0 ? -1 : 1;
-    inverse += sign * (Dense::Identity(n, n) - A * inverse).eval();
+  // A pivot far below rounding would spoil the deflated solve. A change of the diagonal at that level prevents it.
+  Dense<W> A = scaled(given);
+  DenseLu<W> lu(A);
+  if (!(lu.matrixLU().diagonal().cwiseAbs().minCoeff() > epsilon<W>)) {
+    for (int i = 0; i < n; ++i) A(i, i) += epsilon<W> * (5 + 3 * pseudo_random(i));
+    lu.compute(A);
+  }
+  Eigen::Map<Dense<W>> inverse(result.data(), n, n);
+  inverse.setIdentity();
+  if (lu.rcond() > cutoff) {
+    solve_in_place(lu, inverse, threads);
+  } else {
+    // A deflated solve (Chan, 1984): only what lies in the range goes in, and the null space is taken out of the
+    // result.
+    const auto [left, right] = null_spaces(lu, cutoff * std::max(1.0, A.colwise().norm().maxCoeff()));
+    const Dense<W> onto_left = left * left.adjoint();
+    inverse -= onto_left;
+    solve_in_place(lu, inverse, threads);
+    inverse -= right * (right.adjoint() * inverse).eval();
+    inverse += (std::real(A.trace()) < 0 ? -1.0 : 1.0) * onto_left;
   }
   inverse = scaled(inverse);
   return result;
@@ -69,7 +141,8 @@ Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n) {
   return spectrum;
 }
 
-template std::vector<double> regularised_inverse(const std::vector<double>&, int, double);
-template std::vector<std::complex<double>> regularised_inverse(const std::vector<std::complex<double>>&, int, double);
+template std::vector<double> regularised_inverse(const std::vector<double>&, int, double, int);
+template std::vector<std::complex<double>> regularised_inverse(const std::vector<std::complex<double>>&, int, double,
+                                                               int);
 
 }  // namespace krait::detail

@@ -12,7 +12,7 @@ constexpr int most_dense_rows = 4000;
 // diagonal, is singular to within the relative `cutoff`, the result is its pseudo-inverse plus the identity on its null
 // space. It is thus nonsingular, and definite for a semidefinite matrix, as a preconditioner must be.
 template <class W>
-std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff);
+std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double cutoff, int threads);
 
 struct Spectrum {
   std::vector<std::complex<double>> eigenvalues;  // Sorted by real part.
