@@ -14,6 +14,7 @@ const char* fortran_fault(std::int64_t size) {
     case -1002: return "of a block does not have the shape (size(rows), size(columns))";
     case -1003: return "does not have the shape (block size, nodes)";
     case -1004: return "does not have as many columns as x";
+    case -1005: return "does not have the shape (dimensions, nodes)";
     default: return nullptr;
   }
 }

@@ -58,6 +58,19 @@ NullSpace<T> span_of(int count, const krait_array* arrays, const Operator<T>& A)
   return NullSpace<T>({vectors.begin(), vectors.end()});
 }
 
+template <class T>
+const CsrMatrix<T>& with_entries(const krait_matrix* handle, const char* what) {
+  operator_of<T>(handle);
+  const auto* found = std::any_cast<CsrMatrix<T>>(&handle->map);
+  if (!found) fail("{} must have entries, and cannot be a function", what);
+  return *found;
+}
+
+// Collective. The layout that each rank's array implies.
+Layout layout_of(const Context& context, const krait_array& array) {
+  return Layout::from_local_size(context, array.size);
+}
+
 // Collective.
 std::string agreed_path(const Context& context, const char* path) {
   context.agree([&] { not_null(path, "the path"); });
@@ -143,21 +156,46 @@ krait_status krait_matrix_set_fields(krait_matrix* A, int count, const krait_fie
   });
 }
 
+krait_status krait_matrix_set_field_matrix(krait_matrix* A, const char* field, const krait_matrix* P) {
+  return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
+    constexpr const char* what = "a field's matrix";
+    matrix.context().agree([&] { not_null(field, "the field's name"), with_entries<T>(P, what); });
+    matrix.set_field_matrix(field, with_entries<T>(P, what));
+  });
+}
+
+krait_status krait_matrix_set_field_near_null_space(krait_matrix* A, const char* field, int count,
+                                                    const krait_array* vectors) {
+  return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
+    matrix.context().agree([&] {
+      not_null(field, "the field's name"), not_null(vectors, "the array of vectors");
+      if (count < 1) fail("there must be a vector or more, not {}", count);
+    });
+    const std::vector<Vector<T>> basis =
+        vectors_on<T>(count, vectors, layout_of(matrix.context(), *vectors), "a vector");
+    matrix.set_field_near_null_space(field, NullSpace<T>({basis.begin(), basis.end()}));
+  });
+}
+
+krait_status krait_matrix_set_discrete_gradient(krait_matrix* A, const krait_matrix* G, krait_array coordinates) {
+  return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
+    constexpr const char* what = "the gradient";
+    matrix.context().agree([&] { with_entries<T>(G, what); });
+    matrix.set_discrete_gradient(
+        with_entries<T>(G, what),
+        vector_on<T>(coordinates, layout_of(matrix.context(), coordinates), "the array of coordinates"));
+  });
+}
+
 krait_status krait_matrix_set_prolongations(krait_matrix* A, int count, krait_matrix* const* prolongations,
                                             krait_matrix* const* restrictions) {
   return with_matrix(__func__, A, [&]<class T>(CsrMatrix<T>& matrix) {
     std::vector<CsrMatrix<T>> up, down;
-    const auto matrix_at = [](const krait_matrix* handle) {
-      operator_of<T>(handle);
-      const auto* found = std::any_cast<CsrMatrix<T>>(&handle->map);
-      if (!found) fail("a prolongation or a restriction must have entries, and cannot be a function");
-      return *found;
-    };
     matrix.context().agree([&] {
       if (count < 0) fail("the number of prolongations is {}", count);
       for (int k = 0; k < count; ++k) {
-        up.push_back(matrix_at(not_null(prolongations, "the array of prolongations")[k]));
-        if (restrictions) down.push_back(matrix_at(restrictions[k]));
+        up.push_back(with_entries<T>(not_null(prolongations, "the array of prolongations")[k], "a prolongation"));
+        if (restrictions) down.push_back(with_entries<T>(restrictions[k], "a restriction"));
       }
     });
     matrix.set_prolongations(up, down);

@@ -235,6 +235,28 @@ module krait_c_interface
       type(krait_array), value :: coordinates
     end function
 
+    integer(c_int) function c_matrix_set_field_matrix(A, field, P) bind(C, name='krait_matrix_set_field_matrix')
+      import
+      type(c_ptr), value :: A, P
+      character(kind=c_char), intent(in) :: field(*)
+    end function
+
+    integer(c_int) function c_matrix_set_field_near_null_space(A, field, count, vectors) &
+      bind(C, name='krait_matrix_set_field_near_null_space')
+      import
+      type(c_ptr), value :: A
+      character(kind=c_char), intent(in) :: field(*)
+      integer(c_int), value :: count
+      type(krait_array), intent(in) :: vectors(*)
+    end function
+
+    integer(c_int) function c_matrix_set_discrete_gradient(A, G, coordinates) &
+      bind(C, name='krait_matrix_set_discrete_gradient')
+      import
+      type(c_ptr), value :: A, G
+      type(krait_array), value :: coordinates
+    end function
+
     integer(c_int) function c_matrix_set_prolongations(A, count, prolongations, restrictions) &
       bind(C, name='krait_matrix_set_prolongations')
       import

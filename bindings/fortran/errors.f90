@@ -9,10 +9,10 @@ module krait_errors
   implicit none
   private
   public :: krait_message, report, refused
-  public :: not_contiguous, misshapen_block, misshapen_coordinates, unequal_columns
+  public :: not_contiguous, misshapen_block, misshapen_coordinates, unequal_columns, misshapen_nodes
 
   integer, parameter :: not_contiguous = -1001, misshapen_block = -1002, misshapen_coordinates = -1003, &
-                        unequal_columns = -1004
+                        unequal_columns = -1004, misshapen_nodes = -1005
 
 contains
 

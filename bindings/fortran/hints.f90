@@ -8,7 +8,8 @@ module krait_hints
   implicit none
   private
   public :: krait_field, krait_matrix_set_fields, krait_matrix_set_null_space, krait_matrix_set_near_null_space
-  public :: krait_matrix_set_coordinates, krait_matrix_set_prolongations
+  public :: krait_matrix_set_coordinates, krait_matrix_set_prolongations, krait_matrix_set_field_matrix
+  public :: krait_matrix_set_field_near_null_space, krait_matrix_set_discrete_gradient
 
   type :: krait_field
     private
@@ -28,6 +29,12 @@ module krait_hints
   end interface
   interface krait_matrix_set_coordinates
     module procedure set_coordinates
+  end interface
+  interface krait_matrix_set_field_near_null_space
+    module procedure set_field_near_null_space
+  end interface
+  interface krait_matrix_set_discrete_gradient
+    module procedure set_discrete_gradient
   end interface
 
 contains
@@ -112,5 +119,29 @@ contains
     type(krait_array), intent(in), target :: coordinates
     integer, intent(out), optional :: stat
     call report(c_matrix_set_coordinates(matrix_handle(A), coordinates), stat)
+  end subroutine
+
+  subroutine krait_matrix_set_field_matrix(A, field, P, stat)
+    type(krait_matrix), intent(inout) :: A
+    character(*), intent(in) :: field
+    type(krait_matrix), intent(in) :: P
+    integer, intent(out), optional :: stat
+    call report(c_matrix_set_field_matrix(matrix_handle(A), c_string(field), matrix_handle(P)), stat)
+  end subroutine
+
+  subroutine set_field_near_null_space(A, field, vectors, stat)
+    type(krait_matrix), intent(inout) :: A
+    character(*), intent(in) :: field
+    type(krait_array), intent(in), target :: vectors(:)
+    integer, intent(out), optional :: stat
+    call report(c_matrix_set_field_near_null_space(matrix_handle(A), c_string(field), size(vectors), vectors), stat)
+  end subroutine
+
+  subroutine set_discrete_gradient(A, G, coordinates, stat)
+    type(krait_matrix), intent(inout) :: A
+    type(krait_matrix), intent(in) :: G
+    type(krait_array), intent(in), target :: coordinates
+    integer, intent(out), optional :: stat
+    call report(c_matrix_set_discrete_gradient(matrix_handle(A), matrix_handle(G), coordinates), stat)
   end subroutine
 end module

@@ -212,6 +212,16 @@ module krait
   !> `call krait_matrix_set_fields(A, fields, [stat])`
   !> In the same order on every rank. Rows that none holds form one more field.
   public :: krait_matrix_set_fields
+  !> `call krait_matrix_set_field_matrix(A, field, P, [stat])`
+  !> Builds the named field's preconditioner from P, which has the field's rows, and follows P's changes.
+  public :: krait_matrix_set_field_matrix
+  !> `call krait_matrix_set_field_near_null_space(A, field, vectors, [stat])`
+  !> For the field's own block of A. Each column holds this rank's rows of the field.
+  public :: krait_matrix_set_field_near_null_space
+  !> `call krait_matrix_set_discrete_gradient(A, G, coordinates, [stat])`
+  !> For edge elements, and -pc_type ams. An edge's row of G holds -1 and 1 at its two nodes. The coordinates are of A's
+  !> scalar type, with the shape (2 or 3, this rank's columns of G) or flat.
+  public :: krait_matrix_set_discrete_gradient
   !> `call krait_matrix_set_prolongations(A, prolongations, [restrictions], [stat])`
   !> Copies the matrices between nested grids, for -pc_type mg. The first prolongation has A's rows, and each further one
   !> has the columns of the one before. Without restrictions, their adjoints serve.

@@ -10,6 +10,7 @@
   private
   public :: krait_host_array, krait_matrix_set_values, krait_matrix_add_values, krait_matrix_set_null_space
   public :: krait_matrix_set_near_null_space, krait_matrix_set_coordinates, krait_matrix_apply, krait_matrix_read_rhs
+  public :: krait_matrix_set_field_near_null_space, krait_matrix_set_discrete_gradient
   public :: krait_matrix_write_solution, krait_solver_solve
 
   interface krait_host_array
@@ -29,6 +30,12 @@
   end interface
   interface krait_matrix_set_coordinates
     module procedure set_flat_coordinates, set_coordinates
+  end interface
+  interface krait_matrix_set_field_near_null_space
+    module procedure set_field_near_null_space
+  end interface
+  interface krait_matrix_set_discrete_gradient
+    module procedure set_flat_discrete_gradient, set_discrete_gradient
   end interface
   interface krait_matrix_apply
     module procedure apply_matrix
@@ -119,6 +126,37 @@ contains
     layout = krait_matrix_shape(A)
     if (size(coordinates, 1) /= layout%block_size) array = refused(array, misshapen_coordinates)
     call krait_matrix_set_coordinates(A, array, stat)
+  end subroutine
+
+  subroutine set_field_near_null_space(A, field, vectors, stat)
+    type(krait_matrix), intent(inout) :: A
+    character(*), intent(in) :: field
+    SCALAR, intent(in), contiguous, target :: vectors(:, :)
+    integer, intent(out), optional :: stat
+    call krait_matrix_set_field_near_null_space(A, field, columns_of(vectors), stat)
+  end subroutine
+
+  subroutine set_flat_discrete_gradient(A, G, coordinates, stat)
+    type(krait_matrix), intent(inout) :: A
+    type(krait_matrix), intent(in) :: G
+    SCALAR, intent(in), contiguous, target :: coordinates(:)
+    integer, intent(out), optional :: stat
+    call krait_matrix_set_discrete_gradient(A, G, host_array(coordinates), stat)
+  end subroutine
+
+  subroutine set_discrete_gradient(A, G, coordinates, stat)
+    type(krait_matrix), intent(inout) :: A
+    type(krait_matrix), intent(in) :: G
+    SCALAR, intent(in), contiguous, target :: coordinates(:, :)
+    integer, intent(out), optional :: stat
+    SCALAR, pointer :: flat(:)
+    type(krait_array) :: array
+    type(krait_shape) :: layout
+    flat(1:size(coordinates, kind=c_int64_t)) => coordinates
+    array = host_array(flat)
+    layout = krait_matrix_shape(G)
+    if (size(coordinates, 2) /= layout%local_columns) array = refused(array, misshapen_nodes)
+    call krait_matrix_set_discrete_gradient(A, G, array, stat)
   end subroutine
 
   recursive subroutine apply_matrix(A, x, y, stat)

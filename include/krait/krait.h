@@ -217,6 +217,19 @@ typedef struct krait_field {
 /// In the same order on every rank. Rows that none holds form one more field.
 krait_status krait_matrix_set_fields(krait_matrix* A, int count, const krait_field* fields);
 
+/// Builds a field's preconditioner from P, with P's block size and near-null space, and follows P's changes. P has the
+/// field's rows. For the second field of a Schur complement it stands for that, as the pressure's mass matrix can.
+krait_status krait_matrix_set_field_matrix(krait_matrix* A, const char* field, const krait_matrix* P);
+
+/// For the field's own block of A. Each vector holds this rank's rows of the field.
+krait_status krait_matrix_set_field_near_null_space(krait_matrix* A, const char* field, int count,
+                                                    const krait_array* vectors);
+
+/// For lowest-order edge elements, and -pc_type ams. G has A's rows, and a column for each node of the mesh: an edge's
+/// row holds -1 where it starts and 1 where it ends. `coordinates` has 2 or 3 numbers of A's scalar type for each of
+/// this rank's columns of G, node after node. Both are copied.
+krait_status krait_matrix_set_discrete_gradient(krait_matrix* A, const krait_matrix* G, krait_array coordinates);
+
 /// Copies the matrices between nested grids, for -pc_type mg. The first prolongation has A's rows, and each further one
 /// has the columns of the one before. `restrictions` has as many, or is null for their adjoints.
 krait_status krait_matrix_set_prolongations(krait_matrix* A, int count, krait_matrix* const* prolongations,

@@ -181,3 +181,37 @@ TEST_CASE("The C interface takes prolongations for -pc_type mg") {
   CHECK(system.solve() == KRAIT_SUCCESS);
   CHECK(distance(system.x, ones) < 1e-9);
 }
+
+TEST_CASE("The C interface takes a discrete gradient, and a field's own matrix and near-null space") {
+  Twice system;
+  const int node = 3 * context().rank();
+  krait_matrix *G = nullptr, *P = nullptr;
+  std::vector<int> edges{node, node, node + 1, node + 1, node + 2, node + 2}, first{node}, own{context().rank()};
+  std::vector<int> ends{node, node + 1, node + 1, node + 2, node, node + 2};
+  Values signs{-1, 1, -1, 1, -1, 1}, corners{0, 0, 1, 0, 0, 1}, two{2};
+  REQUIRE(krait_matrix_create(&system.handle, KRAIT_DOUBLE, 3, 3, 1, 0, &G) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_coo_pattern(G, host(edges), host(ends)) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_values(G, host(signs)) == KRAIT_SUCCESS);
+  check_refused(krait_matrix_set_discrete_gradient(system.A, nullptr, host(corners)), "null");
+  check_refused(krait_matrix_set_discrete_gradient(system.A, G, host(two)), "2 or 3 coordinates");
+  CHECK(krait_matrix_set_discrete_gradient(system.A, G, host(corners)) == KRAIT_SUCCESS);
+  krait_matrix_destroy(G);
+  REQUIRE(krait_solver_set_options(system.solver, "-pc_type ams -ksp_rtol 1e-10") == KRAIT_SUCCESS);
+  CHECK(system.solve() == KRAIT_SUCCESS);
+  CHECK(distance(system.x, Values(3, 1)) < 1e-9);
+
+  const krait_field field{"u", host(first), 1};
+  const krait_array mode = host(two);
+  REQUIRE(krait_matrix_set_fields(system.A, 1, &field) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_create(&system.handle, KRAIT_DOUBLE, 1, 1, 1, 0, &P) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_coo_pattern(P, host(own), host(own)) == KRAIT_SUCCESS);
+  REQUIRE(krait_matrix_set_values(P, host(two)) == KRAIT_SUCCESS);
+  check_refused(krait_matrix_set_field_matrix(system.A, nullptr, P), "null");
+  check_refused(krait_matrix_set_field_near_null_space(system.A, "u", 0, &mode), "not 0");
+  CHECK(krait_matrix_set_field_near_null_space(system.A, "u", 1, &mode) == KRAIT_SUCCESS);
+  CHECK(krait_matrix_set_field_matrix(system.A, "u", P) == KRAIT_SUCCESS);
+  krait_matrix_destroy(P);
+  REQUIRE(krait_solver_set_options(system.solver, "-pc_type fieldsplit") == KRAIT_SUCCESS);
+  CHECK(system.solve() == KRAIT_SUCCESS);
+  CHECK(distance(system.x, Values(3, 1)) < 1e-9);
+}
