@@ -1,6 +1,6 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(krait-cli main.cpp allocation.cpp compare.cpp convert.cpp files.cpp info.cpp inputs.cpp pictures.cpp
+add_executable(krait-cli main.cpp allocation.cpp compare.cpp convert.cpp files.cpp hints.cpp info.cpp inputs.cpp pictures.cpp
                report.cpp same_arguments.cpp solve.cpp)
 set_target_properties(krait-cli PROPERTIES OUTPUT_NAME krait)
 # Linked statically, it is one file to copy.

@@ -24,7 +24,7 @@ std::vector<File> named_by(const krait::Options& options, std::initializer_list<
 }
 
 std::vector<File> inputs_of(const krait::Options& options) {
-  std::vector<File> inputs = named_by(options, {"rhs", "guess", "coordinates"});
+  std::vector<File> inputs = named_by(options, {"rhs", "guess", "coordinates", "gradient", "pmat", "fields"});
   if (const std::string& matrix = options.arguments().at(1); !matrix.starts_with(gallery_prefix)) {
     inputs.push_back({options.arguments()[0] == "convert" ? "IN" : "MATRIX", matrix});
     // PETSc's note holds options. Any other file of that name is not read.

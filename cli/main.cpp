@@ -31,6 +31,12 @@ The command
       The initial guess, with as many columns. Default: zero.
   -coordinates FILE
       A row of 2 or 3 numbers for each node, with -mat_block_size to match. Gives multigrid the rigid-body modes.
+  -gradient FILE
+      For edge elements: the discrete gradient, with a column for each node. -coordinates then gives those nodes.
+  -pmat FILE
+      The matrix to build the preconditioner from. Default: MATRIX.
+  -fields FILE|N,N,...
+      For -pc_type fieldsplit: a column with each row's field, counted from 0; or the fields' sizes, if they stand in turn.
   -o FILE
       Write the solution.
   -json FILE

@@ -7,7 +7,7 @@
 #include <chrono>
 #include <cmath>
 
-#include "commands.hpp"
+#include "hints.hpp"
 
 namespace cli {
 
@@ -16,6 +16,9 @@ struct SystemArguments {
       : rhs(context.options().text("rhs")),
         guess(context.options().text("guess")),
         coordinates(context.options().text("coordinates")),
+        gradient(context.options().text("gradient")),
+        pmat(context.options().text("pmat")),
+        fields(context.options().text("fields")),
         repeats(context.options().integer("repeat", 1)),
         scalar(context) {
     if (repeats < 1) throw krait::Error(fmt::format("option -repeat must be at least 1, not {}", repeats));
@@ -24,13 +27,16 @@ struct SystemArguments {
   // Collective. Calls work(T{}), for the scalar that the options and the inputs ask for.
   template <class Work>
   ExitStatus run_on(const std::string& matrix, const Work& work) {
-    for (const std::string& input : {matrix, rhs, guess}) scalar.look_at(input);
+    for (const std::string& input : {matrix, rhs, guess, pmat}) scalar.look_at(input);
     return scalar.run(work);
   }
 
   std::string rhs;
   std::string guess;
   std::string coordinates;
+  std::string gradient;
+  std::string pmat;
+  std::string fields;
   krait::Index repeats;
   ScalarChoice scalar;
 };
@@ -41,6 +47,7 @@ struct System {
   std::vector<krait::Vector<T>> rhs = {};
   std::vector<krait::Vector<T>> guesses = {};  // As many, or none.
   bool solution_is_ones = false;
+  std::optional<krait::CsrMatrix<T>> pmat = {};
 
   std::vector<krait::Vector<T>> make_solutions() const {
     std::vector<krait::Vector<T>> x;
@@ -48,16 +55,6 @@ struct System {
     return x;
   }
 };
-
-// Says which input a complaint about a file concerns.
-template <class Read>
-auto reading(const char* what, const Read& read) {
-  try {
-    return read();
-  } catch (const krait::Error& error) {
-    throw krait::Error(fmt::format("{}: {}", what, error.what()), error.kind());
-  }
-}
 
 template <class T>
 krait::Vector<T> ones(const krait::CsrMatrix<T>& A) {
@@ -87,13 +84,15 @@ System<T> load_system(const krait::Context& context, const std::string& matrix, 
   } else {
     system.rhs = reading("right-hand side", [&] { return krait::read_vectors<T>(A.row_layout(), arguments.rhs); });
   }
-  if (!arguments.coordinates.empty()) {
-    if (A.block_size() != 2 && A.block_size() != 3)
-      throw krait::Error("option -coordinates needs -mat_block_size 2 or 3");
-    const krait::Vector<T> coordinates =
-        reading("coordinates", [&] { return krait::read_vector<T>(A.row_layout(), arguments.coordinates); });
-    A.set_near_null_space(
-        reading("coordinates", [&] { return krait::NullSpace<T>::rigid_body_modes(coordinates, A.block_size()); }));
+  if (!arguments.pmat.empty())
+    system.pmat = reading("preconditioner's matrix", [&] { return read_like(A, arguments.pmat, A.column_layout()); });
+  if (!arguments.fields.empty())
+    reading("fields", [&] { A.set_fields(read_fields(A.row_layout(), arguments.fields).list); });
+  if (!arguments.gradient.empty()) {
+    give_gradient(A, arguments.gradient, arguments.coordinates);
+  } else if (!arguments.coordinates.empty()) {
+    give_rigid_body_modes(A, arguments.coordinates);
+    if (system.pmat) system.pmat->set_near_null_space(A.near_null_space().value());
   }
   if (arguments.guess.empty()) return system;
   system.guesses = reading("initial guess", [&] { return krait::read_vectors<T>(A.column_layout(), arguments.guess); });
@@ -135,10 +134,12 @@ Run run_once(const System<T>& system, const krait::Options& method, std::vector<
     return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
   };
   A.drop_caches();
+  if (system.pmat) system.pmat->drop_caches();
   for (std::size_t k = 0; k < x.size(); ++k) system.guesses.empty() ? x[k].fill(0) : x[k].copy_from(system.guesses[k]);
   const double start = now();
   krait::Solver solver(A, krait::Options(method).set("ksp_initial_guess_nonzero", !system.guesses.empty()));
   solver.set_options(method);
+  if (system.pmat) solver.set_preconditioner_matrix(*system.pmat);
   solver.set_up();
   const double ready = now();
   std::vector<krait::Result> all = solver.solve(system.rhs, x);

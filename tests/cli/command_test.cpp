@@ -260,3 +260,28 @@ TEST_CASE("Pictures are small, and a file's name stays text in them", "[command]
   check_mentions(read_file(svg), {">8000</text>"});
   CHECK(read_file(svg).size() < 20000);
 }
+
+TEST_CASE("solve takes fields, a preconditioner's matrix, and a discrete gradient", "[command]") {
+  const int ranks = GENERATE(1, 3);
+  const Folder folder;
+  const std::string entries = "1 1 2\n2 2 4\n1 3 1\n3 1 1\n2 3 2\n3 2 2\n";
+  const std::string solve = "solve " + folder.write("A.mtx", banner + "3 3 6\n" + entries);
+  const std::string pmat = " -pmat " + folder.write("P.mtx", banner + "3 3 7\n" + entries + "3 3 -1.5\n");
+  for (const std::string& fields : {std::string("2,1"), folder.write("fields.txt", "1\n1\n0\n")}) {
+    const json report = report_of(solve + pmat + " -pc_type fieldsplit -ksp_rtol 1e-12 -fields " + fields, 0, ranks);
+    CHECK(report.at("iterations") == 1);
+  }
+  check_refused(solve + " -fields 2,2", ranks, {"fields", "3 rows"});
+  check_refused(solve + " -fields " + folder.write("half.txt", "0\n0.5\n1\n"), ranks, {"fields", "0.5"});
+  check_refused(solve + " -pmat " + data_file("plate.mtx"), ranks, {"preconditioner's matrix", "144 x 144"});
+
+  const std::string triangle = "solve " + folder.write("E.mtx", banner + "3 3 9\n1 1 2\n2 2 2\n3 3 2\n1 2 1\n2 1 1\n" +
+                                                                    "1 3 -1\n3 1 -1\n2 3 -1\n3 2 -1\n");
+  const std::string gradient =
+      " -gradient " + folder.write("G.mtx", banner + "3 3 6\n1 1 -1\n1 2 1\n2 2 -1\n2 3 1\n3 1 -1\n3 3 1\n");
+  const std::string corners = " -coordinates " + folder.write("xy.mtx", column + "3 2\n0\n1\n0\n0\n0\n1\n");
+  const json report = report_of(triangle + gradient + corners + " -ksp_rtol 1e-10", 0, ranks);
+  CHECK(report.at("pc_type") == "ams");
+  CHECK(report.at("max_error") < 1e-9);
+  check_refused(triangle + gradient, ranks, {"-gradient", "-coordinates"});
+}
