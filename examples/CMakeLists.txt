@@ -1,4 +1,5 @@
-set(examples first cg gmres poisson finite_elements elasticity heat nested_grids neumann newton stokes sources callbacks)
+set(examples first cg gmres poisson finite_elements elasticity heat nested_grids neumann newton stokes navier_stokes
+    maxwell sources callbacks)
 if("complex<double>" IN_LIST KRAIT_SCALARS)
   list(APPEND examples helmholtz)
 endif()

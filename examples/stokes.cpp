@@ -52,11 +52,11 @@ int main(int argc, char** argv) try {
   A.apply(solution, b);
 
   // One multigrid cycle stands for the velocity's inverse. The Schur complement is close to the pressure's mass
-  // matrix, which on this grid is the identity. So the iterations grow only slowly with n.
+  // matrix, and so to its own diagonal. So the iterations grow only slowly with n.
   krait::Solver solver(A,
                        "-ksp_rtol 1e-10 -pc_type fieldsplit -pc_fieldsplit_type schur "
                        "-pc_fieldsplit_schur_fact_type upper -fieldsplit_velocity_pc_type gamg "
-                       "-pc_fieldsplit_schur_precondition self -fieldsplit_pressure_pc_type none");
+                       "-pc_fieldsplit_schur_precondition self -fieldsplit_pressure_pc_type jacobi");
   const krait::Result result = solver.solve(b, x);
   if (!result.converged()) throw krait::Error(result.explanation());
 

@@ -31,6 +31,9 @@ TEST_CASE("The examples find their known answers", "[examples]") {
   CHECK(last_number("krait-example-neumann -n 24", ranks) < 1e-8);
   CHECK(last_number("krait-example-newton -n 12", ranks) < 1e-9);
   CHECK(last_number("krait-example-stokes -n 24 -ksp_max_it 60", ranks) < 1e-6);
+  const double coarse = last_number("krait-example-navier_stokes -n 12", ranks);
+  CHECK(last_number("krait-example-navier_stokes -n 24", ranks) < std::min(coarse / 3, 0.01));
+  CHECK(last_number("krait-example-maxwell -n 12 -ksp_max_it 30", ranks) < 1e-7);
   CHECK(last_number("krait-example-sources -n 12", ranks) <= 1e-10);
   CHECK(last_number("krait-example-callbacks -n 12", ranks) < 2e-8);
   CHECK(last_number("krait-example-poisson-c", ranks) < 1e-8);
