@@ -25,6 +25,7 @@
 #include <krait/null_space.hpp>
 #include <krait/operator.hpp>
 #include <krait/options.hpp>
+#include <krait/output.hpp>
 #include <krait/preconditioner.hpp>
 #include <krait/registry.hpp>
 #include <krait/result.hpp>

@@ -5,7 +5,6 @@
 #include <charconv>
 #include <clocale>
 #include <cmath>
-#include <cstdio>
 #include <cstdlib>
 #include <numeric>
 #include <sstream>
@@ -99,11 +98,6 @@ std::string indented(const std::string& lines) {
   std::istringstream stream(lines);
   for (std::string line; std::getline(stream, line);) text.append("  ").append(line).append("\n");
   return text;
-}
-
-void print_now(std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stdout);
-  std::fflush(stdout);
 }
 
 }  // namespace krait::detail

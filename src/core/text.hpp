@@ -30,4 +30,7 @@ std::string indented(const std::string& lines);
 // Writes to standard output and flushes, to keep the order with the program's own output.
 void print_now(std::string_view text);
 
+// Writes a line to standard error. krait::set_output() redirects both.
+void warn(std::string_view text);
+
 }  // namespace krait::detail

@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "exec/hash.hpp"
 #include "exec/scalar.hpp"
 
@@ -108,7 +109,7 @@ void SharedFile::judge_narrowing() const {
 }
 
 void SharedFile::warn(const std::string& text) const {
-  if (comm_.rank() == 0 && !text.empty()) fmt::print(stderr, "krait: warning: {}: {}\n", path_, text);
+  if (comm_.rank() == 0 && !text.empty()) detail::warn(fmt::format("{}: {}", path_, text));
 }
 
 // False at the end.
