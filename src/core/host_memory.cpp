@@ -7,8 +7,8 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
-#include <fstream>
-#include <string>
+
+#include "core/memory_limits.hpp"
 
 namespace krait::detail {
 namespace {
@@ -20,27 +20,17 @@ constexpr std::size_t huge_page = std::size_t{1} << 21, cache_line = 64;
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// Unlimited if the system does not tell.
-std::size_t bytes_listed_under(std::initializer_list<std::string_view> names) {
-  std::ifstream table("/proc/meminfo");
-  std::size_t bytes = 0, kilobytes = 0;
-  for (std::string name, unit; table >> name >> kilobytes && std::getline(table, unit);) {
-    if (std::ranges::count(names, name) > 0) bytes += 1024 * kilobytes;
-  }
-  return bytes == 0 ? PTRDIFF_MAX : bytes;
-}
-
 }  // namespace
 
 Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes) {
   return Error(fmt::format("out of {} memory: {} needs {} bytes", kind, purpose, bytes), Error::Kind::out_of_memory);
 }
 
-std::size_t host_free_bytes() { return bytes_listed_under({"MemAvailable:"}); }
+std::size_t host_free_bytes() { return memory_left().without_swapping; }
 
 bool host_has_room_for(std::size_t bytes) {
   constexpr std::size_t worth_asking = std::size_t{1} << 26;
-  return bytes < worth_asking || bytes <= bytes_listed_under({"MemAvailable:", "SwapFree:"});
+  return bytes < worth_asking || bytes <= memory_left().with_swap;
 }
 
 void* allocate_host_block(std::size_t bytes) {
