@@ -4,7 +4,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdlib>
+#include <thread>
 #include <utility>
 
 #include "comm/handles.hpp"
@@ -34,7 +36,7 @@ struct OwnedMpi {
   OwnedMpi() {
     const NoTraps no_traps;
     int provided = 0;
-    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_MULTIPLE, &provided);
   }
   OwnedMpi(const OwnedMpi&) = delete;
   OwnedMpi& operator=(const OwnedMpi&) = delete;
@@ -67,6 +69,20 @@ class ItemType {
 };
 
 MPI_Datatype type_of(Reals values) { return values.are_doubles ? MPI_DOUBLE : MPI_FLOAT; }
+
+template <class Test>
+bool holds_within(double seconds, const Test& test) {
+  const double end = MPI_Wtime() + seconds;
+  for (int holds = 0; MPI_Wtime() < end;) {
+    test(&holds);
+    if (holds != 0) return true;
+  }
+  return false;
+}
+
+bool ends_within(double seconds, MPI_Request& request) {
+  return holds_within(seconds, [&](int* done) { MPI_Test(&request, done, MPI_STATUS_IGNORE); });
+}
 
 }  // namespace
 
@@ -115,6 +131,15 @@ bool Communicator::is_cuda_aware() {
   return (query != nullptr && query() != 0) || is_on("MPICH_GPU_SUPPORT_ENABLED") || is_on("MV2_USE_CUDA");
 }
 
+bool Communicator::allows_threads() {
+  static const int level = [] {
+    int provided = 0;
+    MPI_Query_thread(&provided);
+    return provided;
+  }();
+  return level == MPI_THREAD_MULTIPLE;
+}
+
 bool Communicator::is_whole_job() const {
   int all = 0;
   MPI_Comm_size(MPI_COMM_WORLD, &all);
@@ -152,12 +177,60 @@ std::unique_ptr<Communicator> Communicator::node() const {
   return std::make_unique<Communicator>(std::move(handles));
 }
 
+std::unique_ptr<Communicator> Communicator::split(int colour) const {
+  auto handles = std::make_unique<Handles>();
+  MPI_Comm_split(handles_->comm, colour < 0 ? MPI_UNDEFINED : colour, rank_, &handles->comm);
+  if (colour < 0) return nullptr;
+  auto part = std::make_unique<Communicator>(std::move(handles));
+  part->users_ranks_ = part->allgather(users_rank(rank_));
+  return part;
+}
+
 void Communicator::barrier() const { MPI_Barrier(handles_->comm); }
 
-void Communicator::count(const Messages& messages) const {
-  ++traffic_.exchanges;
-  traffic_.messages += std::ssize(messages.sends);
-  traffic_.bytes += static_cast<std::int64_t>(messages.bytes_out());
+// NOLINTBEGIN(*MPI-Checker): it does not know that a test can end a request.
+int Communicator::await(int signal) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ibcast(&signal, 1, MPI_INT, 0, handles_->comm, &request);
+  for (double spin = 0.2; !ends_within(spin, request); spin = 2e-5)
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+  return signal;
+}
+
+void Communicator::make_progress() const {
+  int arrived = 0;
+  MPI_Iprobe(MPI_ANY_SOURCE, MPI_ANY_TAG, handles_->comm, &arrived, MPI_STATUS_IGNORE);
+}
+
+int Communicator::least(int value) const {
+  if (size_ == 1) return value;
+  MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_INT, MPI_MIN, handles_->comm);
+  count_reduction();
+  return value;
+}
+
+std::optional<int> Communicator::least_within(double seconds, int value) const {
+  MPI_Request request = MPI_REQUEST_NULL;
+  handles_->alarm_value = value;
+  MPI_Iallreduce(MPI_IN_PLACE, &handles_->alarm_value, 1, MPI_INT, MPI_MIN, handles_->alarm, &request);
+  count_reduction();
+  return ends_within(seconds, request) ? std::optional(handles_->alarm_value) : std::nullopt;
+}
+
+// Notifies the higher ranks, and listens for the lower ones.
+bool Communicator::lower_rank_is_aborting() const {
+  if (size_ == 1) return false;
+  std::vector<MPI_Request> notes(size_);
+  for (int above = rank_ + 1; above < size_; ++above) {
+    MPI_Isend(nullptr, 0, MPI_BYTE, above, 0, handles_->alarm, &notes[above]);
+  }
+  return holds_within(1, [&](int* found) { MPI_Iprobe(MPI_ANY_SOURCE, 0, handles_->alarm, found, MPI_STATUS_IGNORE); });
+}
+// NOLINTEND(*MPI-Checker)
+
+void Communicator::end_job(int status) {
+  MPI_Abort(MPI_COMM_WORLD, status);
+  std::_Exit(status);
 }
 
 void Communicator::sum(Reals values) const {

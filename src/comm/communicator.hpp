@@ -63,6 +63,7 @@ struct SharedError : Error {
 };
 
 // Ranks on a private duplicate of an MPI communicator. All communication is collective, and sends values as raw bytes.
+// communicator.cpp implements it with MPI, and one_rank.cpp for a build without.
 class Communicator {
  public:
   // Initialises MPI if necessary.
@@ -80,7 +81,11 @@ class Communicator {
   const Traffic& traffic() const { return traffic_; }
 
   // These count traffic that bypasses this class, such as NCCL's.
-  void count(const Messages& messages) const;
+  void count(const Messages& messages) const {
+    ++traffic_.exchanges;
+    traffic_.messages += std::ssize(messages.sends);
+    traffic_.bytes += static_cast<std::int64_t>(messages.bytes_out());
+  }
   void count_reduction() const { ++traffic_.reductions; }
 
   // False once the program has ended MPI.
@@ -88,6 +93,9 @@ class Communicator {
 
   // Whether MPI claims to be CUDA-aware.
   static bool is_cuda_aware();
+
+  // Whether several threads may call MPI at once. If Krait has started MPI, it has asked for that.
+  static bool allows_threads();
 
   bool is_whole_job() const;
 
@@ -100,7 +108,19 @@ class Communicator {
   // The ranks that share this one's machine.
   std::unique_ptr<Communicator> node() const;
 
+  // The ranks that give the same colour, in their order. Null for a negative colour.
+  std::unique_ptr<Communicator> split(int colour) const;
+
+  // The number by which messages name one of these ranks. After split(), it is that in the whole.
+  int users_rank(int rank) const { return users_ranks_.empty() ? rank : users_ranks_[rank]; }
+
   void barrier() const;
+
+  // A broadcast from rank 0 that may be long in coming. After a while the others sleep between their looks.
+  int await(int signal) const;
+
+  // Lets MPI move messages, which the program may have under way while this rank waits for its GPU.
+  void make_progress() const;
 
   // Runs work that does not communicate. If it throws on any rank, all ranks throw the error of the lowest such rank.
   // This costs one reduction; nested calls cost nothing.
@@ -110,6 +130,12 @@ class Communicator {
   // others have not all returned within `patience_seconds`, prints the error and aborts the job.
   void share_errors_or_abort(const std::function<void()>& work) const;
   static constexpr double patience_seconds = 10;
+
+  // If rank 0 has an error, all ranks throw it as it is.
+  void relay_error(const std::exception_ptr& error) const;
+
+  // Not collective. Prints the error, once if several ranks call it together, and ends the job.
+  [[noreturn]] void abort_job(const Error& error) const;
 
   // Runs work that communicates. A system or out-of-memory error outside share_errors() would deadlock the other ranks,
   // so it is printed and aborts the job. Other errors, such as bad input, occur on all ranks alike and are rethrown.
@@ -155,6 +181,14 @@ class Communicator {
     text.resize(broadcast(text.size(), root));
     broadcast_bytes(text.data(), text.size(), root);
     return text;
+  }
+
+  template <class Item>
+  std::vector<Item> broadcast(std::vector<Item> items, int root) const {
+    static_assert(std::is_trivially_copyable_v<Item>);
+    items.resize(broadcast(items.size(), root));
+    broadcast_bytes(items.data(), items.size() * sizeof(Item), root);
+    return items;
   }
 
   template <class Value>
@@ -211,9 +245,15 @@ class Communicator {
     std::memcpy(right, &total, sizeof total);
   }
 
-  [[noreturn]] void spread(const std::exception_ptr& own, int culprit) const;
+  [[noreturn]] void spread(const std::exception_ptr& own, int culprit, bool names_culprit = true) const;
   void abort_if_lone_error() const;
-  [[noreturn]] void abort_job(const Error& error) const;
+
+  // The least of the ranks' values. The second works while ranks are blocked in other calls, and gives up in time.
+  int least(int value) const;
+  std::optional<int> least_within(double seconds, int value) const;
+
+  bool lower_rank_is_aborting() const;
+  [[noreturn]] static void end_job(int status);
 
   void allreduce_bytes(void* value, std::size_t bytes, Adder add) const;
   void broadcast_bytes(void* data, std::size_t bytes, int root) const;
@@ -224,6 +264,7 @@ class Communicator {
   std::unique_ptr<Handles> handles_;
   int rank_ = 0;
   int size_ = 1;
+  std::vector<int> users_ranks_;
   mutable int share_errors_depth_ = 0;
   mutable Traffic traffic_;
 };

@@ -3,12 +3,12 @@
 
 #include <chrono>
 #include <cstdio>
-#include <cstdlib>
+#include <limits>
 #include <new>
 #include <thread>
 #include <utility>
 
-#include "comm/handles.hpp"
+#include "comm/communicator.hpp"
 #include "core/failure.hpp"
 #include "core/host_memory.hpp"
 
@@ -55,41 +55,25 @@ std::exception_ptr error_of(const std::function<void()>& work, int& depth, int m
   return error;
 }
 
-template <class Test>
-bool holds_within(double seconds, const Test& test) {
-  const double end = MPI_Wtime() + seconds;
-  for (int holds = 0; MPI_Wtime() < end; std::this_thread::yield()) {
-    test(&holds);
-    if (holds != 0) return true;
-  }
-  return false;
-}
-
 }  // namespace
 
 void Communicator::share_errors(const std::function<void()>& local_work) const {
   if (share_errors_depth_ > 0) return local_work();
   const std::exception_ptr error = error_of(local_work, share_errors_depth_, 1);
-  int culprit = error ? rank_ : size_;
-  if (size_ > 1) {
-    MPI_Allreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->comm);
-    count_reduction();
-  }
-  if (culprit < size_) spread(error, culprit);
+  if (const int culprit = least(error ? rank_ : size_); culprit < size_) spread(error, culprit);
 }
 
 void Communicator::share_errors_or_abort(const std::function<void()>& work) const {
   if (size_ == 1) return share_errors(work);
   const std::exception_ptr error = error_of(work, share_errors_depth_, 0);
-  int culprit = error ? rank_ : size_;
-  MPI_Request request = MPI_REQUEST_NULL;
-  MPI_Iallreduce(MPI_IN_PLACE, &culprit, 1, MPI_INT, MPI_MIN, handles_->alarm, &request);
-  count_reduction();
-  if (error && !holds_within(patience_seconds, [&](int* done) { MPI_Test(&request, done, MPI_STATUS_IGNORE); })) {
-    abort_job(as_error(error));
-  }
-  MPI_Wait(&request, MPI_STATUS_IGNORE);
-  if (culprit < size_) spread(error, culprit);
+  const std::optional<int> culprit =
+      error ? least_within(patience_seconds, rank_) : least_within(std::numeric_limits<double>::infinity(), size_);
+  if (!culprit) abort_job(as_error(error));
+  if (*culprit < size_) spread(error, *culprit);
+}
+
+void Communicator::relay_error(const std::exception_ptr& error) const {
+  if (broadcast(error != nullptr, 0)) spread(error, 0, false);
 }
 
 void Communicator::abort_on_any_error(const std::function<void()>& work) const {
@@ -98,18 +82,19 @@ void Communicator::abort_on_any_error(const std::function<void()>& work) const {
 }
 
 // Throws the culprit's error on all ranks. The message names that rank, unless every rank had the same error.
-void Communicator::spread(const std::exception_ptr& own, int culprit) const {
+void Communicator::spread(const std::exception_ptr& own, int culprit, bool names_culprit) const {
   const Error mine = own ? as_error(own) : Error("");
   const std::optional<Failure> facts = failure_in(own);
   Failure failure = facts.value_or(Failure{});
   std::string message = broadcast(std::string(mine.what()), culprit);
   const Failure::Figures figures = broadcast(failure.figures, culprit);
-  const bool is_lone = allreduce(own && message == mine.what() && figures == failure.figures ? 1 : 0) < size_;
-  if (is_lone) message += fmt::format(" (on rank {})", culprit);
+  const bool is_lone =
+      names_culprit && allreduce(own && message == mine.what() && figures == failure.figures ? 1 : 0) < size_;
+  if (is_lone) message += fmt::format(" (on rank {})", users_rank(culprit));
   if (!broadcast(facts.has_value(), culprit)) throw SharedError(message, broadcast(mine.kind(), culprit));
   failure.cause = broadcast(failure.cause, culprit), failure.figures = figures;
   for (std::string* text : {&failure.subject, &failure.prefix, &failure.pc_type}) *text = broadcast(*text, culprit);
-  if (is_lone) failure.figures.rank = culprit;
+  if (is_lone) failure.figures.rank = users_rank(culprit);
   throw FailedSetUp(failure, message);
 }
 
@@ -125,19 +110,12 @@ void Communicator::abort_if_lone_error() const {
   }
 }
 
-// Several ranks may fail at once. Each notifies the higher ranks, which hold back, so only the lowest prints its error.
+// Several ranks may fail at once. The higher ones hold back, so only the lowest prints its error.
 void Communicator::abort_job(const Error& error) const {
-  std::vector<MPI_Request> notes(size_);
-  for (int above = rank_ + 1; above < size_; ++above) {
-    MPI_Isend(nullptr, 0, MPI_BYTE, above, 0, handles_->alarm, &notes[above]);
-  }
-  const auto has_note = [&](int* found) { MPI_Iprobe(MPI_ANY_SOURCE, 0, handles_->alarm, found, MPI_STATUS_IGNORE); };
-  if (holds_within(1, has_note)) std::this_thread::sleep_for(std::chrono::duration<double>(patience_seconds));
+  if (lower_rank_is_aborting()) std::this_thread::sleep_for(std::chrono::duration<double>(patience_seconds));
   fmt::print(stderr, "krait: {} (on rank {}). The other ranks are waiting for this one, so the job ends.\n",
-             error.what(), rank_);
-  constexpr int status = 2;
-  MPI_Abort(MPI_COMM_WORLD, status);
-  std::_Exit(status);
+             error.what(), users_rank(rank_));
+  end_job(2);
 }
 
 }  // namespace krait::detail

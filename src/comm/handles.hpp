@@ -17,6 +17,7 @@ struct Communicator::Handles {
   std::shared_ptr<void> mpi = hold_mpi();
   MPI_Comm comm = MPI_COMM_NULL;
   MPI_Comm alarm = MPI_COMM_NULL;  // For errors, when ranks may be blocked in different calls on `comm`.
+  int alarm_value = 0;
   std::vector<MPI_Request> exchange;
   std::map<void*, MPI_Request> sums;
   unsigned deliveries = 0;
