@@ -11,15 +11,18 @@
 
 namespace krait::detail {
 
+// Unless MPI allows several threads at once, all Contexts share this lock too. It throws where it would wait.
+std::unique_lock<std::recursive_mutex> take_turn_at_mpi();
+
 // The recursive lock of one Device. The thread that has the turn may take it again, as a callback does.
 class Turns {
  public:
   // Throws if another thread has it.
   void take();
-  void give_back() { turn_.unlock(); }
+  void give_back();
 
   // Blocks. It is for a thread that paused its turn within a call, and has to finish that call.
-  void wait_and_take() { turn_.lock(); }
+  void wait_and_take();
 
   // For destructors, which can neither throw nor wait: the other thread may be waiting for theirs. Does the chore now,
   // or if another thread has the turn, leaves it to the next that takes one. A chore must not hold the Context.
