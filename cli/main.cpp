@@ -61,7 +61,8 @@ cli::ExitStatus run(int argc, char** argv) {
     fmt::print("{}", krait::build_view());
     return cli::success;
   }
-  const krait::Context context(argc, argv, krait::Options().set("show_progress", isatty(STDERR_FILENO) != 0));
+  const krait::Context context(
+      argc, argv, krait::Options("-mat_partitioning_type auto").set("show_progress", isatty(STDERR_FILENO) != 0));
   cli::require_same_arguments(context);
   const std::vector<std::string>& words = context.options().arguments();
   if (context.options().flag("help") || context.options().has("h") || words == std::vector<std::string>{"help"}) {

@@ -18,8 +18,10 @@ class Repartitioned {
   explicit Repartitioned(const Operators<T>& users) : users_(users), version_(version_of_users()) {
     const Matrix<T>*A = as_matrix(*users.A), *P = users.source ? as_matrix(*users.source) : nullptr;
     type_ = requested_partitioning(users.A->rows().context());
+    is_asked_for_ = type_ != Partitioning::even && users.A->device().comm().size() > 1;
     const bool can_move =
         A && P && A->rows() == A->columns() && A->hints().of_fields.empty() && P->hints().of_fields.empty();
+    if (A) type_ = resolved(type_, A->pattern());
     auto rows = can_move ? partition(A->pattern(), type_) : std::nullopt;
     if (!rows) return;
     move_.emplace(A->rows(), std::move(*rows));
@@ -30,9 +32,9 @@ class Repartitioned {
   }
 
   bool moves_rows() const { return move_.has_value(); }
-  bool is_stale() const { return type_ != Partitioning::even && version_ != version_of_users(); }
+  bool is_stale() const { return is_asked_for_ && version_ != version_of_users(); }
   std::string describe() const {
-    return type_ == Partitioning::even
+    return type_ == Partitioning::even || type_ == Partitioning::automatic
                ? ""
                : "Partitioning: " + std::string(name(type_)) + (move_ ? "\n" : ", which moves no row\n");
   }
@@ -61,6 +63,7 @@ class Repartitioned {
   Operators<T> users_;
   Stamp version_;
   Partitioning type_;
+  bool is_asked_for_;
   std::optional<Move<T>> move_;
   std::optional<MovedMatrix<T>> A_, P_;
   Buffer<T> b_, x_;

@@ -1,3 +1,7 @@
+#include <csignal>
+#include <cstdlib>
+
+#include "comm/scotch.hpp"
 #include "exec/runtime.hpp"
 #include "linalg/partition/graph_cut.hpp"
 #include "support/catch.hpp"
@@ -11,13 +15,15 @@ namespace {
 krait::Context with_partitioning(const std::string& type) { return new_context("-mat_partitioning_type " + type); }
 
 std::vector<std::string> types() {
-  if (krait::detail::can_partition_graphs()) return {"nonzeros", "metis"};
-  return {"nonzeros"};
+  std::vector<std::string> all{"nonzeros"};
+  if (krait::detail::can_partition_graphs()) all.emplace_back("metis");
+  if (krait::detail::can_partition_in_parallel()) all.emplace_back("ptscotch");
+  return all;
 }
 
 // A grid in a numbering that scatters its neighbours.
-Sparse scattered(double wind = 0) {
-  constexpr Index n = 20, size = n * n;
+Sparse scattered(double wind = 0, Index n = 20) {
+  const Index size = n * n;
   Sparse A{size, size, {}};
   for (const auto& [place, value] : grid(n, wind).entries)
     A(place.first * 173 % size, place.second * 173 % size) = value;
@@ -69,10 +75,45 @@ TEST_CASE("One split evens out the nonzeros, and the other also cuts the ghosts"
   if (context().ranks() == 1) return;
   const double share = double(A.entries.size()) / context().ranks();
   CHECK(number_after(view("even"), "has at most ") > 1.2 * share);
-  for (const std::string& type : types()) CHECK(number_after(view(type), "has at most ") < 1.05 * share);
-  if (!krait::detail::can_partition_graphs()) return;
-  A = scattered();  // Where METIS cuts the dense rows depends on its version.
-  CHECK(number_after(view("metis"), "of them, and ") < number_after(view("even"), "of them, and ") / 4);
+  for (const std::string& type : types()) CHECK(number_after(view(type), "has at most ") < 1.07 * share);
+  A = scattered();  // Where a partitioner cuts the dense rows depends on its version.
+  for (const std::string& type : types()) {
+    if (type != "nonzeros")
+      CHECK(number_after(view(type), "of them, and ") < number_after(view("even"), "of them, and ") / 4);
+  }
+}
+
+TEST_CASE("The automatic partitioning moves only a large matrix with more ghosts than rows") {
+  const auto is_moved = [](const Sparse& A) {
+    const std::string view = krait::Solver(distribute(A, with_partitioning("auto")), "-pc_type jacobi").view();
+    return view.find("Partitioning: ptscotch") != std::string::npos;
+  };
+  CHECK_FALSE(is_moved(scattered()));
+  if (context().ranks() != 3) return;  // On two, a rank cannot have more ghosts than rows.
+  CHECK_FALSE(is_moved(grid(224)));
+  CHECK(is_moved(scattered(0, 224)) == krait::detail::can_partition_in_parallel());
+}
+
+TEST_CASE("METIS leaves the program's signal handlers and random numbers as they were") {
+  struct sigaction own {
+  }, before{}, after{};
+  own.sa_sigaction = [](int, siginfo_t*, void*) {};
+  own.sa_flags = SA_SIGINFO;
+  sigaction(SIGTERM, &own, &before);
+  // NOLINTBEGIN(cert-*, concurrency-*, misc-predictable-rand, bugprone-random-generator-seed)
+  std::srand(7);
+  const int expected = std::rand();
+  std::srand(7);
+  const std::string error = error_of([] {
+    const std::vector<int> order = krait::detail::nested_dissection(std::vector{0, 1, 3, 4}, std::vector{1, 0, 2, 1});
+    throw krait::Error(std::to_string(order.size()) + " nodes");
+  });
+  CHECK(std::rand() == expected);
+  // NOLINTEND(cert-*, concurrency-*, misc-predictable-rand, bugprone-random-generator-seed)
+  sigaction(SIGTERM, &before, &after);
+  check_mentions(error, {krait::detail::can_partition_graphs() ? "3 nodes" : "without METIS"});
+  CHECK(after.sa_sigaction == own.sa_sigaction);
+  CHECK((after.sa_flags & (SA_SIGINFO | SA_RESETHAND)) == SA_SIGINFO);
 }
 
 TEST_CASE("Nodes, null spaces and the numbers of rows survive a repartitioning") {

@@ -1,7 +1,11 @@
 #include "linalg/partition/graph_cut.hpp"
 
 #include <algorithm>
+#include <array>
+#include <csignal>
+#include <cstdlib>
 #include <krait/error.hpp>
+#include <mutex>
 #include <new>
 #include <numeric>
 
@@ -14,7 +18,19 @@ namespace krait::detail {
 #ifdef KRAIT_WITH_METIS
 namespace {
 
-void check_metis(int status) {
+// METIS seeds rand(), and replaces two signal handlers, which it puts back without their flags.
+template <class Call>
+void call_metis(const Call& call) {
+  static std::mutex mutex;
+  const std::lock_guard lock(mutex);
+  struct sigaction on_abort {
+  }, on_term{};
+  sigaction(SIGABRT, nullptr, &on_abort), sigaction(SIGTERM, nullptr, &on_term);
+  alignas(int) std::array<char, 128> own_state{};
+  char* programs_state = initstate(1, own_state.data(), own_state.size());
+  const int status = call();
+  setstate(programs_state);
+  sigaction(SIGABRT, &on_abort, nullptr), sigaction(SIGTERM, &on_term, nullptr);
   if (status == METIS_ERROR_MEMORY) throw std::bad_alloc();
   if (status != METIS_OK) throw Error("METIS failed with status " + std::to_string(status), Error::Kind::system);
 }
@@ -37,9 +53,10 @@ std::vector<int> partition_graph(std::vector<Edge> edges, const std::vector<Inde
                          [](Index weight) { return static_cast<idx_t>(std::max<Index>(weight, 1)); });
   auto nodes = static_cast<idx_t>(weights.size());
   idx_t constraints = 1, count = parts, cut = 0;
-  const int status = METIS_PartGraphKway(&nodes, &constraints, offsets.data(), neighbours.data(), sizes.data(), nullptr,
-                                         nullptr, &count, nullptr, nullptr, nullptr, &cut, owners.data());
-  check_metis(status);
+  call_metis([&] {
+    return METIS_PartGraphKway(&nodes, &constraints, offsets.data(), neighbours.data(), sizes.data(), nullptr, nullptr,
+                               &count, nullptr, nullptr, nullptr, &cut, owners.data());
+  });
   return {owners.begin(), owners.end()};
 }
 
@@ -52,7 +69,9 @@ std::vector<int> nested_dissection(std::span<const int> offsets, std::span<const
                      std::back_inserter(others), node);
     starts.push_back(static_cast<idx_t>(others.size()));
   }
-  check_metis(METIS_NodeND(&nodes, starts.data(), others.data(), nullptr, nullptr, order.data(), positions.data()));
+  call_metis([&] {
+    return METIS_NodeND(&nodes, starts.data(), others.data(), nullptr, nullptr, order.data(), positions.data());
+  });
   return {order.begin(), order.end()};
 }
 #else

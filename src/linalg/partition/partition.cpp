@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "comm/scotch.hpp"
 #include "core/fail.hpp"
 #include "linalg/matrix/matrix.hpp"
 #include "linalg/partition/graph_cut.hpp"
@@ -12,6 +13,9 @@ namespace {
 
 // With fewer nodes per part, METIS leaves parts empty and prints warnings.
 constexpr Index least_nodes_for_a_cut = 8;
+
+// A smaller system is solved before it could be partitioned.
+constexpr Index rows_worth_a_cut = 50000;
 
 std::vector<Index> entry_counts(const Pattern& A) {
   const int block_size = A.rows.block_size();
@@ -71,8 +75,7 @@ std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
   if (A.nonzeros + A.rows.size() > most_entries_for_a_cut) {
     fail(
         "-mat_partitioning_type metis works on one rank, and takes at most {} rows and entries together, but this "
-        "matrix "
-        "has {}; use nonzeros",
+        "matrix has {}; use nonzeros",
         most_entries_for_a_cut, A.nonzeros + A.rows.size());
   }
   ItemsByRank<Edge> edges;
@@ -93,10 +96,54 @@ std::vector<int> by_graph(const Communicator& comm, const Pattern& A) {
   return std::move(comm.sparse_alltoall(answers)[0]);
 }
 
+// The matrix's pattern need not be symmetric, so each edge goes to the owners of both its ends.
+std::vector<int> by_graph_in_parallel(const Communicator& comm, const Pattern& A) {
+  const int block_size = A.rows.block_size();
+  if (A.rows.size() / block_size > most_entries_for_a_cut ||
+      A.nonzeros / block_size / block_size > most_entries_for_a_cut)
+    fail("-mat_partitioning_type ptscotch takes at most {} nodes and couplings; use nonzeros", most_entries_for_a_cut);
+  using Arc = std::pair<int, int>;
+  ItemsByRank<Edge> edges;
+  comm.share_errors([&] {
+    for (const Edge edge : edges_of(A)) {
+      const int first = A.rows.owner(Index{edge.low} * block_size),
+                second = A.rows.owner(Index{edge.high} * block_size);
+      edges[first].push_back(edge);
+      if (second != first) edges[second].push_back(edge);
+    }
+  });
+  edges = comm.sparse_alltoall(edges);
+  GraphPart part;
+  comm.share_errors([&] {
+    const Index first = A.rows.first() / block_size, count = A.local.rows / block_size;
+    std::vector<Arc> arcs;
+    for (const auto [low, high] : in_rank_order(std::exchange(edges, {}))) {
+      if (low >= first) arcs.emplace_back(low - first, high);
+      if (high < first + count) arcs.emplace_back(high - first, low);
+    }
+    std::ranges::sort(arcs);
+    arcs.erase(std::unique(arcs.begin(), arcs.end()), arcs.end());
+    part.offsets.resize(count + 1);
+    for (const auto& [node, neighbour] : arcs) ++part.offsets[node + 1], part.neighbours.push_back(neighbour);
+    std::partial_sum(part.offsets.begin(), part.offsets.end(), part.offsets.begin());
+    for (const Index entries : entry_counts(A))
+      part.weights.push_back(int(std::max<Index>(entries / block_size / block_size, 1)));
+  });
+  return partition_in_parallel(comm, part);
+}
+
 }  // namespace
 
 std::string_view name(Partitioning type) {
-  return type == Partitioning::even ? "even" : type == Partitioning::metis ? "metis" : "nonzeros";
+  constexpr std::string_view names[] = {"even", "nonzeros", "metis", "ptscotch", "auto"};
+  return names[static_cast<int>(type)];
+}
+
+Partitioning resolved(Partitioning type, const Pattern& A) {
+  if (type != Partitioning::automatic) return type;
+  const bool is_scattered = A.most_ghosts * A.rows.context().ranks() > A.rows.size();
+  const bool pays = A.rows.size() >= rows_worth_a_cut && A.nonzeros <= most_entries_for_a_cut;
+  return is_scattered && pays && can_partition_in_parallel() ? Partitioning::ptscotch : Partitioning::even;
 }
 
 Partitioning requested_partitioning(const Context& context) {
@@ -105,6 +152,8 @@ Partitioning requested_partitioning(const Context& context) {
                           .value();
   if (type == Partitioning::metis && !can_partition_graphs())
     fail("-mat_partitioning_type metis is not available: this Krait was built without METIS");
+  if (type == Partitioning::ptscotch && !can_partition_in_parallel())
+    fail("-mat_partitioning_type ptscotch is not available: this Krait was built without PT-Scotch");
   return type;
 }
 
@@ -112,8 +161,10 @@ std::optional<std::vector<Index>> partition(const Pattern& A, Partitioning type)
   const Communicator& comm = device_of(A.rows.context()).comm();
   if (type == Partitioning::even || comm.size() == 1 || A.nonzeros == 0) return std::nullopt;
   const int block_size = A.rows.block_size();
-  const bool cuts = type == Partitioning::metis && A.rows.size() / block_size >= least_nodes_for_a_cut * comm.size();
-  const std::vector<int> owners = cuts ? by_graph(comm, A) : by_nonzeros(comm, A);
+  if (A.rows.size() / block_size < least_nodes_for_a_cut * comm.size()) type = Partitioning::nonzeros;
+  const std::vector<int> owners = type == Partitioning::metis      ? by_graph(comm, A)
+                                  : type == Partitioning::ptscotch ? by_graph_in_parallel(comm, A)
+                                                                   : by_nonzeros(comm, A);
   if (comm.allreduce(std::ssize(owners) - std::ranges::count(owners, comm.rank())) == 0) return std::nullopt;
   ItemsByRank<Index> moving;
   comm.share_errors([&] {
