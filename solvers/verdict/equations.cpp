@@ -107,11 +107,11 @@ Array<T> Equations<T>::rounding(Array<T> b, const T* x, const T* r) {
   ops.assign(device(), v, x);
   ops.scramble_signs(device(), v, written().rows().first());
   written().apply(v.data, noise.data);
-  ops.axpy(device(), v, T{1}, x);
+  ops.add_to(device(), v, T{1}, x);
   written().apply(v.data, defect.data);
-  ops.axpy(device(), defect, T{-1}, noise.data);
-  ops.axpy(device(), defect, T{-1}, b.data);
-  ops.axpy(device(), defect, T{1}, r);
+  ops.add_to(device(), defect, T{-1}, noise.data);
+  ops.add_to(device(), defect, T{-1}, b.data);
+  ops.add_to(device(), defect, T{1}, r);
   ops.waxpy(device(), noise, T{3 * epsilon<T>}, noise.data, defect.data);
   return noise;
 }

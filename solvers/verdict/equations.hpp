@@ -50,6 +50,7 @@ class Equations {
   const LinearOperator<T>& written() const { return *written_.A; }
   Operators<T> for_methods() const;
   const RowForm<T>& form() const { return form_; }
+  const std::optional<StandardForm<T>>& standard() const { return standard_; }
   const NullVectors<T>& null_vectors() const { return null_vectors_; }
 
   // Whether methods solve anything but the system as it is written.

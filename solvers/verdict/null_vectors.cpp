@@ -146,7 +146,7 @@ template <class T>
 void NullVectors<T>::remove_from(Array<T> v) const {
   for (const T* q : space_.basis) {
     const VectorOps<T>& ops = vector_ops<T>(*device_);
-    ops.axpy(*device_, v, -conj(global_sum(*device_, ops.dot(*device_, v, q))), q);
+    ops.add_to(*device_, v, -conj(global_sum(*device_, ops.dot(*device_, v, q))), q);
   }
 }
 

@@ -4,6 +4,7 @@
 //   format                         the value of -mat_spmv_format that names it;
 //   can_hold(A, structure)         whether it can store this matrix;
 //   pays(A, structure)             whether the automatic choice takes it in preference to those listed after it;
+//   is_available()                 optional: whether the library that it needs can be loaded;
 //   refresh(exec, A)               takes new values on the same pattern, or returns false if it cannot hold them;
 //   name(), bytes(A)               its line in a view, and the bytes of the matrix that one product reads;
 //   with_rows(A, x, scratch, use)  calls use(source) with a source of the rows of A x; see row_kernels.hpp.
@@ -66,6 +67,9 @@ class LocalSpmv {
       const bool is_named = can_use(static_cast<Formats<T>*>(nullptr), A, structure, format);
       const bool is_chosen = is_named ? F::format == format : F::can_hold(A, structure) && F::pays(A, structure);
       if (!is_chosen) return choose<index + 1>(exec, A, structure, format);
+      if constexpr (requires { F::is_available(); }) {
+        if (!F::is_available()) return choose<index + 1>(exec, A, structure, Format::teams);
+      }
     }
     return Formats<T>(std::in_place_index<index>, exec, A, structure);
   }

@@ -22,6 +22,7 @@ class CusparseSpmv : public CsrInPlace<T> {
   static constexpr Format format = Format::csr;
 
   static bool can_hold(const BlockView& A, const Structure& /*structure*/) { return A.entries > 0; }
+  static bool is_available();
 
   // With one thread a row, as in slices, a product lasts at least as long as its longest row, and a warp as long as
   // its own longest. The benchmark's "formats" table measures where cuSPARSE overtakes.

@@ -1,9 +1,6 @@
-// cuSPARSE marks its ILU(0) as deprecated, and has nothing in its place.
-#define DISABLE_CUSPARSE_DEPRECATED
-#include <cusparse.h>
-
 #include <tuple>
 
+#include "exec/cuda/libraries.hpp"
 #include "kernels/cuda/sweep_kernels.hpp"
 
 namespace krait::detail::cuda {
@@ -13,14 +10,17 @@ namespace {
 template <class T>
 auto ilu_functions() {
   if constexpr (std::is_same_v<T, float>) {
-    return std::make_tuple(cusparseScsrilu02_bufferSize, cusparseScsrilu02_analysis, cusparseScsrilu02, float{});
+    return std::make_tuple(KRAIT_CUSPARSE(Scsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Scsrilu02_analysis),
+                           KRAIT_CUSPARSE(Scsrilu02), float{});
   } else if constexpr (std::is_same_v<T, double>) {
-    return std::make_tuple(cusparseDcsrilu02_bufferSize, cusparseDcsrilu02_analysis, cusparseDcsrilu02, double{});
+    return std::make_tuple(KRAIT_CUSPARSE(Dcsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Dcsrilu02_analysis),
+                           KRAIT_CUSPARSE(Dcsrilu02), double{});
   } else if constexpr (std::is_same_v<T, Complex<float>>) {
-    return std::make_tuple(cusparseCcsrilu02_bufferSize, cusparseCcsrilu02_analysis, cusparseCcsrilu02, cuComplex{});
+    return std::make_tuple(KRAIT_CUSPARSE(Ccsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Ccsrilu02_analysis),
+                           KRAIT_CUSPARSE(Ccsrilu02), cuComplex{});
   } else {
-    return std::make_tuple(cusparseZcsrilu02_bufferSize, cusparseZcsrilu02_analysis, cusparseZcsrilu02,
-                           cuDoubleComplex{});
+    return std::make_tuple(KRAIT_CUSPARSE(Zcsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Zcsrilu02_analysis),
+                           KRAIT_CUSPARSE(Zcsrilu02), cuDoubleComplex{});
   }
 }
 
@@ -32,43 +32,45 @@ class OrderedSweeps<T>::Triangle {
  public:
   Triangle(Gpu& gpu, const BlockView& F, T* values, cusparseFillMode_t part, T* vector) : gpu_(gpu), rows_(F.rows) {
     cusparseSpMatDescr_t matrix = nullptr;
-    check_library(cusparseCreateCsr(&matrix, F.rows, F.rows, F.entries, const_cast<Offset*>(F.offsets),
-                                    const_cast<Local*>(F.columns), values, CUSPARSE_INDEX_32I, CUSPARSE_INDEX_32I,
-                                    CUSPARSE_INDEX_BASE_ZERO, data_type<T>),
+    check_library(KRAIT_CUSPARSE(CreateCsr)(&matrix, F.rows, F.rows, F.entries, const_cast<Offset*>(F.offsets),
+                                            const_cast<Local*>(F.columns), values, CUSPARSE_INDEX_32I,
+                                            CUSPARSE_INDEX_32I, CUSPARSE_INDEX_BASE_ZERO, data_type<T>),
                   "cusparseCreateCsr");
-    matrix_.reset(matrix);
+    matrix_.reset(matrix, KRAIT_CUSPARSE(DestroySpMat));
     auto diagonal = part == CUSPARSE_FILL_MODE_LOWER ? CUSPARSE_DIAG_TYPE_UNIT : CUSPARSE_DIAG_TYPE_NON_UNIT;
-    check_library(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_FILL_MODE, &part, sizeof part), "naming a triangle");
-    check_library(cusparseSpMatSetAttribute(matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal),
+    check_library(KRAIT_CUSPARSE(SpMatSetAttribute)(matrix, CUSPARSE_SPMAT_FILL_MODE, &part, sizeof part),
+                  "naming a triangle");
+    check_library(KRAIT_CUSPARSE(SpMatSetAttribute)(matrix, CUSPARSE_SPMAT_DIAG_TYPE, &diagonal, sizeof diagonal),
                   "naming a triangle");
     cusparseSpSVDescr_t analysis = nullptr;
-    check_library(cusparseSpSV_createDescr(&analysis), "cusparseSpSV_createDescr");
-    analysis_.reset(analysis);
+    check_library(KRAIT_CUSPARSE(SpSV_createDescr)(&analysis), "cusparseSpSV_createDescr");
+    analysis_.reset(analysis, KRAIT_CUSPARSE(SpSV_destroyDescr));
 
     std::size_t bytes = 0;
     call("cusparseSpSV_bufferSize", vector, vector,
-         [&](auto... same) { return cusparseSpSV_bufferSize(same..., &bytes); });
+         [&](auto... same) { return KRAIT_CUSPARSE(SpSV_bufferSize)(same..., &bytes); });
     workspace_ = Buffer<std::byte>(gpu, bytes, "cuSPARSE's workspace");
     call("cusparseSpSV_analysis", vector, vector,
-         [&](auto... same) { return cusparseSpSV_analysis(same..., workspace_.data()); });
+         [&](auto... same) { return KRAIT_CUSPARSE(SpSV_analysis)(same..., workspace_.data()); });
   }
 
   void update(T* values) const {
-    check_library(cusparseSpSV_updateMatrix(gpu_.cusparse(), analysis_.get(), values, CUSPARSE_SPSV_UPDATE_GENERAL),
-                  "cusparseSpSV_updateMatrix");
+    check_library(
+        KRAIT_CUSPARSE(SpSV_updateMatrix)(gpu_.cusparse(), analysis_.get(), values, CUSPARSE_SPSV_UPDATE_GENERAL),
+        "cusparseSpSV_updateMatrix");
   }
 
-  void solve(const T* b, T* x) const { call("cusparseSpSV_solve", b, x, cusparseSpSV_solve); }
+  void solve(const T* b, T* x) const { call("cusparseSpSV_solve", b, x, KRAIT_CUSPARSE(SpSV_solve)); }
 
  private:
   template <class Call>
   void call(const char* name, const T* b, T* x, const Call& function) const {
     cusparseConstDnVecDescr_t input = nullptr;
-    check_library(cusparseCreateConstDnVec(&input, rows_, b, data_type<T>), name);
-    const Owned<cusparseConstDnVecDescr_t, cusparseDestroyDnVec> owned_input(input);
+    check_library(KRAIT_CUSPARSE(CreateConstDnVec)(&input, rows_, b, data_type<T>), name);
+    const auto owned_input = owned(input, KRAIT_CUSPARSE(DestroyDnVec));
     cusparseDnVecDescr_t output = nullptr;
-    check_library(cusparseCreateDnVec(&output, rows_, x, data_type<T>), name);
-    const Owned<cusparseDnVecDescr_t, cusparseDestroyDnVec> owned_output(output);
+    check_library(KRAIT_CUSPARSE(CreateDnVec)(&output, rows_, x, data_type<T>), name);
+    const auto owned_output = owned(output, KRAIT_CUSPARSE(DestroyDnVec));
     alignas(sizeof(T)) const T one = 1;
     check_library(function(gpu_.cusparse(), CUSPARSE_OPERATION_NON_TRANSPOSE, &one, matrix_.get(), input, output,
                            data_type<T>, CUSPARSE_SPSV_ALG_DEFAULT, analysis_.get()),
@@ -77,8 +79,8 @@ class OrderedSweeps<T>::Triangle {
 
   Gpu& gpu_;
   Local rows_;
-  Owned<cusparseSpMatDescr_t, cusparseDestroySpMat> matrix_;
-  Owned<cusparseSpSVDescr_t, cusparseSpSV_destroyDescr> analysis_;
+  std::shared_ptr<cusparseSpMatDescr> matrix_;
+  std::shared_ptr<cusparseSpSVDescr> analysis_;
   Buffer<std::byte> workspace_;
 };
 
@@ -94,11 +96,11 @@ void OrderedSweeps<T>::eliminate(const FactorView<T>& F) {
   if (F.rows == 0) return;
   const Current current = gpu_.make_current();
   cusparseMatDescr_t kind = nullptr;
-  check_library(cusparseCreateMatDescr(&kind), "cusparseCreateMatDescr");
-  const Owned<cusparseMatDescr_t, cusparseDestroyMatDescr> owned_kind(kind);
+  check_library(KRAIT_CUSPARSE(CreateMatDescr)(&kind), "cusparseCreateMatDescr");
+  const auto owned_kind = owned(kind, KRAIT_CUSPARSE(DestroyMatDescr));
   csrilu02Info_t analysis = nullptr;
-  check_library(cusparseCreateCsrilu02Info(&analysis), "cusparseCreateCsrilu02Info");
-  const Owned<csrilu02Info_t, cusparseDestroyCsrilu02Info> owned_analysis(analysis);
+  check_library(KRAIT_CUSPARSE(CreateCsrilu02Info)(&analysis), "cusparseCreateCsrilu02Info");
+  const auto owned_analysis = owned(analysis, KRAIT_CUSPARSE(DestroyCsrilu02Info));
 
   auto [measure, analyse, factor, scalar] = ilu_functions<T>();
   auto* values = reinterpret_cast<decltype(scalar)*>(F.values);
@@ -106,7 +108,7 @@ void OrderedSweeps<T>::eliminate(const FactorView<T>& F) {
     check_library(function(gpu_.cusparse(), F.rows, F.entries, kind, values, F.offsets, F.columns, analysis, last...),
                   "cuSPARSE's ILU");
   };
-  int bytes = 0;
+  std::size_t bytes = 0;
   call(measure, &bytes);
   const Buffer<std::byte> workspace(gpu_, bytes, "cuSPARSE's workspace");
   call(analyse, CUSPARSE_SOLVE_POLICY_USE_LEVEL, workspace.data());

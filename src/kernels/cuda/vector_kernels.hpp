@@ -1,13 +1,13 @@
 // What Vector's operations run on. On the GPU that is Thrust and cuBLAS, on Krait's stream and pool.
 #pragma once
 
-#include <cublas_v2.h>
 #include <thrust/execution_policy.h>
 #include <thrust/iterator/counting_iterator.h>
 #include <thrust/transform_reduce.h>
 
 #include <type_traits>
 
+#include "exec/cuda/libraries.hpp"
 #include "executor.hpp"
 
 namespace krait::detail::cuda {
@@ -45,6 +45,7 @@ struct AddTerms {
 template <class Terms, class F>
 Terms reduce_vector(Executor& exec, Local n, F f) {
   const Current current = exec.make_current();
+  exec.wait_if_watched();
   ThrustAllocator allocator{exec};
   const thrust::counting_iterator<Local> first(0);
   return thrust::transform_reduce(thrust::cuda::par(allocator).on(exec.stream()), first, first + n,
@@ -53,10 +54,13 @@ Terms reduce_vector(Executor& exec, Local n, F f) {
 
 template <class T>
 void axpy_vector(Executor& exec, Local n, T alpha, const T* x, T* y) {
+  if (!Cublas::get().fault().empty())
+    return exec.for_each(
+        n, KRAIT_LAMBDA(Local i) { y[i] += alpha * x[i]; });
   const Current current = exec.make_current();
   constexpr cudaDataType type = data_type<T>;
   alignas(sizeof(T)) const T factor = alpha;
-  check_library(cublasAxpyEx(exec.cublas(), n, &factor, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
+  check_library(Cublas::get().axpy(exec.cublas(), n, &factor, type, x, type, 1, y, type, 1, type), "cublasAxpyEx");
 }
 
 }  // namespace krait::detail::cuda

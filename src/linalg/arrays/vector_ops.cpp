@@ -84,6 +84,11 @@ class BackendVectorOps final : public VectorOps<T> {
         v.size, KRAIT_LAMBDA(Local i) { v.data[i] = x[i] / y[i]; });
   }
 
+  void conjugate(Device& device, Array<T> v, const T* x) const override {
+    executor(device).for_each(
+        v.size, KRAIT_LAMBDA(Local i) { v.data[i] = conj(x[i]); });
+  }
+
   void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
               const T* received) const override {
     executor(device).for_each(

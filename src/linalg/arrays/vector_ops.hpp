@@ -52,6 +52,10 @@ class VectorOps {
   virtual void multiply(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void divide(Device& device, Array<T> v, const T* x, const T* y) const = 0;
   virtual void inverse_root(Device& device, Array<T> v, const T* x) const = 0;  // v = 1 / sqrt |x|
+  virtual void conjugate(Device& device, Array<T> v, const T* x) const = 0;
+
+  // Like axpy(), but a GPU need not load cuBLAS for it.
+  void add_to(Device& device, Array<T> v, T alpha, const T* x) const { waxpy(device, v, alpha, x, v.data); }
 
   virtual void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
                       const T* received) const = 0;

@@ -14,7 +14,7 @@ template <class T>
 void remove_span(const std::vector<Vector<T>>& orthonormal, Vector<T>& v) {
   const detail::Turn turn(v.layout().context());
   for (int pass = 0; pass < 2; ++pass) {
-    for (const Vector<T>& q : orthonormal) v.axpy(-q.dot(v), q);
+    for (const Vector<T>& q : orthonormal) v.waxpy(-q.dot(v), q, v);
   }
 }
 
