@@ -1,6 +1,5 @@
 #pragma once
 
-#include <memory>
 #include <span>
 #include <string>
 
@@ -19,13 +18,22 @@ class Nccl {
 
   // Collective.
   explicit Nccl(const Communicator& comm);
+  Nccl(const Nccl&) = delete;
+  Nccl& operator=(const Nccl&) = delete;
+  ~Nccl();
 
   void exchange(const Messages& messages, CUstream_st* stream) const;
   void sum(Reals values, CUstream_st* stream) const;
 
+  // Not collective. NCCL finds a fault of the network later than the call that it hits. Empty while there is none.
+  std::string fault() const;
+
+  // Not collective. Stops the work that is under way, and ends the communicator. It may hang if the GPU has.
+  void abort();
+
  private:
   const Communicator& comm_;
-  std::shared_ptr<ncclComm> handle_;
+  ncclComm* handle_ = nullptr;
 };
 
 }  // namespace krait::detail

@@ -3,9 +3,10 @@
 #include <fmt/format.h>
 
 #include <bit>
-#include <cstdio>
+#include <cstdlib>
 
 #include "core/fail.hpp"
+#include "core/text.hpp"
 #include "exec/event_log.hpp"
 
 namespace krait::detail {
@@ -72,16 +73,17 @@ class MpiTransport final : public Transport {
   Buffer<std::byte> area_;
 };
 
-// NCCL refuses ranks that share a GPU. A CUDA-aware MPI is used only on request: it can claim support and still crash,
-// if the launcher has picked a network layer that is not.
+// NCCL refuses ranks that share a GPU, unless they claim different machines. A CUDA-aware MPI is used only on request:
+// it can claim support and still crash, if the launcher has picked a network layer that is not.
 std::unique_ptr<Transport> safe_transport(Device& device) {
   const Communicator& comm = device.comm();
-  const bool suits_nccl = device.backend() == Backend::cuda && !device.placement().shares_gpu;
+  const bool seems_shared = device.placement().shares_gpu && std::getenv("NCCL_HOSTID") == nullptr;
+  const bool suits_nccl = device.backend() == Backend::cuda && !seems_shared;
   if (comm.allreduce(suits_nccl && device.why_no_nccl().empty() ? 0 : 1) == 0) {
     try {
       return device.open_nccl();
     } catch (const SharedError& error) {
-      if (comm.rank() == 0) fmt::print(stderr, "krait: warning: using -transport host, since {}\n", error.what());
+      if (comm.rank() == 0) warn(fmt::format("using -transport host, since {}", error.what()));
     }
   }
   return std::make_unique<MpiTransport>(device, Memory::staging);

@@ -1,7 +1,5 @@
 #include "exec/cuda/gpu.hpp"
 
-#include <cublas_v2.h>
-#include <cusparse.h>
 #include <fmt/format.h>
 #include <nvtx3/nvToolsExt.h>
 
@@ -9,19 +7,10 @@
 #include <krait/error.hpp>
 #include <limits>
 
-#include "exec/backends.hpp"
 #include "exec/cuda/graph.hpp"
+#include "exec/cuda/libraries.hpp"
 
 namespace krait::detail::cuda {
-namespace {
-
-int attribute(cudaDeviceAttr which, int ordinal) {
-  int value = 0;
-  check(cudaDeviceGetAttribute(&value, which, ordinal), "querying the GPU");
-  return value;
-}
-
-}  // namespace
 
 void check(cudaError_t status, const char* action) {
   if (status == cudaSuccess) return;
@@ -34,31 +23,10 @@ void check_library(int status, const char* action) {
   if (status != 0) throw Error(fmt::format("{} failed with status {}", action, status), Error::Kind::system);
 }
 
-std::string why_no_gpu() {
-  int count = 0;
-  const cudaError_t status = cudaGetDeviceCount(&count);
-  if (status == cudaSuccess) return count > 0 ? "" : "none was found";
-  cudaGetLastError();
-  return status == cudaErrorInsufficientDriver ? "there is no NVIDIA driver, or it is older than this CUDA runtime"
-                                               : cudaGetErrorString(status);
-}
-
-std::vector<GpuIdentity> visible_gpus() {
-  int count = 0;
-  check(cudaGetDeviceCount(&count), "counting the GPUs");
-  std::vector<GpuIdentity> gpus(count);
-  for (int ordinal = 0; ordinal < count; ++ordinal) {
-    cudaDeviceProp properties{};
-    check(cudaGetDeviceProperties(&properties, ordinal), "querying the GPU");
-    gpus[ordinal] = std::to_array(properties.uuid.bytes);
-  }
-  return gpus;
-}
-
-int current_gpu() {
-  int ordinal = 0;
-  check(cudaGetDevice(&ordinal), "finding the stream's GPU");
-  return ordinal;
+int attribute(cudaDeviceAttr which, int ordinal) {
+  int value = 0;
+  check(cudaDeviceGetAttribute(&value, which, ordinal), "querying the GPU");
+  return value;
 }
 
 Gpu::Gpu(const Communicator& comm, const Placement& placement, GpuResources resources)
@@ -134,8 +102,28 @@ std::size_t Gpu::free_bytes() const {
   return free + reserved - used;
 }
 
+// Copies work without it, only more slowly, so a refusal is no error.
+std::shared_ptr<void> Gpu::pin(void* block, std::size_t bytes) {
+  const Current current = make_current();
+  if (cudaHostRegister(block, bytes, cudaHostRegisterDefault) != cudaSuccess) return cudaGetLastError(), nullptr;
+  return {block, [context = context_](void* pinned) {
+            const Current again(context);
+            cudaHostUnregister(pinned);
+          }};
+}
+
+// CUDA waits for the stream within a copy to pageable memory, or a large one from there.
+bool Gpu::copy_would_block(void* to, const void* from, std::size_t bytes) const {
+  const auto is_pageable = [](const void* pointer) {
+    cudaPointerAttributes found{};
+    return cudaPointerGetAttributes(&found, pointer) == cudaSuccess && found.type == cudaMemoryTypeUnregistered;
+  };
+  return is_pageable(to) || (bytes > 65536 && is_pageable(from));
+}
+
 void Gpu::queue_copy(void* to, const void* from, std::size_t bytes) {
   const Current current = make_current();
+  if (watch_ && copy_would_block(to, from, bytes)) wait_if_watched();
   require(cudaMemcpyAsync(to, from, bytes, cudaMemcpyDefault, stream()), "a copy");
 }
 
@@ -144,9 +132,26 @@ void Gpu::zero(void* block, std::size_t bytes) {
   if (bytes > 0) require(cudaMemsetAsync(block, 0, bytes, stream()), "clearing memory");
 }
 
+template <class Query>
+cudaError_t Gpu::poll(const Query& query) const {
+  constexpr int looks_between_watches = 100;
+  for (int looks = 1;; ++looks) {
+    if (const cudaError_t status = query(); status != cudaErrorNotReady) return watch_(), status;
+    if (looks % looks_between_watches == 0) watch_();
+  }
+}
+
+cudaError_t Gpu::drain(cudaStream_t stream) const {
+  return watch_ ? poll([&] { return cudaStreamQuery(stream); }) : cudaStreamSynchronize(stream);
+}
+
+cudaError_t Gpu::reach(cudaEvent_t event) const {
+  return watch_ ? poll([&] { return cudaEventQuery(event); }) : cudaEventSynchronize(event);
+}
+
 void Gpu::wait() {
   const Current current = make_current();
-  require(cudaStreamSynchronize(stream()), "a kernel");
+  require(drain(stream()), "a kernel");
 }
 
 void Gpu::order(cudaStream_t earlier, cudaStream_t later) {
@@ -166,7 +171,7 @@ void Gpu::queue_copy_aside(void* to, const void* from, std::size_t bytes) {
 
 void Gpu::after_branch(const std::function<void()>& work) {
   const Current current = make_current();
-  require(cudaStreamSynchronize(branch_stream()), "a kernel");
+  require(drain(branch_stream()), "a kernel");
   work();
 }
 
@@ -195,12 +200,13 @@ bool Gpu::overlaps_launch(const void* kernel) const {
 
 cublasContext* Gpu::cublas() {
   const Current current = make_current();
+  const Cublas& library = Cublas::get();
   if (!handles_->cublas) {
     cublasHandle_t handle = nullptr;
-    check_library(cublasCreate(&handle), "cublasCreate");
-    handles_->cublas.reset(handle, cublasDestroy);
+    check_library(library.create(&handle), "cublasCreate");
+    handles_->cublas.reset(handle, library.destroy);
   }
-  check_library(cublasSetStream(handles_->cublas.get(), stream()), "cublasSetStream");
+  check_library(library.set_stream(handles_->cublas.get(), stream()), "cublasSetStream");
   return handles_->cublas.get();
 }
 
@@ -208,10 +214,10 @@ cusparseContext* Gpu::cusparse() {
   const Current current = make_current();
   if (!handles_->cusparse) {
     cusparseHandle_t handle = nullptr;
-    check_library(cusparseCreate(&handle), "cusparseCreate");
-    handles_->cusparse.reset(handle, cusparseDestroy);
+    check_library(KRAIT_CUSPARSE(Create)(&handle), "cusparseCreate");
+    handles_->cusparse.reset(handle, KRAIT_CUSPARSE(Destroy));
   }
-  check_library(cusparseSetStream(handles_->cusparse.get(), stream()), "cusparseSetStream");
+  check_library(KRAIT_CUSPARSE(SetStream)(handles_->cusparse.get(), stream()), "cusparseSetStream");
   return handles_->cusparse.get();
 }
 
@@ -239,7 +245,7 @@ void Gpu::release(void* block, std::size_t bytes, Memory where) noexcept {
   if (where == Memory::host) return Device::release(block, bytes, where);
   const Current current = make_current();
   if (where == Memory::staging) {
-    cudaStreamSynchronize(stream());
+    drain(stream());
     handles_->spare_staging.emplace(bytes, block);
   } else if (where == Memory::exposed) {
     cudaFree(block);

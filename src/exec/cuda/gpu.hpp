@@ -20,6 +20,11 @@ namespace krait::detail::cuda {
 void check(cudaError_t status, const char* action);
 void check_library(int status, const char* action);  // For the driver, cuBLAS and cuSPARSE, where 0 is success too.
 
+int attribute(cudaDeviceAttr which, int ordinal);
+
+// What CUDA says to a kernel of this build, on the current GPU.
+cudaError_t load_a_kernel();
+
 // A scalar type as cuBLAS and cuSPARSE name it.
 template <class T>
 constexpr cudaDataType data_type = std::is_same_v<Real<T>, float> ? (is_complex<T> ? CUDA_C_32F : CUDA_R_32F)
@@ -41,6 +46,7 @@ class Gpu : public Device {
   std::string why_not_in(MemorySpace space, const void* pointer) const override;
   void with_gpu_current(const std::function<void()>& calls) const override;
   std::size_t free_bytes() const override;
+  std::shared_ptr<void> pin(void* block, std::size_t bytes) override;
 
   void zero(void* block, std::size_t bytes) override;
   void wait() override;
@@ -64,13 +70,21 @@ class Gpu : public Device {
     if (status != cudaSuccess) comm().abort_on_lone_error([&] { check(status, action); });
   }
 
+  // With a watch, the host polls where it would block, and calls the watch between its looks.
+  void watch_while_waiting(std::function<void()> watch) { watch_ = std::move(watch); }
+  cudaError_t drain(cudaStream_t stream) const;
+  cudaError_t reach(cudaEvent_t event) const;
+
+  // Call it before a library's function that blocks on the stream.
+  void wait_if_watched() { watch_ && !recording_ ? wait() : void(); }
+
   [[nodiscard]] Current make_current() const { return Current(context_); }
   int multiprocessors() const { return multiprocessors_; }
 
   // Whether this kernel may be launched while the one before it still runs (programmatic dependent launch).
   bool overlaps_launch(const void* kernel) const;
 
-  // On stream(). Made on first use, because each costs tens of milliseconds.
+  // On stream(). Each is loaded on first use, which takes tenths of a second; see libraries.hpp.
   cublasContext* cublas();
   cusparseContext* cusparse();
 
@@ -91,6 +105,9 @@ class Gpu : public Device {
     std::multimap<std::size_t, Owned<void*, cudaFreeHost>> spare_staging;
   };
 
+  template <class Query>
+  cudaError_t poll(const Query& query) const;
+  bool copy_would_block(void* to, const void* from, std::size_t bytes) const;
   void order(cudaStream_t earlier, cudaStream_t later);
 
   int ordinal_;
@@ -98,6 +115,7 @@ class Gpu : public Device {
   GpuResources resources_;
   int multiprocessors_ = 0;
   bool recording_ = false;
+  std::function<void()> watch_;
   std::unique_ptr<Handles> handles_;
 };
 

@@ -48,7 +48,7 @@ class Graph final : public Recording {
     check(cudaGraphLaunch(executable_.get(), gpu_.stream()), "launching a graph");
     std::swap(done_[0], done_[1]);
     check(cudaEventRecord(done_[0].get(), gpu_.stream()), "launching a graph");
-    check(cudaEventSynchronize(done_[1].get()), "a graph");
+    check(gpu_.reach(done_[1].get()), "a graph");
     // The replay just queued may have run too, but cannot change this answer.
     const long before = replays_++;
     return before > finished_ && *static_cast<volatile long*>(last_open_.data()) < before;
