@@ -51,17 +51,35 @@ KRAIT_DECLARE_BACKEND(replay)  // The tests define it.
 
 #define KRAIT_PROVIDE_TABLE_FOR(T, Table, Own) KRAIT_PROVIDE_TABLE(Table<T>, Own<T>())
 
+struct GpuLack {
+  std::string reason = {};        // Empty if there is a GPU.
+  bool deserves_warning = false;  // The machine seems to have one.
+};
+
 namespace cuda {
-std::string why_no_gpu();  // Empty if there is one.
+GpuLack why_no_gpu();
+std::string why_unfit(int ordinal);  // Empty if Krait can run on it.
 std::vector<GpuIdentity> visible_gpus();
 int current_gpu();
+bool is_device_pointer(const void* pointer);
 }  // namespace cuda
 
 // The names that -backend takes in this build, joined by '|'.
 std::string_view backend_names();
 std::string_view name(Backend backend);
 
-// Collective. An empty request means the GPU if every rank has one.
-std::unique_ptr<Device> open_device(const Communicator& comm, std::string_view request, const GpuResources& resources);
+struct Hardware {
+  Backend backend;
+  Placement placement;
+};
+
+// Collective. An empty request means the GPU, if every rank has one that Krait can run on. By default, all the ranks on
+// one GPU form a group.
+Hardware choose_hardware(const Communicator& comm, std::string_view request, std::optional<int> group_size,
+                         const GpuResources& resources);
+
+// Neither is collective, and the second starts no GPU.
+std::unique_ptr<Device> open_device(const Communicator& comm, const Hardware& hardware, const GpuResources& resources);
+bool is_device_pointer(Backend backend, const void* pointer);
 
 }  // namespace krait::detail

@@ -2,6 +2,9 @@
 
 #include <cuda.h>
 
+#include <cstdint>
+
+#include "exec/backends.hpp"
 #include "exec/cuda/gpu.hpp"
 
 namespace krait::detail::cuda {
@@ -20,6 +23,7 @@ struct Driver {
   decltype(&cuDevicePrimaryCtxRetain) retain = find<decltype(retain)>("cuDevicePrimaryCtxRetain");
   decltype(&cuCtxPushCurrent) push = find<decltype(push)>("cuCtxPushCurrent");
   decltype(&cuCtxPopCurrent) pop = find<decltype(pop)>("cuCtxPopCurrent");
+  decltype(&cuPointerGetAttributes) look_at = find<decltype(look_at)>("cuPointerGetAttributes");
 };
 
 const Driver& driver() {
@@ -35,6 +39,14 @@ CUctx_st* primary_context(int ordinal) {
   check_library(driver().device(&device, ordinal), "choosing the GPU");
   check_library(driver().retain(&context, device), "starting the GPU");
   return context;
+}
+
+bool is_device_pointer(const void* pointer) {
+  CUpointer_attribute asked[] = {CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_IS_MANAGED};
+  unsigned type = 0, is_managed = 0;
+  void* answers[] = {&type, &is_managed};
+  driver().look_at(2, asked, answers, reinterpret_cast<std::uintptr_t>(pointer));
+  return type == CU_MEMORYTYPE_DEVICE && is_managed == 0;
 }
 
 // Errors are ignored here, because the CUDA call between the push and the pop reports them.
