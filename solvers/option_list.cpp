@@ -129,7 +129,7 @@ OptionReader solver_option_reader(const Context& context, const Options& default
   Runtime& shared = runtime(context);
   if (shared.wants_help && shared.prefixes_helped.insert(prefix).second && context.rank() == 0)
     print_now(help_text(prefix));
-  return OptionReader(store(shared.options), checked_solver_options(defaults), prefix);
+  return OptionReader(store(*shared.options), checked_solver_options(defaults), prefix);
 }
 
 }  // namespace detail

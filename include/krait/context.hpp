@@ -59,7 +59,8 @@ class Context {
   std::string hardware() const;
 
   /// Not collective. The GPU's number, and the stream on which Krait queues its work; none and null on the CPU. Kernels
-  /// that touch a Vector's data() belong on that stream.
+  /// that touch a Vector's data() belong on that stream. On a rank that leaves the GPU to another, stream() starts
+  /// CUDA.
   std::optional<int> device() const;
   CUstream_st* stream() const;
 
@@ -67,7 +68,7 @@ class Context {
   const Options& options() const;
 
   /// Not collective. The most bytes that this rank's objects have held on the back end at one time. A reset lowers that
-  /// to what they hold now.
+  /// to what they hold now. Where ranks share a GPU, the rows that this rank keeps on the host count too.
   std::size_t peak_memory() const;
   void reset_peak_memory() const;
 

@@ -35,37 +35,58 @@ std::optional<Index> launchers_local_rank() {
   return std::nullopt;
 }
 
-// This rank's round-robin position among those that see the same GPUs. A Context on a sub-communicator cannot see all
-// ranks of its machine, so it uses the launcher's local rank.
-Index turn_of(const Communicator& comm, const Communicator& node, const std::vector<GpuIdentity>& visible) {
+// This rank's choice among the GPUs that it sees. If ranks outnumber those, neighbours share one, so that a group's
+// rows stay together. A Context on a sub-communicator cannot see all ranks of its machine, so it uses the launcher's
+// number.
+int turn_of(const Communicator& comm, const Communicator& node, const std::vector<GpuIdentity>& visible) {
   std::string names;
   for (const GpuIdentity& gpu : visible) names.append(gpu.begin(), gpu.end());
   const std::vector<std::size_t> sights = node.allgather(std::hash<std::string>()(names));
-  const Index among_alike = std::count(sights.begin(), sights.begin() + node.rank(), sights[node.rank()]);
-  return comm.is_whole_job() ? among_alike : std::max<Index>(0, launchers_local_rank().value_or(among_alike));
+  const Index before = std::count(sights.begin(), sights.begin() + node.rank(), sights[node.rank()]);
+  const Index alike = std::ranges::count(sights, sights[node.rank()]), gpus = std::max<Index>(std::ssize(visible), 1);
+  if (!comm.is_whole_job()) return int(std::max<Index>(0, launchers_local_rank().value_or(before)) % gpus);
+  return int(alike > gpus ? before * gpus / alike : before);
+}
+
+struct Seat {
+  GpuIdentity gpu;
+  int rank, threads;
+};
+
+void find_group(const std::vector<Seat>& on_node, const Seat& mine, int group_size, Placement& placement) {
+  std::vector<Seat> sharing;
+  std::ranges::copy_if(on_node, std::back_inserter(sharing), [&](const Seat& seat) { return seat.gpu == mine.gpu; });
+  const Index first = (std::ranges::find(sharing, mine.rank, &Seat::rank) - sharing.begin()) / group_size * group_size;
+  placement.driver = sharing[first].rank;
+  placement.shares_gpu = placement.gpu && std::ssize(sharing) > group_size;
+  int threads = 0;
+  for (Index at = first; at < std::min(first + group_size, std::ssize(sharing)); ++at) threads += sharing[at].threads;
+  placement.threads_of_group = std::max(mine.threads, std::min(threads, omp_get_num_procs()));
 }
 
 }  // namespace
 
-Placement find_placement(const Communicator& comm, const std::vector<GpuIdentity>& visible, std::optional<int> wanted) {
+Placement find_placement(const Communicator& comm, const std::vector<GpuIdentity>& visible, std::optional<int> wanted,
+                         int group_size) {
   const auto node = comm.node();
   Placement placement{share_of_cores(*node)};
-  const Index turn = turn_of(comm, *node, visible), count = std::ssize(visible);
-  GpuIdentity mine{};
+  const int gpu = wanted.value_or(turn_of(comm, *node, visible));
+  Seat mine{{}, comm.rank(), placement.threads};
   comm.share_errors([&] {
     if (visible.empty()) return;
-    const int gpu = wanted.value_or(static_cast<int>(turn % count));
-    if (gpu < 0 || gpu >= count) fail("there is no GPU {}: this rank sees {}", gpu, count);
+    if (gpu < 0 || gpu >= std::ssize(visible)) fail("there is no GPU {}: this rank sees {}", gpu, visible.size());
     placement.gpu = gpu;
-    mine = visible[gpu];
+    mine.gpu = visible[gpu];
   });
-  placement.shares_gpu = std::ranges::count(node->allgather(mine), mine) > 1 && placement.gpu;
+  find_group(node->allgather(mine), mine, group_size, placement);
   return placement;
 }
 
 std::string placement_view(const Communicator& comm, const std::string& hardware, const Placement& placement) {
-  const std::string own = fmt::format("  rank {} on {}: {}{}\n", comm.rank(), Communicator::host_name(), hardware,
-                                      placement.shares_gpu ? ", shared" : "");
+  const std::string driver = fmt::format(", driven by rank {}", placement.driver);
+  const std::string own =
+      fmt::format("  rank {} on {}: {}{}{}\n", comm.rank(), Communicator::host_name(), hardware,
+                  placement.shares_gpu ? ", shared" : "", placement.driver == comm.rank() ? "" : driver);
   std::string text;
   for (const auto& [rank, line] : comm.sparse_alltoall(ItemsByRank<char>{{0, {own.begin(), own.end()}}})) {
     text.append(line.begin(), line.end());

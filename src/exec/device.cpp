@@ -5,6 +5,7 @@
 
 #include "core/host_memory.hpp"
 #include "exec/event_log.hpp"
+#include "exec/group.hpp"
 #include "exec/transport.hpp"
 
 namespace krait::detail {
@@ -25,7 +26,7 @@ void* Device::allocate(std::size_t bytes, Memory where, const char* purpose) {
 
 void Device::deallocate(void* block, std::size_t bytes, Memory where) noexcept {
   if (!block) return;
-  turns_.do_or_leave([this, block, bytes, where] {
+  turns_->do_or_leave([this, block, bytes, where] {
     release(block, bytes, where);
     if (counts(where)) bytes_ -= bytes;
   });
@@ -38,7 +39,7 @@ void* Device::try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes)
 }
 
 void Device::count_host_bytes(std::ptrdiff_t bytes) {
-  turns_.do_or_leave([this, bytes] {
+  turns_->do_or_leave([this, bytes] {
     if (counts(Memory::host)) bytes_ += bytes;
     peak_bytes_ = std::max(peak_bytes_, bytes_);
     if (log_) log_->note_memory(bytes_);
@@ -59,7 +60,10 @@ void Device::copy_aside(void* to, const void* from, std::size_t bytes) {
 
 std::unique_ptr<Transport> Device::open_nccl() { throw Error(why_no_nccl()); }
 
-std::string Device::why_not_in(MemorySpace space, const void* /*pointer*/) const {
+Device& Device::card() { return group_ ? group_->card() : *this; }
+
+std::string Device::why_not_in(MemorySpace space, const void* pointer) const {
+  if (group_) return group_->why_not_in(space, pointer);
   return space == MemorySpace::host ? "" : "the array is said to be on a device, but this Context computes on the CPU";
 }
 

@@ -25,6 +25,7 @@ enum class Memory {
 };
 
 class EventLog;
+class Group;
 class Transport;
 
 template <class Item>
@@ -65,7 +66,15 @@ class Device {
   // Says why this back end cannot use a user's pointer as one into `space`. Empty if it can.
   virtual std::string why_not_in(MemorySpace space, const void* pointer) const;
 
-  Turns& turns() { return turns_; }
+  // A front computes on the host, for a rank whose GPU is driven by its Group. Otherwise the group is null.
+  Group* group() const { return group_; }
+  void stand_in_front_of(Group* group) { group_ = group; }
+
+  // The Device that reaches a user's device arrays: this one, unless it is a front.
+  Device& card();
+
+  Turns& turns() { return *turns_; }
+  void share_turns_with(const Device& other) { turns_ = other.turns_; }
 
   // The threads for loops on the host.
   int threads() const { return placement_.threads; }
@@ -84,6 +93,9 @@ class Device {
 
   // Lengthens a block of Memory::backend without copying it, if the system can. Else it returns null.
   void* try_to_grow(void* block, std::size_t bytes, std::size_t new_bytes);
+
+  // Speeds up copies to and from a block of host memory, for as long as the result lives.
+  virtual std::shared_ptr<void> pin(void* /*block*/, std::size_t /*bytes*/) { return nullptr; }
 
   // The replay back end is neither of these.
   bool is_gpu() const { return backend_ == Backend::cuda; }
@@ -194,7 +206,8 @@ class Device {
   Backend backend_;
   const Communicator* comm_;
   Placement placement_;
-  Turns turns_;
+  std::shared_ptr<Turns> turns_ = std::make_shared<Turns>();
+  Group* group_ = nullptr;
   Transport* transport_ = nullptr;
   const int* gate_ = nullptr;
   std::size_t bytes_ = 0;

@@ -82,6 +82,9 @@ TEST_CASE("Ranks take the GPUs that they see in turn, however the launcher has n
   check(gpus(rank % 2 * 32, 32), std::nullopt, rank / 2, false);  // A set for each socket.
   check(gpus(0, 1), std::nullopt, 0, comm->size() > 1);
   check(gpus(0, 4), 3, 3, comm->size() > 1);
+  CHECK(find_placement(*comm, gpus(0, 2), std::nullopt).gpu == (comm->size() > 2 ? 2 * rank / comm->size() : rank));
+  CHECK(find_placement(*comm, gpus(0, 1), std::nullopt, 2).driver == rank / 2 * 2);
+  CHECK(find_placement(*comm, gpus(rank % 2, 1), std::nullopt, comm->size()).driver == rank % 2);
   check_mentions(error_of([&] { find_placement(*comm, gpus(0, 2), is_last_rank() ? 2 : 0); }), {"no GPU 2", "sees 2"});
 
   // A Context of one rank each, as in an ensemble.

@@ -21,7 +21,7 @@ class UsersArray {
  public:
   template <class Range>
   UsersArray(const Range& items, krait::MemorySpace space, const krait::Context& where = context())
-      : device_(krait::detail::device_of(where)),
+      : device_(krait::detail::device_of(where).card()),
         buffer_(device_, items.size(), "a test",
                 space == krait::MemorySpace::host ? krait::detail::Memory::host : krait::detail::Memory::backend) {
     write({items.begin(), items.end()});

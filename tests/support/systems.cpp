@@ -18,12 +18,14 @@ const krait::Context& context() { return *shared_context; }
 
 void set_context(const krait::Context* context) { shared_context = context; }
 
-krait::Context new_context(const krait::Options& options) {
+krait::Context new_context(const krait::Options& options, const krait::GpuResources& gpu) {
   const std::string backend = environment("KRAIT_TEST_BACKEND");
   const std::string transport = environment("KRAIT_TEST_TRANSPORT");
   krait::Options all = krait::Options(options).set("backend", backend.empty() ? "cpu" : backend);
   if (!transport.empty() && !all.has("transport")) all.set("transport", transport);
-  return krait::Context(all);
+  const std::string group_size = environment("KRAIT_TEST_GROUP_SIZE");
+  if (!all.has("device_group_size")) all.set("device_group_size", group_size.empty() ? "1" : group_size);
+  return krait::Context(all, gpu);
 }
 
 Sparse dense(const std::vector<Values>& rows) {

@@ -17,7 +17,7 @@ using Values = std::vector<double>;
 // On the back end under test.
 const krait::Context& context();
 void set_context(const krait::Context* context);
-krait::Context new_context(const krait::Options& options = {});
+krait::Context new_context(const krait::Options& options = {}, const krait::GpuResources& gpu = {});
 
 struct Sparse {
   Index rows = 0;

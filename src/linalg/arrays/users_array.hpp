@@ -9,6 +9,7 @@
 
 #include "core/fail.hpp"
 #include "exec/buffer.hpp"
+#include "exec/copy_across.hpp"
 
 namespace krait::detail {
 
@@ -19,7 +20,7 @@ inline void check_users_array(const Device& device, std::string_view what, Memor
 }
 
 inline bool kernels_can_reach(const Device& device, MemorySpace space) {
-  return space == MemorySpace::device || device.computes_in_host_memory();
+  return (space == MemorySpace::host) == device.computes_in_host_memory();
 }
 
 inline bool overlap(const void* one, std::size_t bytes, const void* other, std::size_t other_bytes) {
@@ -38,9 +39,8 @@ bool is_aligned_for_libraries(const T* array) {
 inline const void* on_backend(Device& device, MemorySpace space, const void* array, std::size_t bytes,
                               Buffer<std::byte>& copy) {
   if (kernels_can_reach(device, space)) return array;
-  if (copy.size() < bytes) copy = Buffer<std::byte>(device, bytes, "a copy of a host array");
-  device.copy(copy.data(), array, bytes);
-  device.wait();
+  if (copy.size() < bytes) copy = Buffer<std::byte>(device, bytes, "a copy of an array");
+  copy_across(device, copy.data(), array, bytes);
   return copy.data();
 }
 

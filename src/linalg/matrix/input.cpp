@@ -21,15 +21,17 @@ void pour(Device& device, ValueSource<T>& source, std::span<const T> values, Mem
     if (!needs_upload_only) reachable = on_backend(device, space, values.data(), values.size_bytes(), source.upload);
   });
   if (!needs_upload_only) return source.plan.run(device, static_cast<const T*>(reachable), into.data(), how);
-  device.copy(into.data(), values.data(), into.bytes());
-  device.wait();
+  copy_across(device, into.data(), values.data(), into.bytes());
 }
 
 template <class T>
 std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace space) {
   const Offset count = checked_count(std::ssize(values));
-  if (kernels_can_reach(device, space))
-    return vector_ops<T>(device).checksum(device, {const_cast<T*>(values.data()), count});
+  if (space == MemorySpace::device || device.computes_in_host_memory()) {
+    Buffer<std::byte> copy;
+    const void* reachable = on_backend(device, space, values.data(), values.size_bytes(), copy);
+    return vector_ops<T>(device).checksum(device, {static_cast<T*>(const_cast<void*>(reachable)), count});
+  }
   std::uint64_t sum = 0;
 #pragma omp parallel for reduction(+ : sum) num_threads(device.threads()) if (count > 100000)
   for (Offset k = 0; k < count; ++k) sum += checksum_term(k, values[k]);

@@ -18,12 +18,14 @@ struct VectorData {
   Layout layout;
   T* entries = nullptr;  // In back-end memory: `owned`, or a borrowed array.
   Buffer<T> owned = {};
-  T* users_array = nullptr;  // Set if the Vector is borrowed.
+  T* users_array = nullptr;  // Set if the Vector is borrowed, or has `on_card`.
+  Buffer<T> on_card = {};    // On a front, made when the user asks for a device pointer.
   bool is_open_for_writing = false;
   std::unique_ptr<Stash<T>> noted = nullptr;  // From the first set or add until assemble().
 
-  // A host array that the back end cannot reach is copied in before each use, and out after each change.
+  // An array that the back end cannot reach is copied in before each use, and out after each change.
   bool is_mirrored() const { return users_array != nullptr && users_array != entries; }
+  bool is_at_home_on_card() const { return is_mirrored() && device().group(); }
   const T* home() const { return users_array ? users_array : entries; }
   std::size_t bytes() const { return layout.local_size() * sizeof(T); }
   Device& device() const { return device_of(layout.context()); }
@@ -40,19 +42,14 @@ VectorData<Value<T>>& data_of(const Vector<T>& vector) {
 template <class T>
 Array<Value<T>> array_of(const Vector<T>& vector) {
   const auto& data = data_of(vector);
-  if (data.is_mirrored()) {
-    data.device().copy(data.entries, data.users_array, data.bytes());
-    data.device().wait();
-  }
+  if (data.is_mirrored()) copy_across(data.device(), data.entries, data.users_array, data.bytes());
   return {data.entries, static_cast<Local>(data.layout.local_size())};
 }
 
 template <class T>
 void changed(Vector<T>& vector) {
   const auto& data = data_of(vector);
-  if (!data.is_mirrored()) return;
-  data.device().copy(data.users_array, data.entries, data.bytes());
-  data.device().wait();
+  if (data.is_mirrored()) copy_across(data.device(), data.users_array, data.entries, data.bytes());
 }
 
 // Not collective. Wraps an internal array as a Vector for the duration of a callback.

@@ -73,9 +73,7 @@ void Vector<T>::gather(const IndexMap& map, std::span<T> out, MemorySpace space)
     plan.exchange.reserve(sizeof(T));
   });
   plan.run(device, array_of(*this).data, kernels_can_reach(device, space) ? inward(out.data()) : on_backend.data());
-  if (kernels_can_reach(device, space)) return;
-  device.copy(out.data(), on_backend.data(), on_backend.bytes());
-  device.wait();
+  copy_across(device, out.data(), on_backend.data(), on_backend.bytes());
 }
 
 template <class T>

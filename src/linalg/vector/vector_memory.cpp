@@ -24,6 +24,7 @@ class HostAccess {
       device.copy(copy_.data(), data_->entries, copy_.bytes());
       device.wait();
     }
+    if (data_->is_at_home_on_card()) copy_across(device, data_->entries, data_->users_array, data_->bytes());
     if (mode_ == write) data_->is_open_for_writing = true;
   }
   HostAccess(const HostAccess&) = delete;
@@ -31,9 +32,11 @@ class HostAccess {
 
   ~HostAccess() {
     if (mode_ == read) return;
-    Device& device = data_->device();
+    const bool goes_to_card = data_->is_at_home_on_card();
+    Device& device = goes_to_card ? data_->device().card() : data_->device();
+    T* to = goes_to_card ? data_->users_array : data_->entries;
     // If another thread holds the lock, the copy is deferred, and so is the later release of both arrays.
-    device.turns().do_or_leave([&device, to = data_->entries, from = copy_.data(), bytes = copy_.bytes()] {
+    device.turns().do_or_leave([&device, to, from = entries(), bytes = goes_to_card ? data_->bytes() : copy_.bytes()] {
       try {
         device.copy(to, from, bytes);
       } catch (const Error&) {
@@ -44,7 +47,8 @@ class HostAccess {
   }
 
   T* entries() const {
-    return copy_.size() > 0 ? copy_.data() : data_->is_mirrored() ? data_->users_array : data_->entries;
+    if (copy_.size() > 0) return copy_.data();
+    return data_->is_mirrored() && !data_->is_at_home_on_card() ? data_->users_array : data_->entries;
   }
 
  private:
@@ -52,6 +56,15 @@ class HostAccess {
   Mode mode_;
   Buffer<T> copy_;
 };
+
+// The user may write through a device pointer at any time, so from now on the GPU has the true entries.
+template <class T>
+void move_to_card(VectorData<T>& data) {
+  const Turn turn(data.layout.context());
+  data.on_card = Buffer<T>(data.device().card(), data.layout.local_size(), "a Vector");
+  copy_across(data.device(), data.on_card.data(), data.entries, data.bytes());
+  data.users_array = data.on_card.data();
+}
 
 template <class Entry, class T>
 HostView<Entry> open_view(const Vector<T>& vector) {
@@ -92,8 +105,8 @@ Vector<T> Vector<T>::borrow(const Layout& layout, T* local_values, MemorySpace s
       fail("Vector::borrow: a device array must be aligned to the {} bytes of an entry", sizeof(T));
     }
     data->entries = data->users_array = inward(local_values);
-    if (space == MemorySpace::device || device.computes_in_host_memory()) return;
-    data->owned = Buffer<Value<T>>(device, layout.local_size(), "a copy of a host array");
+    if (kernels_can_reach(device, space)) return;
+    data->owned = Buffer<Value<T>>(device, layout.local_size(), "a copy of an array");
     data->entries = data->owned.data();
   });
   return Vector(data);
@@ -107,8 +120,12 @@ const Layout& Vector<T>::layout() const {
 
 template <class T>
 const T* Vector<T>::data() const {
-  if (data_of(*this).is_mirrored()) fail("Vector::data: this Vector borrows a host array, so it has none on the GPU");
-  return reinterpret_cast<const T*>(impl_->entries);
+  VectorData<Value<T>>& data = data_of(*this);
+  Device& device = data.device();
+  if (device.group() && !data.users_array) move_to_card(data);
+  if (data.users_array && data.is_mirrored() == !device.group())
+    fail("Vector::data: this Vector borrows a host array, so it has none on the GPU");
+  return reinterpret_cast<const T*>(data.home());
 }
 
 template <class T>
