@@ -2,15 +2,15 @@
 cmake_minimum_required(VERSION 3.25)
 
 # Each may include those before it. A folder's loose files come after its subfolders.
-set(linalg layout dense arrays assembly vector operator matrix spmv spgemm form partition)
-set(solvers interface krylov factor verdict report driver automatic precond multigrid)
+set(linalg layout dense arrays assembly vector operator matrix spmv spgemm form partition gather)
+set(solvers interface krylov factor verdict report driver automatic system precond multigrid)
 list(TRANSFORM linalg PREPEND src/linalg/)
 list(TRANSFORM solvers PREPEND solvers/)
 set(layers include src/core src/comm src/exec src/kernels ${linalg} src/linalg src/gallery src/io ${solvers} solvers bindings)
 set(on_the_public_api cli examples tests/compatibility)
 
 # Other libraries' headers, and the files that may include them.
-set(fenced_headers "^(mpi\\.h|nccl\\.h)$" "^(cuda|cublas|cusparse|cub/|thrust/|nvtx)" "^(boost/|fmt/|omp\\.h|Eigen/|zlib\\.h|metis\\.h)")
+set(fenced_headers "^(mpi\\.h|nccl\\.h|ptscotch\\.h)$" "^(cuda|cublas|cusparse|cub/|thrust/|nvtx)" "^(boost/|fmt/|omp\\.h|Eigen/|zlib\\.h|metis\\.h)")
 set(their_users "^(src/comm/|include/krait/mpi\\.hpp)" "^(src/[a-z]+/cuda/|include/krait/thrust\\.hpp)" "^(src|solvers|bindings)/")
 
 # The innermost layer that holds a file, given by its path from the root.

@@ -40,8 +40,9 @@ OptionTable matrix_options() {
        "none.",
        "auto|diagonals|blocks|sliced|teams|csr"},
       {"mat_partitioning_type", OptionSpec::Type::choice, "even",
-       "How a solver splits the rows over the ranks: as they are, so that each has as many nonzeros, or by the graph.",
-       "even|nonzeros|metis"},
+       "How a solver splits the rows over the ranks: as they are, so that each has as many nonzeros, or by the graph. "
+       "auto, which the command uses, is ptscotch if a rank has more ghosts than rows.",
+       "even|nonzeros|metis|ptscotch|auto"},
       {"mat_block_size", OptionSpec::Type::integer, "1", "The unknowns of one node, in a matrix from a file.", {}, 1},
   });
   return table;
@@ -169,6 +170,7 @@ void Matrix<T>::drop_caches() {
   couplings_.reset();
   row_scratch_ = {};
   transposed_ = {};
+  gathered_.reset();
   this->advance_version();
 }
 

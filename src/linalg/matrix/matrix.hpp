@@ -183,6 +183,7 @@ class Matrix final : public LinearOperator<T> {
     Stamp of_values = 0;
   };
   Transposed& transposed() { return transposed_; }
+  std::shared_ptr<void>& gathered() { return gathered_; }  // See linalg/gather.
 
   void drop_caches();
 
@@ -218,6 +219,7 @@ class Matrix final : public LinearOperator<T> {
   std::optional<Format> format_;
   Stamp spmv_of_values_ = 0;
   Transposed transposed_;
+  std::shared_ptr<void> gathered_;
   std::function<Index(Index)> users_row_;
 };
 
