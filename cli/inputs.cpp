@@ -40,6 +40,10 @@ std::vector<File> inputs_of(const krait::Options& options) {
 
 std::vector<File> outputs_of(const krait::Options& options) {
   std::vector<File> outputs = named_by(options, {"o", "rhs_output", "json", "svg"});
+  for (File& saved : named_by(options, {"ksp_view_mat", "ksp_view_rhs", "ksp_view_solution"})) {
+    saved.path = saved.path == "binary" ? "binaryoutput" : saved.path.substr(saved.path.find(':') + 1);
+    outputs.push_back(saved);
+  }
   if (options.arguments()[0] == "convert") outputs.push_back({"OUT", options.arguments().at(2)});
   return outputs;
 }

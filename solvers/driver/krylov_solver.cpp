@@ -161,7 +161,7 @@ void KrylovSolver<T>::solve(const T* rhs, Iterate<T>& iterate, Start start) cons
   outcome.reason = passes.run(passes.plan(passes.has_x ? two_norm(device, {r}) : b_norm, reference, atol));
   device.copy(x.data, passes.form_solution(), x.size * sizeof(T));
   passes.finish(outcome);
-  if (settings_.prints_reason && device.comm().rank() == 0) print_now(closing_lines(outcome, spec_, settings_));
+  if (settings_.prints_failure && device.comm().rank() == 0) print_now(closing_lines(outcome, spec_, settings_));
 }
 
 // An inner solver that iterates reports its own solves to its preconditioner, in Passes::finish().

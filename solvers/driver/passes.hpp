@@ -47,7 +47,9 @@ class Passes {
 
   // The monitored norm of b, or 0 if the first residual can serve as the reference. It overwrites the residual.
   double reference() {
-    if (!has_x || R(b_norm_) == 0 || variant_.norm == NormType::none) return 0;
+    if (!has_x || R(b_norm_) == 0 || variant_.norm == NormType::none ||
+        settings_.reference == Reference::first_residual)
+      return 0;
     device_.copy(r_.data, task_.b.data, r_.size * sizeof(T));
     return scale_residual(R(b_norm_));
   }
@@ -55,7 +57,7 @@ class Passes {
   // Scales the residual, and sets the limits relative to `reference`, or if that is 0, to the residual's own norm.
   Pass plan(R plain_norm, double reference, double atol) {
     const double start = scale_residual(plain_norm), divtol = settings_.divtol(solver_.choice().is_automatic);
-    if (reference == 0) reference = start;
+    if (reference == 0 || (settings_.reference == Reference::lesser && start < reference)) reference = start;
     return {start, std::max(settings_.rtol * reference, atol), divtol * reference, atol, settings_.rtol};
   }
 

@@ -3,6 +3,8 @@
 #include <array>
 #include <limits>
 
+#include "core/fail.hpp"
+
 namespace krait::detail {
 namespace {
 
@@ -13,6 +15,23 @@ constexpr Parameter<Checking> checking{"ksp_convergence_test", "default|strict|p
 std::optional<double> divtol_if_given(const Option& option) {
   if (!option.was_given() || option.real() == -1) return std::nullopt;
   return option.real();
+}
+
+Reference reference_from(const OptionReader& options) {
+  if (options.get(settings_options(), "ksp_converged_use_min_initial_residual_norm").flag()) return Reference::lesser;
+  const bool is_first = options.get(settings_options(), "ksp_converged_use_initial_residual_norm").flag();
+  return is_first ? Reference::first_residual : Reference::b;
+}
+
+bool is_for_failures(const Option& option) { return option.value == "::failed"; }
+
+// PETSc's viewers are spelt TYPE:FILE.
+std::string file_of(const Option& viewer) {
+  if (!viewer.was_given()) return {};
+  const std::string value = viewer.value.value_or("");
+  if (value == "binary") return "binaryoutput";
+  if (!value.starts_with("binary:") || value.ends_with(':')) fail("{} takes binary or binary:FILE", viewer.title());
+  return value.substr(value.find(':') + 1);
 }
 
 }  // namespace
@@ -40,11 +59,14 @@ OptionTable settings_options() {
        "How the recomputed residual is checked. It may miss by ten times if both methods are named, and under strict "
        "it may not; petsc checks nothing.",
        checking.choices},
+      {"ksp_converged_use_initial_residual_norm", flag, "false",
+       "-ksp_rtol is relative to the guess's residual, not to b."},
+      {"ksp_converged_use_min_initial_residual_norm", flag, "false", "It is relative to the lesser of the two."},
       {"ksp_max_it", integer, "10000", "Give up after this many iterations of one method."},
       {"ksp_max_seconds",
        OptionSpec::Type::real,
        "",
-       "Give up after this much time. A set-up is not interrupted.",
+       "Give up after this much time. A set-up stops between its stages.",
        {},
        0,
        unbounded},
@@ -54,8 +76,14 @@ OptionTable settings_options() {
       {"ksp_error_if_not_converged", flag, "false", "Throw an error if the solve does not converge."},
       {"ksp_monitor", flag, "false", "Print the monitored norm at each iteration."},
       {"ksp_monitor_true_residual", flag, "false", "Print it beside the true residual, which costs a product."},
-      {"ksp_converged_reason", flag, "false", "Print why the solve stopped."},
+      {"ksp_monitor_short", flag, "false", "Print it with few digits, for comparing runs."},
+      {"ksp_converged_reason", flag, "false",
+       "Print why the solve stopped; with the value ::failed, only if it failed.", "::failed"},
       {"ksp_view", flag, "false", "Describe the solver after each solve."},
+      {"ksp_view_mat", viewer, "",
+       "Save the matrix of the latest solve in PETSc's format, by default as binaryoutput."},
+      {"ksp_view_rhs", viewer, "", "Save its right-hand side. In the same file, it follows the matrix."},
+      {"ksp_view_solution", viewer, "", "Save its solution. In the same file, it comes last."},
   });
   return table;
 }
@@ -68,6 +96,7 @@ Settings::Settings(const OptionReader& options)
       atol_was_given(options.get(settings_options(), "ksp_atol").was_given()),
       max_it_was_given(options.get(settings_options(), "ksp_max_it").was_given()),
       test(options.choice(settings_options(), checking).value()),
+      reference(reference_from(options)),
       max_it(static_cast<int>(options.get(settings_options(), "ksp_max_it").integer())),
       min_it(static_cast<int>(options.get(settings_options(), "ksp_min_it").integer())),
       max_seconds(options.real_or(settings_options(), "ksp_max_seconds", infinity<double>)),
@@ -75,8 +104,15 @@ Settings::Settings(const OptionReader& options)
       reuses_preconditioner(options.get(settings_options(), "ksp_reuse_preconditioner").flag()),
       throws_on_failure(options.get(settings_options(), "ksp_error_if_not_converged").flag()),
       prints_norms(options.get(settings_options(), "ksp_monitor").flag()),
+      prints_short_norms(options.get(settings_options(), "ksp_monitor_short").flag()),
       prints_true_residuals(options.get(settings_options(), "ksp_monitor_true_residual").flag()),
-      prints_reason(options.get(settings_options(), "ksp_converged_reason").flag()),
-      prints_view(options.get(settings_options(), "ksp_view").flag()) {}
+      prints_view(options.get(settings_options(), "ksp_view").flag()),
+      saved{file_of(options.get(settings_options(), "ksp_view_mat")),
+            file_of(options.get(settings_options(), "ksp_view_rhs")),
+            file_of(options.get(settings_options(), "ksp_view_solution"))} {
+  const Option reason = options.get(settings_options(), "ksp_converged_reason");
+  prints_reason = !is_for_failures(reason) && reason.flag();
+  prints_failure = prints_reason || is_for_failures(reason);
+}
 
 }  // namespace krait::detail

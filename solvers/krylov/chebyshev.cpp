@@ -10,9 +10,13 @@ constexpr OptionSpec chebyshev_table[] = {
     {"ksp_chebyshev_esteig", Type::reals, "0,0.1,0,1.1",
      "a,b,c,d: the interval runs from a min + b max to c min + d max, of the estimated eigenvalues."},
     {"ksp_chebyshev_esteig_steps", Type::integer, "10", "The Krylov steps of the estimate.", {}, 1},
+    {.name = "esteig_ksp_max_it", .type = Type::integer, .least = 1, .alias_of = "ksp_chebyshev_esteig_steps"},
+    {"esteig_ksp_type", Type::choice, "", "Either is accepted. Krait estimates with cg where the matrix allows it.",
+     "cg|gmres"},
 };
 
 ChooseInterval interval_for(const OptionReader& reader) {
+  reader.get(chebyshev_table, "esteig_ksp_type");
   if (const Option given = reader.get(chebyshev_table, "ksp_chebyshev_eigenvalues"); given.was_given()) {
     const std::vector<double> ends = given.reals();
     if (ends.size() != 2 || ends[0] * ends[1] < 0 || ends[0] + ends[1] == 0) {

@@ -60,6 +60,7 @@ OptionTable options() {
        10},
       {"pc_gamg_aggressive_coarsening", integer, "",
        "How many levels coarsen at distance two. Default: from the matrix."},
+      {.name = "pc_gamg_square_graph", .type = integer, .alias_of = "pc_gamg_aggressive_coarsening"},
       {"pc_gamg_interpolation_entries", integer, "",
        "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4, or 2 for classical "
        "on a nonsymmetric matrix."},

@@ -126,6 +126,10 @@ OptionTable fieldsplit_options() {
        "Field 1 is the rows whose diagonal is zero, or if none is, negative."},
       {parameter::schur_factors.name, choice, "full", "Which factors of the block LDU are applied.",
        parameter::schur_factors.choices},
+      {.name = "pc_fieldsplit_schur_factorization_type",
+       .type = choice,
+       .choices = parameter::schur_factors.choices,
+       .alias_of = parameter::schur_factors.name},
       {parameter::schur_source.name, choice, "",
        "What the Schur complement's preconditioner is built from: A11 - A10 diag(A00)^-1 A01, A11, no matrix, or the "
        "second field's own. Default: user if there is one, a11 if only the preconditioner's matrix has it, else from "

@@ -95,7 +95,12 @@ std::string view_of_operators(const SolverSpec& spec, const LinearOperator<T>& M
   std::string text = view_of_object("PC", context, spec, M.type(), M.describe());
   text += view_of_object("Mat", context, spec, A.type(), A.describe());
   if (A.null_space().owner) text += fmt::format("  has a null space of dimension {}\n", A.null_space().basis.size());
-  return text + fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(), transport_line(A.device()));
+  return text;
+}
+
+std::string view_of_hardware(const Context& context) {
+  return fmt::format("Back end: {} ({})\n{}", context.backend(), context.hardware(),
+                     transport_line(device_of(context)));
 }
 
 std::string monitor_lines(const SolverSpec& spec, const MethodChoice& choice, const Settings& settings,
@@ -105,6 +110,13 @@ std::string monitor_lines(const SolverSpec& spec, const MethodChoice& choice, co
       norms.iteration > 0 || prefix.empty() ? "" : fmt::format("  Residual norms for {} solve.\n", prefix);
   if (settings.prints_norms)
     text += fmt::format("{:3d} KSP Residual norm {:14.12e}\n", norms.iteration, norms.monitored);
+  if (settings.prints_short_norms) {
+    const double norm = norms.monitored;
+    text += fmt::format("{:3d} KSP Residual norm {}\n", norms.iteration,
+                        norm < 1e-11  ? "< 1.e-11"
+                        : norm < 1e-9 ? fmt::format("{:5.3e}", norm)
+                                      : fmt::format("{:g}", norm));
+  }
   if (settings.prints_true_residuals) {
     text += fmt::format("{:3d} KSP {} resid norm {:14.12e} true resid norm {:14.12e} ||r(i)||/||b|| {:14.12e}\n",
                         norms.iteration, name(choice.variant.norm), norms.monitored, norms.of_true_residual,
@@ -116,7 +128,7 @@ std::string monitor_lines(const SolverSpec& spec, const MethodChoice& choice, co
 std::string closing_lines(const Outcome& outcome, const SolverSpec& spec, const Settings& settings) {
   const std::string& prefix = spec.options.prefix();
   std::string text;
-  if (settings.prints_reason) {
+  if (outcome.has_converged() ? settings.prints_reason : settings.prints_failure) {
     text += fmt::format("  Linear {}{}solve {} due to {} iterations {}\n", prefix, prefix.empty() ? "" : " ",
                         outcome.has_converged() ? "converged" : "did not converge", name(outcome.reason),
                         outcome.iterations);

@@ -24,6 +24,7 @@ std::string view_of_method(const Context& context, const SolverSpec& spec, const
                            const Settings& settings, const std::string& as_options, std::span<const Outcome> attempts);
 template <class T>
 std::string view_of_operators(const SolverSpec& spec, const LinearOperator<T>& M, const LinearOperator<T>& A);
+std::string view_of_hardware(const Context& context);
 
 struct MonitoredNorms {
   int iteration;

@@ -31,10 +31,13 @@ Tolerance::Tolerance(const Settings& settings, Rigour rigour, const Yardstick& y
     : rigour_(rigour),
       yardstick_(yardstick),
       rtol_(settings.rtol),
-      atol_(settings.atol_was_given ? settings.atol : yardstick.least_normal) {
+      atol_(settings.atol_was_given ? settings.atol : yardstick.least_normal),
+      reference_(yardstick.of_b) {
   for (const auto norm : all_norms) {
     const double of_guess = yardstick.of_guess ? *yardstick.of_guess.*norm : 0;
-    const double reference = of_guess > 0 ? std::min(of_guess, yardstick.of_b.*norm) : yardstick.of_b.*norm;
+    if (of_guess > 0 && settings.reference == Reference::first_residual)
+      reference_.*norm = std::max(of_guess, reference_.*norm);
+    const double reference = of_guess > 0 ? std::min(of_guess, reference_.*norm) : reference_.*norm;
     const bool is_in_users_units = norm == &Norms::plain || norm == &Norms::reduced;
     target_.*norm = std::max(rtol_ * reference, is_in_users_units ? atol_ : yardstick.least_normal);
   }
@@ -68,9 +71,8 @@ Verdict Tolerance::judge(const Reading& x, Stage stage) const {
     return Verdict::missed;
   if (is_inconsistent()) return Verdict::inconsistent;
 
-  const Norms& of_b = yardstick_.of_b;
-  const bool one_is_met = x.residual.reduced <= slack() * std::max(rtol_ * of_b.reduced, atol_) ||
-                          x.residual.scaled <= slack() * std::max(rtol_ * of_b.scaled, yardstick_.least_normal);
+  const bool one_is_met = x.residual.reduced <= slack() * std::max(rtol_ * reference_.reduced, atol_) ||
+                          x.residual.scaled <= slack() * std::max(rtol_ * reference_.scaled, yardstick_.least_normal);
   return one_is_met ? Verdict::met : Verdict::all_rounding;
 }
 

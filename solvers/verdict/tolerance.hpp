@@ -66,7 +66,7 @@ class Tolerance {
   const Yardstick& yardstick() const { return yardstick_; }
 
   // For the plain residual, as the options state it.
-  double plain_target() const { return std::max(rtol_ * yardstick_.of_b.plain, atol_); }
+  double plain_target() const { return std::max(rtol_ * reference_.plain, atol_); }
 
   bool is_inconsistent() const;
   bool minds_null_part() const { return yardstick_.null_part > 0.01 * target_.reduced; }
@@ -99,6 +99,7 @@ class Tolerance {
   Yardstick yardstick_;
   double rtol_;
   double atol_;
+  Norms reference_;  // Those of b, unless the options ask for a larger first residual.
   Norms target_;
 };
 

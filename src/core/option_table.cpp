@@ -8,6 +8,7 @@
 #include <ranges>
 
 #include "core/fail.hpp"
+#include "core/petsc_names.hpp"
 #include "core/text.hpp"
 
 namespace krait::detail {
@@ -34,6 +35,8 @@ void check_choice(const Option& option, const OptionSpec& spec) {
   const std::vector<std::string> choices = choices_in(spec.choices);
   const std::string value = lowercase(option.text());
   if (std::ranges::find(choices, value) != choices.end()) return;
+  if (const std::string advice = advice_on_value(spec.name, value); !advice.empty())
+    fail("{}: Krait has no {}; {}", option.title(), quote(option.text()), advice);
   fail("{}: unknown value {}; the nearest is '{}' (choose from {})", option.title(), quote(option.text()),
        nearest(value, choices), fmt::join(choices, ", "));
 }
@@ -46,6 +49,7 @@ std::string value_syntax(const OptionSpec& spec) {
     case Type::reals: return " X,X,...";
     case Type::choice: return fmt::format(" {}", spec.choices);
     case Type::text: return " FILE";
+    case Type::viewer: return " binary[:FILE]";
   }
   return "";
 }
@@ -129,12 +133,15 @@ std::string with_commas(const std::vector<double>& numbers) {
 
 void check(const Option& option, const OptionSpec& spec) {
   switch (spec.type) {
-    case Type::flag: option.flag(); break;
+    case Type::flag:
+      if (spec.choices.empty() || option.value != spec.choices) option.flag();
+      break;
     case Type::integer: check_range(option, static_cast<double>(option.integer()), spec); break;
     case Type::real: check_range(option, option.real(), spec); break;
     case Type::reals: option.reals(); break;
     case Type::choice: check_choice(option, spec); break;
     case Type::text: option.text(); break;
+    case Type::viewer: break;
   }
 }
 
@@ -143,6 +150,8 @@ void check(const OptionStore& options, OptionTable known, std::span<const std::s
     if (const OptionSpec* spec = find(known, name, prefixes)) {
       check(option, *spec);
     } else if (!options.asked().contains(name)) {
+      if (const std::string advice = advice_on_option(name); !advice.empty())
+        fail("unknown {}; {}", option.title(), advice);
       std::set<std::string> names = options.asked();
       add_candidates(names, name, 0, known, prefixes);
       fail("unknown {}; the nearest is -{}", option.title(), nearest(name, {names.begin(), names.end()}));
@@ -227,11 +236,21 @@ std::optional<int> OptionReader::place_of_choice(OptionTable table, std::string_
   return static_cast<int>(std::ranges::find(choices, chosen) - choices.begin());
 }
 
-std::string OptionReader::describe_inner(std::string_view inner) const {
+OptionStore OptionReader::given_under(std::string_view inner) const {
   OptionStore given;
   add_inner(given, defaults_, inner);
   for (const std::string& outer : prefixes_) add_inner(given, *run_time_, outer + std::string(inner));
   add_inner(given, overrides_, inner);
+  return given;
+}
+
+bool OptionReader::gives(std::string_view value) const {
+  const auto has_it = [&](const auto& given) { return lowercase(given.second.value.value_or("")) == value; };
+  return std::ranges::any_of(given_under("").all(), has_it);
+}
+
+std::string OptionReader::describe_inner(std::string_view inner) const {
+  const OptionStore given = given_under(inner);
   std::vector<std::string> parts;
   for (const auto& [name, option] : given.all()) {
     parts.push_back(

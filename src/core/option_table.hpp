@@ -13,13 +13,13 @@
 namespace krait::detail {
 
 struct OptionSpec {
-  enum class Type { flag, integer, real, reals, choice, text };
+  enum class Type { flag, integer, real, reals, choice, text, viewer };
 
   std::string_view name;
   Type type = Type::flag;
   std::string_view fallback = {};  // Empty where Krait chooses.
   std::string_view help = {};      // Empty if the help of the one before covers it.
-  std::string_view choices = {};   // Joined by '|'.
+  std::string_view choices = {};   // Joined by '|'. A flag may take one such value too.
   double least = 0;                // A number must be at least `least`, and less than `below`.
   double below = std::numeric_limits<int>::max() + 1.0;
   std::string_view alias_of = {};  // Another spelling of that option. A flag stands for the value in `choices`.
@@ -114,6 +114,9 @@ class OptionReader {
     return place ? std::optional(static_cast<Enum>(*place)) : std::nullopt;
   }
 
+  // Whether any option under the prefix has this value.
+  bool gives(std::string_view value) const;
+
   // The values in force, as options that can be pasted back.
   enum class Listing { all, given };
   std::string describe(OptionTable table, Listing listing = Listing::all) const;
@@ -122,6 +125,7 @@ class OptionReader {
   std::string describe_inner(std::string_view prefix) const;
 
  private:
+  OptionStore given_under(std::string_view prefix) const;
   std::optional<int> place_of_choice(OptionTable table, std::string_view name) const;
 
   const OptionStore* run_time_;

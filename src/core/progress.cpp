@@ -18,8 +18,8 @@ constexpr std::chrono::milliseconds tick{200};
 
 }  // namespace
 
-Progress::Progress(StatusLine::Mode mode, double seconds_left)
-    : mode_(mode), seconds_left_(seconds_left), outer_(std::exchange(current_progress, this)) {}
+Progress::Progress(StatusLine::Mode mode, double seconds_left, const std::atomic<bool>* interrupt)
+    : mode_(mode), seconds_left_(seconds_left), interrupt_(interrupt), outer_(std::exchange(current_progress, this)) {}
 
 Progress::~Progress() { current_progress = outer_; }
 
@@ -32,7 +32,9 @@ void Progress::stage(std::string text) {
 }
 
 void Progress::check() {
-  if (current_progress && current_progress->is_late_ != 0) throw FailedSetUp({Failure::Cause::out_of_time});
+  const Progress* progress = current_progress;
+  if (progress && (progress->is_late_ != 0 || (progress->interrupt_ && *progress->interrupt_)))
+    throw FailedSetUp({Failure::Cause::out_of_time});
 }
 
 const std::atomic<int>* Progress::alarm() { return current_progress ? &current_progress->is_late_ : nullptr; }

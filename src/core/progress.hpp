@@ -16,7 +16,7 @@ namespace krait::detail {
 // there is a line to show or a limit to keep.
 class Progress {
  public:
-  Progress(StatusLine::Mode mode, double seconds_left);
+  Progress(StatusLine::Mode mode, double seconds_left, const std::atomic<bool>* interrupt);
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress();
@@ -36,6 +36,7 @@ class Progress {
 
   StatusLine::Mode mode_;
   double seconds_left_;
+  const std::atomic<bool>* interrupt_;  // May be null. Raised, it counts as the time being up.
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
   Progress* outer_;
   std::atomic<int> is_late_ = 0;

@@ -8,6 +8,7 @@
 #include "exec/runtime.hpp"
 #include "io/petsc_format.hpp"
 #include "io/shared_output.hpp"
+#include "io/write.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/matrix/matrix.hpp"
 
@@ -185,15 +186,27 @@ void write_system(const CsrMatrix<T>& A, const Vector<T>& b, const std::string& 
   if (!names_petsc(path)) fail("write_system: only PETSc's format holds both, so {} must end in .petsc", path);
   if (b.size() != A.rows())
     fail("write_system: sizes disagree: b has {} entries, and A has {} rows", b.size(), A.rows());
-  const Rows<T> rows = rows_of(A);
-  PetscOutput<T>(rows, path).matrix(rows).vector(rows_of(std::span(&b, 1))).commit();
+  write_petsc_objects<T>(A, {b}, path);
 }
 
-#define KRAIT_INSTANTIATE(T)                                                      \
-  template void write_vector(const Vector<T>&, const std::string&);               \
-  template void write_vectors(const std::vector<Vector<T>>&, const std::string&); \
-  template void write_matrix(const CsrMatrix<T>&, const std::string&);            \
-  template void write_system(const CsrMatrix<T>&, const Vector<T>&, const std::string&);
+template <class T>
+void detail::write_petsc_objects(const std::optional<CsrMatrix<T>>& A,
+                                 const std::vector<std::reference_wrapper<const Vector<T>>>& vectors,
+                                 const std::string& path) {
+  const Rows<T> first = A ? rows_of(*A) : rows_of(std::span(&vectors.front().get(), 1));
+  PetscOutput<T> file(first, path);
+  if (A) file.matrix(first);
+  for (const Vector<T>& vector : vectors) file.vector(rows_of(std::span(&vector, 1)));
+  file.commit();
+}
+
+#define KRAIT_INSTANTIATE(T)                                                                            \
+  template void write_vector(const Vector<T>&, const std::string&);                                     \
+  template void write_vectors(const std::vector<Vector<T>>&, const std::string&);                       \
+  template void write_matrix(const CsrMatrix<T>&, const std::string&);                                  \
+  template void write_system(const CsrMatrix<T>&, const Vector<T>&, const std::string&);                \
+  template void detail::write_petsc_objects(const std::optional<CsrMatrix<T>>&, const Vector<T>::List&, \
+                                            const std::string&);
 KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_INSTANTIATE)
 
 }  // namespace krait
