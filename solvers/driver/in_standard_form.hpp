@@ -1,9 +1,47 @@
 #pragma once
 
 #include "linalg/form/standard_form.hpp"
+#include "linalg/matrix/transpose.hpp"
 #include "solvers/interface/preconditioner.hpp"
 
 namespace krait::detail {
+
+// The transpose of InStandardForm below: w = f M_S^T r, and z = w + z0, where z0 solves the identity rows for r - A^T
+// w.
+template <class T>
+class TransposedInStandardForm final : public Preconditioner<T> {
+ public:
+  // Collective. The form and the standard form must outlive its use.
+  TransposedInStandardForm(Matrix<T>& A, const RowForm<T>& form, const StandardForm<T>& standard,
+                           std::shared_ptr<Preconditioner<T>> transposed_M)
+      : Preconditioner<T>(A),
+        form_(form),
+        standard_(standard),
+        transpose_(cached_transpose(A).shared_from_this()),
+        M_(std::move(transposed_M)),
+        rest_(make_buffer<T>(A.device(), A.local_rows(), "a preconditioner")) {}
+
+  void apply(const T* r, T* z) const override {
+    Device& device = this->device();
+    const VectorOps<T>& ops = vector_ops<T>(device);
+    M_->apply(r, z);
+    standard_.scale(form_, z);
+    transpose_->apply(z, rest_.data());
+    ops.waxpy(device, array_of(rest_), T{-1}, rest_.data(), r);
+    form_ops<T>(device).solve_identities(device, as_matrix(*transpose_)->view(), form_.rows(), rest_.data(),
+                                         rest_.data());
+    ops.add_to(device, {z, this->local_rows()}, T{1}, rest_.data());
+  }
+
+  std::vector<LinearOperator<T>*> children() const override { return {transpose_.get(), M_.get()}; }
+
+ private:
+  const RowForm<T>& form_;
+  const StandardForm<T>& standard_;
+  std::shared_ptr<LinearOperator<T>> transpose_;
+  std::shared_ptr<Preconditioner<T>> M_;
+  Buffer<T> rest_;
+};
 
 // Preconditions A with a preconditioner M_S built from its standard form S, whose row factors are f. Solving the
 // identity rows gives z0, and then z = z0 + M_S f (r - A z0).
@@ -38,6 +76,11 @@ class InStandardForm final : public Preconditioner<T> {
     standard_.scale(form_, rest_.data());
     M_->apply(rest_.data(), z);
     ops.waxpy(device, {z, this->local_rows()}, T{1}, fixed_.data(), z);
+  }
+
+  std::shared_ptr<Preconditioner<T>> transposed() override {
+    auto M = M_->for_transpose_of(*standard_.matrix());
+    return M ? std::make_shared<TransposedInStandardForm<T>>(A_, form_, standard_, std::move(M)) : nullptr;
   }
 
   std::vector<LinearOperator<T>*> children() const override { return {&A_, M_.get()}; }

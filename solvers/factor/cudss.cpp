@@ -136,11 +136,11 @@ Symmetry symmetry_of(const Matrix<T>& A) {
 }
 
 template <class T>
-class Solver final : public Preconditioner<T> {
+class Solver final : public DirectSolver<T> {
  public:
   // Collective.
   Solver(const Matrix<T>& A, const DirectRequest& request)
-      : Preconditioner<T>(A), request_(request), matches_(A.properties().zero_diagonals > 0) {
+      : DirectSolver<T>(A), request_(request), matches_(A.properties().zero_diagonals > 0) {
     Device& device = A.device();
     // A matching moves entries off the diagonal, so that a saddle point has pivots within its supernodes.
     symmetry_ = matches_ ? Symmetry::none : symmetry_of(A);
@@ -175,10 +175,13 @@ class Solver final : public Preconditioner<T> {
                        move_ ? " of rank 0, which gathers the matrix" : "");
   }
 
-  void apply(const T* b, T* x) const override {
+  void solve(const T* b, T* x, bool is_transposed) const override {
     Device& device = this->device();
     move_ ? move_->there().apply(b, b_.data()) : device.copy(b_.data(), b, b_.bytes());
-    if (session_) session_->run(Phase::solve);
+    if (session_) {
+      session_->set(Setting::solve_mode, is_transposed && symmetry_ != Symmetry::plain ? 1 : 0);
+      session_->run(Phase::solve);
+    }
     move_ ? move_->back().apply(x_.data(), x) : device.copy(x, x_.data(), x_.bytes());
   }
 
@@ -241,10 +244,10 @@ class Solver final : public Preconditioner<T> {
     const Buffer<T> b = vector(), x = vector(), r = vector();
     ops.fill(device, array_of(b), T{1});
     ops.scramble_signs(device, array_of(b), A.rows().first());
-    apply(b.data(), x.data());
+    solve(b.data(), x.data(), false);
     A.source_matrix()->prepare();
     A.apply(x.data(), r.data());
-    ops.axpy(device, array_of(r), T{-1}, b.data());
+    ops.add_to(device, array_of(r), T{-1}, b.data());
     return max_norm(device, {array_of(r)});
   }
 

@@ -11,7 +11,7 @@
 namespace krait::detail::cudss {
 
 enum class Status { success = 0, no_memory = 2 };
-enum class Setting { matching = 3, refinement_steps = 5, least_pivot = 9, threads = 14 };
+enum class Setting { matching = 3, solve_mode = 4, refinement_steps = 5, least_pivot = 9, threads = 14 };
 enum class Datum { entries = 1, replaced_pivots = 2, memory = 13, interrupt = 23 };
 enum class Phase { order = 0x1, count = 0x2, factor = 0x4, solve = 0x3f0 };
 enum class Symmetry { none, plain, hermitian };

@@ -30,6 +30,29 @@ std::shared_ptr<Preconditioner<T>> direct_solver(const PreconditionerRequest<T>&
 
 // The rest is for the libraries' adaptors.
 
+// Factors solve with the transpose too.
+template <class T>
+class DirectSolver : public Preconditioner<T> {
+ public:
+  using Preconditioner<T>::Preconditioner;
+
+  virtual void solve(const T* b, T* x, bool is_transposed) const = 0;
+
+  void apply(const T* b, T* x) const final { solve(b, x, false); }
+  std::shared_ptr<Preconditioner<T>> transposed() final { return std::make_shared<Transposed>(this->shared()); }
+
+ private:
+  struct Transposed final : Preconditioner<T> {
+    explicit Transposed(std::shared_ptr<Preconditioner<T>> M)
+        : Preconditioner<T>(M->columns(), M->rows()), factors(std::move(M)) {}
+
+    void apply(const T* b, T* x) const override { static_cast<DirectSolver&>(*factors).solve(b, x, true); }
+    OperatorTraits own_traits() const override { return factors->traits(); }
+
+    std::shared_ptr<Preconditioner<T>> factors;
+  };
+};
+
 struct DirectRequest {
   bool is_cholesky;  // Only Eigen needs telling. The others use whatever symmetry the matrix has.
   std::optional<Ordering> ordering;
@@ -56,7 +79,7 @@ FailedSetUp failure_in_row(const Matrix<T>& A, Failure::Cause cause, Index row) 
   const Communicator& comm = A.device().comm();
   return FailedSetUp({cause,
                       {.row = comm.allreduce(A.owns(row) ? A.users_row(row) : 0),
-                       .rank = comm.size() > 1 ? A.rows().owner(row) : -1}});
+                       .rank = comm.size() > 1 ? comm.users_rank(A.rows().owner(row)) : -1}});
 }
 
 }  // namespace krait::detail

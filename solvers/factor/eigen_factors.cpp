@@ -24,18 +24,31 @@ Sparse<W> for_eigen(const HostMatrix<W>& B) {
 
 template <class W, class Solver>
 struct Rearranged final : DirectFactors<W> {
-  Solver solver;
+  mutable Solver solver;  // Eigen gives no transpose of a constant one.
   ScaledPermutation how;
   Index count = 0;
 
-  void solve(std::vector<W>& v) const override {
+  using Column = Eigen::Vector<W, Eigen::Dynamic>;
+
+  void solve(std::vector<W>& v, bool is_transposed) const override {
     const auto scale = [](const std::vector<double>& scales, Eigen::Index at) {
       return scales.empty() ? 1 : scales[at];
     };
-    Eigen::Vector<W, Eigen::Dynamic> b(v.size());
-    for (Eigen::Index i = 0; i < b.size(); ++i) b[i] = scale(how.row_scales, i) * v[how.rows[i]];
-    const Eigen::Vector<W, Eigen::Dynamic> x = solver.solve(b);
-    for (Eigen::Index j = 0; j < b.size(); ++j) v[how.columns[j]] = scale(how.column_scales, j) * x[j];
+    const auto &from = is_transposed ? how.columns : how.rows, &to = is_transposed ? how.rows : how.columns;
+    const auto &before = is_transposed ? how.column_scales : how.row_scales,
+               &after = is_transposed ? how.row_scales : how.column_scales;
+    Column b(v.size());
+    for (Eigen::Index i = 0; i < b.size(); ++i) b[i] = scale(before, i) * v[from[i]];
+    const Column x = is_transposed ? solve_transposed(b) : solver.solve(b);
+    for (Eigen::Index j = 0; j < b.size(); ++j) v[to[j]] = scale(after, j) * x[j];
+  }
+
+  Column solve_transposed(const Column& b) const {
+    if constexpr (std::is_same_v<Solver, Lu<W>>) {
+      return solver.transpose().solve(b);
+    } else {
+      return Column(solver.solve(Column(b.conjugate()))).conjugate();
+    }
   }
 
   Index entries() const override { return count; }

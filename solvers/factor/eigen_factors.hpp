@@ -14,7 +14,7 @@ class DirectFactors {
  public:
   virtual ~DirectFactors() = default;
 
-  virtual void solve(std::vector<W>& b_then_x) const = 0;
+  virtual void solve(std::vector<W>& b_then_x, bool is_transposed) const = 0;
   virtual Index entries() const = 0;
 };
 

@@ -35,13 +35,13 @@ HostMatrix<Double<T>> gathered(const Matrix<T>& A) {
 }
 
 template <class T>
-class EigenSolver final : public Preconditioner<T> {
+class EigenSolver final : public DirectSolver<T> {
  public:
   using Fault = typename Direct<Double<T>>::Fault;
 
   // Collective.
   EigenSolver(const Matrix<T>& A, const DirectRequest& request)
-      : Preconditioner<T>(A), misses_cudss_(request.misses_cudss) {
+      : DirectSolver<T>(A), misses_cudss_(request.misses_cudss) {
     const EigenRequest how{request.is_cholesky && looks_definite(A), request.ordering.value_or(Ordering::amd),
                            request.most_entries, request.shift};
     Progress::stage("Factoring by Eigen");
@@ -78,7 +78,7 @@ class EigenSolver final : public Preconditioner<T> {
                        this->rows().context().ranks() > 1 ? " of rank 0, which gathers the matrix" : "");
   }
 
-  void apply(const T* b, T* x) const override {
+  void solve(const T* b, T* x, bool is_transposed) const override {
     Device& device = this->device();
     std::vector<T> own(this->local_rows()), whole(factors_ ? this->rows().size() : 0);
     device.copy(own.data(), b, own.size() * sizeof(T));
@@ -87,7 +87,7 @@ class EigenSolver final : public Preconditioner<T> {
     device.comm().finish_exchange();
     if (factors_) {
       std::vector<Double<T>> precise = all_on_host<Double<T>>(whole);
-      factors_->solve(precise);
+      factors_->solve(precise, is_transposed);
       whole = all_on_host<T>(precise);
     }
     device.comm().start_exchange({at_root_, whole.data(), here_, own.data(), sizeof(T)});

@@ -82,11 +82,11 @@ class MumpsInstance : public MumpsLibrary<T>::Instance {
 };
 
 template <class T>
-class Mumps final : public Preconditioner<T> {
+class Mumps final : public DirectSolver<T> {
  public:
   // Collective.
   Mumps(const Matrix<T>& A, const DirectRequest& request)
-      : Preconditioner<T>(A), request_(request), is_symmetric_(A.properties().symmetric) {
+      : DirectSolver<T>(A), request_(request), is_symmetric_(A.properties().symmetric) {
     mumps_.control(18) = 3;   // The matrix is distributed,
     mumps_.control(20) = 10;  // and so are b
     mumps_.control(21) = 1;   // and x.
@@ -120,11 +120,12 @@ class Mumps final : public Preconditioner<T> {
   }
 
   // MUMPS leaves each entry of x on the rank that has its pivot.
-  void apply(const T* b, T* x) const override {
+  void solve(const T* b, T* x, bool is_transposed) const override {
     Device& device = this->device();
     const std::size_t bytes = this->local_rows() * sizeof(T);
     device.copy(own_.data(), b, bytes);
     device.wait();
+    mumps_.control(9) = is_transposed ? 0 : 1;
     if (const Index status = mumps_.run(Job::solve); status < 0) throw error(status);
     ItemsByRank<Solved> outgoing;
     const Index first = this->rows().first();

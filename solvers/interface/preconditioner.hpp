@@ -40,6 +40,18 @@ class Preconditioner : public LinearOperator<T> {
   virtual std::optional<double> spectral_bound() const { return std::nullopt; }
   virtual std::shared_ptr<Preconditioner> for_multi_vectors() const { return nullptr; }
 
+  // Collective. M^T, made from what this one has computed, or null. It holds until the next update().
+  virtual std::shared_ptr<Preconditioner> transposed() { return diagonal_scaling() ? shared() : nullptr; }
+
+  // Collective. The same, given the operator that it was built from. If that is symmetric, M serves as it is.
+  std::shared_ptr<Preconditioner> for_transpose_of(const LinearOperator<T>& A) {
+    return as_matrix(A) && as_matrix(A)->properties().symmetric ? shared() : transposed();
+  }
+
+  std::shared_ptr<Preconditioner> shared() {
+    return std::static_pointer_cast<Preconditioner>(this->shared_from_this());
+  }
+
   // note_solve() reports a solve's iterations and residual reduction. If updates have degraded the preconditioner, it
   // can then ask for a rebuild. Both calls recurse into nested preconditioners; needs_rebuild() is collective.
   virtual void note_solve(int iterations, double reduction) {

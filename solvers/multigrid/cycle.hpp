@@ -5,6 +5,7 @@
 #include <memory>
 #include <vector>
 
+#include "linalg/matrix/transpose.hpp"
 #include "linalg/spgemm/ghosted_csr.hpp"
 #include "linalg/spmv/multi_vector.hpp"
 #include "linalg/spmv/spmv.hpp"
@@ -24,6 +25,11 @@ void convert(Executor& exec, std::size_t n, const From* from, To* to, double fac
 template <class S>
 std::shared_ptr<LinearOperator<S>> multiplier(const LinearOperator<S>& matrix) {
   return multi_vector_ops<S>(matrix.device()).multiplier(*as_matrix(matrix));
+}
+
+template <class S>
+std::shared_ptr<Matrix<S>> transpose_of(const LinearOperator<S>& matrix) {
+  return matrix_with(transposed(as_matrix(matrix)->entries()));
 }
 
 // A level's matrix, smoothers and vectors. On the coarsest grid, `before` is the coarse solver.
@@ -46,6 +52,19 @@ struct Grid {
   void set_up_solvers() const {
     before->set_up();
     if (after != before) after->set_up();
+  }
+
+  // The smoothers change places.
+  Grid transposed() const {
+    Grid grid{transpose_of(*A)};
+    grid.allocate();
+    const Nesting<S> nesting{Nesting<S>::Role::smoother, Rounding::refused, false, grid.iterate()};
+    grid.before = std::make_shared<KrylovSolver<S>>(Operators<S>{grid.A, grid.A}, after->spec(), nesting);
+    grid.after = after == before
+                     ? grid.before
+                     : std::make_shared<KrylovSolver<S>>(Operators<S>{grid.A, grid.A}, before->spec(), nesting);
+    grid.set_up_solvers();
+    return grid;
   }
 
   Grid for_multi_vectors() const {
@@ -83,6 +102,18 @@ struct Cycle {
     coarsest_b = make_buffer<S>(device, coarsest.b.size());
     coarsest_x = make_buffer<S>(device, coarsest.b.size());
     residual_units = make_buffer<R>(device, multi_width);
+  }
+
+  // (R A P)^T = P^T A^T R^T, so no level is coarsened or multiplied again.
+  Cycle transposed() const {
+    Cycle cycle{unit, visits};
+    for (const Level<S>& level : levels) {
+      cycle.levels.push_back({level.transposed(), transpose_of(*level.R), transpose_of(*level.P)});
+      cycle.levels.back().P->prepare(), cycle.levels.back().R->prepare();
+    }
+    cycle.coarsest = coarsest.transposed();
+    cycle.allocate();
+    return cycle;
   }
 
   Cycle for_multi_vectors() const {
@@ -167,6 +198,20 @@ struct Cycle {
       return coarsest_x.data();
     }
   }
+};
+
+template <class T, class S>
+class TransposedCycle final : public Preconditioner<T> {
+ public:
+  TransposedCycle(const Preconditioner<T>& M, const Cycle<T, S>& cycle)
+      : Preconditioner<T>(M.columns(), M.rows()), traits_(M.traits()), cycle_(cycle.transposed()) {}
+
+  void apply(const T* r, T* z) const override { cycle_.template apply<1>(this->rows(), r, z); }
+  OperatorTraits own_traits() const override { return traits_; }
+
+ private:
+  OperatorTraits traits_;
+  Cycle<T, S> cycle_;
 };
 
 template <class T, class S>

@@ -84,6 +84,10 @@ class Multigrid final : public amg::Hierarchy<T> {
     return has_levels() ? std::make_shared<MultiCycle<T, S>>(multi_layout(this->rows()), cycle_) : nullptr;
   }
 
+  std::shared_ptr<Preconditioner<T>> transposed() override {
+    return std::make_shared<TransposedCycle<T, S>>(*this, cycle_);
+  }
+
   // Mixed-precision smoothers have another scalar type, so own_traits() and update() account for them instead.
   std::vector<LinearOperator<T>*> children() const override {
     std::vector<LinearOperator<T>*> solvers{cycle_.coarsest.before.get()};
