@@ -1,4 +1,4 @@
-add_executable(krait-bench main.cpp counts.cpp elements.cpp formats.cpp halo.cpp multigrid.cpp refresh.cpp scaling.cpp
+add_executable(krait-bench main.cpp counts.cpp elements.cpp formats.cpp halo.cpp host_rows.cpp multigrid.cpp refresh.cpp scaling.cpp
                steps.cpp toolbox.cpp vectors.cpp)
 target_link_libraries(krait-bench PRIVATE krait::static krait-internal OpenMP::OpenMP_CXX)
 set(built_as "Krait ${PROJECT_VERSION}, $<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, MPI ${MPI_CXX_VERSION}")
@@ -6,6 +6,7 @@ if(KRAIT_WITH_CUDA)
   string(APPEND built_as ", CUDA ${CMAKE_CUDA_COMPILER_VERSION}")
   add_library(krait-bench-vendor OBJECT vendor_steps.cpp vendor_vectors.cu)
   krait_use_backend(krait-bench-vendor cuda "${PROJECT_SOURCE_DIR}/src/exec/cuda" "${PROJECT_SOURCE_DIR}/src/kernels/cuda")
+  target_link_libraries(krait-bench PRIVATE CUDA::cublas CUDA::cusparse)
   target_sources(krait-bench PRIVATE $<TARGET_OBJECTS:krait-bench-vendor>)
   set_target_properties(krait-bench PROPERTIES LINKER_LANGUAGE CXX)
 else()

@@ -80,6 +80,7 @@ void several_table(const krait::Context& context, const std::vector<std::string>
 void factor_table(const krait::Context& context, const std::vector<std::string>& problems);
 void choice_table(const krait::Context& context, const std::vector<std::string>& problems);
 void halo_table(const krait::Context& context, const std::vector<std::string>& problems);
+void host_rows_table(const krait::Context& context, const std::vector<std::string>& problems);
 void count_table(const krait::Context& context, krait::Index side);
 void scaling_table();
 

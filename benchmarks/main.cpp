@@ -1,6 +1,6 @@
 // krait-bench [vectors] [formats] [refresh] [elements] [NAME:N ...]
 // krait-bench multigrid|several|factors|choice|halo NAME:N ...
-// krait-bench field NAME:N|FILE.petsc ... [-mat_block_size 3]
+// krait-bench field|host NAME:N|FILE.petsc ... [-mat_block_size 3]
 // krait-bench about|counts|scaling [-side N]
 //
 // With no arguments it prints every table, for the standard problems. docs/performance.md explains the columns.
@@ -27,6 +27,7 @@ void run(const krait::Context& context) {
   if (std::erase(words, "factors") > 0) return bench::factor_table(context, words);
   if (std::erase(words, "choice") > 0) return bench::choice_table(context, words);
   if (std::erase(words, "halo") > 0) return bench::halo_table(context, words);
+  if (std::erase(words, "host") > 0) return bench::host_rows_table(context, words);
   if (std::erase(words, "counts") > 0) return bench::count_table(context, side);
   if (std::erase(words, "scaling") > 0) return bench::scaling_table();
   if (words.empty() && context.backend() == "cuda") {

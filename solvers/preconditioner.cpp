@@ -31,6 +31,16 @@ std::shared_ptr<detail::LinearOperator<detail::Value<T>>> build(const Operator<T
   });
 }
 
+// Collective.
+template <class T>
+void bring_up_to_date(detail::LinearOperator<T>& M) {
+  if (detail::Matrix<T>* matrix = M.source_matrix()) {
+    M.rows().context().agree([&] { matrix->require_assembled("Preconditioner"); });
+    matrix->notice_changes();
+  }
+  M.device().comm().abort_on_lone_error([&] { M.prepare(); });
+}
+
 }  // namespace
 
 template <class T>
@@ -40,6 +50,26 @@ Preconditioner<T>::Preconditioner(const Operator<T>& A, const Options& defaults,
 template <class T>
 std::string Preconditioner<T>::type() const {
   return detail::operator_of(*this)->type();
+}
+
+template <class T>
+std::string Preconditioner<T>::view() const {
+  return detail::operator_of(*this)->describe();
+}
+
+template <class T>
+void Preconditioner<T>::set_up() {
+  const detail::Turn turn(this->context());
+  bring_up_to_date(*detail::operator_of(*this));
+}
+
+template <class T>
+void Preconditioner<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
+  const detail::Turn turn(this->context());
+  auto& slot = static_cast<detail::PreconditionerSlot<detail::Value<T>>&>(*detail::operator_of(*this));
+  bring_up_to_date(slot);
+  const auto M = slot.device().comm().abort_on_lone_error([&] { return slot.kept_transpose(); });
+  detail::Access::wrap<Operator<T>>(M).apply(x, y);
 }
 
 KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Preconditioner)

@@ -4,6 +4,7 @@
 #include <krait/solver.hpp>
 
 #include "core/text.hpp"
+#include "io/write.hpp"
 #include "linalg/arrays/public_values.hpp"
 #include "linalg/layout/layout_checks.hpp"
 #include "linalg/vector/vector_data.hpp"
@@ -56,6 +57,88 @@ void declare_constants_if_asked(const SolverState<Value<T>>& state) {
   A.set_null_space(NullSpace<T>::constant(A.column_layout()));
 }
 
+template <class T>
+std::string view_of(const SolverState<T>& state) {
+  return state.solver->describe(state.settings).view + view_of_hardware(state.context());
+}
+
+template <class T>
+void check_arguments(const char* call, const SolverState<Value<T>>& state, std::span<const Vector<T>> b,
+                     std::span<Vector<T>> x, Orientation orientation) {
+  const LinearOperator<Value<T>>& A = state.matrix();
+  const bool is_plain = orientation == Orientation::plain;
+  if (!is_plain && !as_matrix(A)) fail("{} needs a matrix to transpose, and this operator is {}", call, A.type());
+  for (const Vector<T>& one : b)
+    require_same_layout(call, "the right-hand side", one.layout(), "the matrix", is_plain ? A.rows() : A.columns());
+  for (const Vector<T>& one : x)
+    require_same_layout(call, "the solution", one.layout(), "the matrix", is_plain ? A.columns() : A.rows());
+  const Communicator& comm = state.device().comm();
+  if (!comm.all_equal(b.size())) fail("{}: the ranks have different numbers of right-hand sides", call);
+  comm.share_errors([&] {
+    if (b.size() != x.size()) fail("{}: there are {} right-hand sides, but {} solutions", call, b.size(), x.size());
+    require_own_memory(call, b, x);
+  });
+}
+
+// Collective. Writes the files of -ksp_view_mat and its kin.
+template <class T>
+void save_system(const SolverState<Value<T>>& state, const Vector<T>& b, const Vector<T>& x) {
+  const SavedSystem& saved = state.settings.saved;
+  if (!saved.matrix.empty() && !as_matrix(state.matrix())) fail("-ksp_view_mat needs the entries of a matrix");
+  for (const std::string& path : std::set{saved.matrix, saved.rhs, saved.solution}) {
+    std::optional<CsrMatrix<T>> A;
+    typename Vector<T>::List vectors;
+    if (path.empty()) continue;
+    if (path == saved.matrix) A = Access::wrap<CsrMatrix<T>>(state.operators.A);
+    if (path == saved.rhs) vectors.emplace_back(b);
+    if (path == saved.solution) vectors.emplace_back(x);
+    write_petsc_objects(A, vectors, path);
+  }
+}
+
+// The methods take a raised flag for the time being up.
+void note_interrupt(Outcome& outcome) {
+  if (outcome.has_converged() || outcome.limit != Outcome::Limit::time) return;
+  outcome.reason = Reason::diverged_user;
+  outcome.explanation = "The solve was interrupted.";
+}
+
+template <class T>
+std::vector<Result> solve_all(const char* call, const std::unique_ptr<SolverState<Value<T>>>& impl,
+                              std::span<const Vector<T>> b, std::span<Vector<T>> x, Orientation orientation) {
+  const Turn turn(state_of(impl).context());
+  SolverState<Value<T>>& state = idle_state_of(impl, call);
+  check_arguments(call, state, b, x, orientation);
+  if (b.empty()) return {};
+  const Communicator& comm = state.device().comm();
+  std::vector<Outcome> outcomes = comm.abort_on_lone_error([&] {
+    const WithinSolve within;
+    std::vector<Task<Value<T>>> tasks;
+    tasks.reserve(b.size());
+    for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
+    const std::unique_ptr<bool, void (*)(bool*)> solving(&(state.is_solving = true), [](bool* flag) { *flag = false; });
+    return state.begin().solve(state.spec, state.settings, tasks, orientation);
+  });
+  for (Vector<T>& one : x) changed(one);
+  if (state.interrupt && comm.broadcast(state.interrupt->load(), 0)) std::ranges::for_each(outcomes, note_interrupt);
+
+  std::vector<Result> results;
+  for (Outcome& outcome : outcomes) {
+    if (comm.rank() == 0) print_now(closing_lines(outcome, state.spec, state.settings));
+    results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome))));
+  }
+  if (const std::string view = state.settings.prints_view ? view_of(state) : ""; comm.rank() == 0) print_now(view);
+  save_system(state, b.back(), x.back());
+  const auto failed = std::ranges::find(results, false, &Result::converged);
+  if (state.settings.throws_on_failure && failed != results.end()) {
+    const std::string which = b.size() > 1 ? fmt::format(" for right-hand side {}", failed - results.begin()) : "";
+    throw Error(fmt::format("the solve{} did not converge ({}). {}", which, krait::name(failed->reason()),
+                            failed->explanation()),
+                Error::Kind::not_converged);
+  }
+  return results;
+}
+
 }  // namespace
 }  // namespace detail
 
@@ -97,7 +180,7 @@ void Solver<T>::set_options(const Options& options) {
   const auto is_setting = [](const auto& given) {
     return std::ranges::count(settings_options(), given.first, &OptionSpec::name) > 0;
   };
-  if (!std::ranges::all_of(store(options).all(), is_setting)) state.fallback.reset();
+  if (state.solver && !std::ranges::all_of(store(options).all(), is_setting)) state.solver->forget_methods();
   declare_constants_if_asked<T>(state);
 }
 
@@ -106,7 +189,7 @@ void Solver<T>::set_preconditioner(const Operator<T>& M) {
   const Turn turn(state_of(impl_).context());
   constexpr const char* call = "Solver::set_preconditioner";
   require_fit(call, *operator_of(M), idle_state_of(impl_, call).matrix());
-  impl_->tear_down();
+  impl_->solver.reset();
   impl_->operators = {.A = impl_->operators.A, .source = nullptr, .given = operator_of(M)};
 }
 
@@ -116,7 +199,7 @@ void Solver<T>::set_preconditioner_matrix(const Operator<T>& P) {
   constexpr const char* call = "Solver::set_preconditioner_matrix";
   LinearOperator<Value<T>>& A = idle_state_of(impl_, call).matrix();
   if (operator_of(P).get() != &A) require_fit(call, *operator_of(P), A);
-  impl_->tear_down();
+  impl_->solver.reset();
   impl_->operators = {.A = impl_->operators.A, .source = operator_of(P)};
 }
 
@@ -140,12 +223,20 @@ void Solver<T>::set_stopping_test(const std::function<Reason(int, double)>& test
 }
 
 template <class T>
+void Solver<T>::set_interrupt(const std::atomic<bool>* flag) {
+  const Turn turn(state_of(impl_).context());
+  constexpr const char* call = "Solver::set_interrupt";
+  SolverState<Value<T>>& state = idle_state_of(impl_, call);
+  if (!state.device().comm().all_equal(flag ? 1 : 0)) fail("{}: only some ranks have given a flag", call);
+  state.interrupt = flag;
+}
+
+template <class T>
 void Solver<T>::set_up() {
   const Turn turn(state_of(impl_).context());
   const WithinSolve within;
   if (impl_->is_solving) return;
-  impl_->settings.deadline = Deadline(impl_->settings.max_seconds);
-  impl_->device().comm().abort_on_lone_error([&] { impl_->set_up(); });
+  impl_->device().comm().abort_on_lone_error([&] { impl_->begin().set_up(impl_->spec, impl_->settings); });
 }
 
 template <class T>
@@ -155,62 +246,38 @@ Result Solver<T>::solve(const Vector<T>& b, Vector<T>& x) {
 
 template <class T>
 std::vector<Result> Solver<T>::solve(std::span<const Vector<T>> b, std::span<Vector<T>> x) {
-  const Turn turn(state_of(impl_).context());
-  constexpr const char* call = "Solver::solve";
-  SolverState<Value<T>>& state = idle_state_of(impl_, call);
-  for (const Vector<T>& one : b)
-    require_same_layout(call, "the right-hand side", one.layout(), "the matrix", state.matrix().rows());
-  for (const Vector<T>& one : x)
-    require_same_layout(call, "the solution", one.layout(), "the matrix", state.matrix().columns());
-  const Communicator& comm = state.device().comm();
-  if (!comm.all_equal(b.size())) fail("{}: the ranks have different numbers of right-hand sides", call);
-  comm.share_errors([&] {
-    if (b.size() != x.size()) fail("{}: there are {} right-hand sides, but {} solutions", call, b.size(), x.size());
-    require_own_memory(call, b, x);
-  });
-  std::vector<std::optional<Outcome>> outcomes = comm.abort_on_lone_error([&] {
-    const WithinSolve within;
-    std::vector<Task<Value<T>>> tasks;
-    tasks.reserve(b.size());
-    for (std::size_t k = 0; k < b.size(); ++k) tasks.push_back({array_of(b[k]), array_of(x[k])});
-    return state.solve_all(tasks);
-  });
-  for (Vector<T>& one : x) changed(one);
-  std::vector<Result> results;
-  for (std::optional<Outcome>& outcome : outcomes) {
-    if (comm.rank() == 0) print_now(closing_lines(outcome.value(), state.spec, state.settings));
-    results.push_back(Access::wrap<Result>(std::make_shared<const Outcome>(std::move(outcome.value()))));
-  }
-  if (comm.rank() == 0 && state.settings.prints_view && !b.empty()) print_now(state.view());
-  const auto failed = std::ranges::find(results, false, &Result::converged);
-  if (state.settings.throws_on_failure && failed != results.end()) {
-    const std::string which = b.size() > 1 ? fmt::format(" for right-hand side {}", failed - results.begin()) : "";
-    throw Error(fmt::format("the solve{} did not converge ({}). {}", which, krait::name(failed->reason()),
-                            failed->explanation()),
-                Error::Kind::not_converged);
-  }
-  return results;
+  return solve_all<T>("Solver::solve", impl_, b, x, Orientation::plain);
+}
+
+template <class T>
+Result Solver<T>::solve_transpose(const Vector<T>& b, Vector<T>& x) {
+  return solve_all<T>("Solver::solve_transpose", impl_, {&b, 1}, {&x, 1}, Orientation::transposed).front();
+}
+
+template <class T>
+Result Solver<T>::solve_adjoint(const Vector<T>& b, Vector<T>& x) {
+  return solve_all<T>("Solver::solve_adjoint", impl_, {&b, 1}, {&x, 1}, Orientation::adjoint).front();
 }
 
 template <class T>
 std::string Solver<T>::ksp_type() {
   const Turn turn(state_of(impl_).context());
   set_up();
-  return std::string(name(impl_->fallback->solver().choice().method));
+  return impl_->solver->describe(impl_->settings).ksp_type;
 }
 
 template <class T>
 std::string Solver<T>::pc_type() {
   const Turn turn(state_of(impl_).context());
   set_up();
-  return impl_->fallback->solver().slot().type();
+  return impl_->solver->describe(impl_->settings).pc_type;
 }
 
 template <class T>
 std::string Solver<T>::view() {
   const Turn turn(state_of(impl_).context());
   set_up();
-  return impl_->view();
+  return view_of(*impl_);
 }
 
 KRAIT_FOR_EACH_PUBLIC_SCALAR(KRAIT_CLASS_FOR, Solver)

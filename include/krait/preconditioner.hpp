@@ -17,6 +17,15 @@ class Preconditioner : public Operator<T> {
 
   /// Not collective. Such as "jacobi".
   std::string type() const;
+
+  /// Not collective. Its lines in a Solver's view.
+  std::string view() const;
+
+  /// Collective. Takes the matrix's changes now, and not in the next apply(). It throws as the constructor does.
+  void set_up();
+
+  /// Collective. y = M^T x. Multigrid, direct solvers and diagonals reuse their set-up; others are built from A^T.
+  void apply_transpose(const Vector<T>& x, Vector<T>& y) const;
 };
 
 }  // namespace krait

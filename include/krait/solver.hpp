@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <krait/operator.hpp>
 #include <krait/options.hpp>
@@ -55,6 +56,11 @@ class Solver {
   /// returns Reason::iterating to go on. Rank 0's answer counts for all. Throws if it is empty on some ranks only.
   void set_stopping_test(const std::function<Reason(int iteration, double norm)>& test);
 
+  /// Collective. A solve ends with Reason::diverged_user soon after rank 0's flag turns true, which another thread or a
+  /// signal handler may do. Unlike a stopping test, it costs no time. The flag must outlive the Solver; null removes
+  /// it.
+  void set_interrupt(const std::atomic<bool>* flag);
+
   /// Collective. Chooses the method, builds the preconditioner and allocates. solve() does so when needed.
   /// A preconditioner that fails, as at a zero pivot, is no error here: the next Result reports it.
   void set_up();
@@ -67,6 +73,11 @@ class Solver {
   /// Collective. Solves for several right-hand sides, each to its own verdict. Where it pays, up to eight at a time
   /// share each pass over the matrix and the multigrid levels. -ksp_max_seconds limits the whole call.
   [[nodiscard]] std::vector<Result> solve(std::span<const Vector<T>> b, std::span<Vector<T>> x);
+
+  /// Collective. Solve A^T x = b and A^H x = b, where A has entries. They reuse the set-up if A is symmetric or
+  /// Hermitian, or the preconditioner is multigrid, a direct solver or diagonal. Otherwise A^T gets one of its own.
+  Result solve_transpose(const Vector<T>& b, Vector<T>& x);
+  Result solve_adjoint(const Vector<T>& b, Vector<T>& x);
 
   /// Collective: each sets the solver up. The method's and the preconditioner's names, and the text of -ksp_view.
   /// After a solve, they tell of the last that it tried. A function that was given as the preconditioner is "shell",

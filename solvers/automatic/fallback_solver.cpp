@@ -58,7 +58,8 @@ void FallbackSolver<T>::skip_failed_set_ups(const Settings& settings) {
 
 template <class T>
 Progress FallbackSolver<T>::progress(const Settings& settings) const {
-  return {runtime(operators_.A->rows().context()).status_line, settings.deadline.seconds_left()};
+  return {runtime(operators_.A->rows().context()).status_line, settings.deadline.seconds_left(),
+          settings.deadline.interrupt()};
 }
 
 // One hard matrix must not slow down the easy ones after it, so new values go back to the first candidate. If that

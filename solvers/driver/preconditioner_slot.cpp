@@ -1,5 +1,6 @@
 #include "solvers/driver/preconditioner_slot.hpp"
 
+#include "solvers/driver/gathered_preconditioner.hpp"
 #include "solvers/driver/in_standard_form.hpp"
 #include "solvers/report/failure.hpp"
 
@@ -18,6 +19,11 @@ class GivenInverse final : public Preconditioner<T> {
   void prepare() override {
     auto* slot = dynamic_cast<PreconditionerSlot<T>*>(inverse_.get());
     slot ? slot->refresh(true) : inverse_->prepare();
+  }
+
+  std::shared_ptr<Preconditioner<T>> transposed() override {
+    auto* M = dynamic_cast<Preconditioner<T>*>(inverse_.get());
+    return M ? M->transposed() : nullptr;
   }
 
   std::vector<LinearOperator<T>*> children() const override { return {inverse_.get()}; }
@@ -53,6 +59,11 @@ std::shared_ptr<Preconditioner<T>> PreconditionerSlot<T>::build() const {
   const PreconditionerType<T>& type = preconditioner_type<T>(matrix_->device().backend(), spec.preconditioner.value());
   const PreconditionerRequest<T> request{*matrix_, spec.options, rounding_, *system_};
   const Matrix<T>* A = as_matrix(*matrix_);
+  // A diagonal is quicker to apply than its vectors are to move, and the system's hints would stay behind.
+  const bool is_diagonal = pc() == Pc::none || pc() == Pc::jacobi || pc() == Pc::pbjacobi;
+  const bool reads_system = system_ != matrix_ && (pc() == Pc::fieldsplit || pc() == Pc::ams);
+  if (!is_diagonal && !reads_system && suits_drivers(spec, *matrix_))
+    return gathered_preconditioner(*matrix_->source_matrix(), spec, rounding_);
   if (A && (type.needs_standard_form || spec.is_for_standard_form) && spec.presolves != false) {
     RowForm<T> form;
     if (StandardForm<T>::is_hidden_in(*A, form))
@@ -71,6 +82,7 @@ void PreconditionerSlot<T>::refresh(bool reuses) {
     const Event event(matrix_->device(), "PCSetUp");
     // Empty the slot meanwhile, so that an exception cannot leave a half-updated preconditioner in it.
     std::shared_ptr<Preconditioner<T>> M = std::move(built_);
+    transpose_.reset();
     try {
       if (!M || of_pattern_ != version_of_matrix() || !M->update(*matrix_)) {
         M.reset();  // Free the old one first, to lower the peak memory.
@@ -85,6 +97,16 @@ void PreconditionerSlot<T>::refresh(bool reuses) {
     updated_at_ = new_stamp();
   }
   built_->prepare();
+}
+
+template <class T>
+std::shared_ptr<LinearOperator<T>> PreconditionerSlot<T>::kept_transpose() {
+  if (!transpose_) transpose_ = transposed();
+  if (!transpose_) {
+    const auto A = cached_transpose(*source_matrix()).shared_from_this();
+    transpose_ = std::make_shared<PreconditionerSlot>(A, spec_.value(), rounding_);
+  }
+  return transpose_;
 }
 
 KRAIT_INSTANTIATE_CLASS(PreconditionerSlot)

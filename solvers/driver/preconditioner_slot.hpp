@@ -31,6 +31,10 @@ class PreconditionerSlot final : public Preconditioner<T> {
   // Null before the first refresh(), and after a failed build.
   Preconditioner<T>* get() const { return built_.get(); }
 
+  // Collective, after refresh(). The transposed preconditioner, or if it has none, one built from the transposed
+  // matrix.
+  std::shared_ptr<LinearOperator<T>> kept_transpose();
+
   Stamp updated_at() const { return updated_at_; }
   const LinearOperator<T>& matrix() const { return *matrix_; }
   std::optional<Pc> pc() const { return spec_ ? spec_->preconditioner : std::nullopt; }
@@ -40,6 +44,9 @@ class PreconditionerSlot final : public Preconditioner<T> {
   std::vector<LinearOperator<T>*> children() const override { return {get()}; }
   OperatorTraits own_traits() const override { return {.keeps_definiteness = true}; }
   bool looks_positive_definite() const override { return built_->is_definite_for(*matrix_); }
+  std::shared_ptr<Preconditioner<T>> transposed() override {
+    return built_ ? built_->for_transpose_of(*matrix_) : nullptr;
+  }
   Matrix<T>* source_matrix() const override { return matrix_->source_matrix(); }
   std::string type() const override { return pc() ? std::string(name(*pc())) : matrix_->type(); }
   std::string describe() const override { return built_ ? built_->describe() : "it could not be built"; }
@@ -52,7 +59,7 @@ class PreconditionerSlot final : public Preconditioner<T> {
   std::shared_ptr<LinearOperator<T>> matrix_, system_ = matrix_;
   std::optional<SolverSpec> spec_;
   Rounding rounding_ = Rounding::refused;
-  std::shared_ptr<Preconditioner<T>> built_;
+  std::shared_ptr<Preconditioner<T>> built_, transpose_;
   Stamp of_pattern_ = 0, of_values_ = 0, updated_at_ = 0;
 };
 

@@ -61,6 +61,16 @@ const PreconditionerType<double>& about(std::optional<Pc> preconditioner) {
 std::string_view name(Ksp method) { return about(method).name; }
 std::string_view name(Pc preconditioner) { return about(preconditioner).name; }
 
+bool names_users_code(const OptionReader& options) {
+  const auto names_any = [&](const auto& all, const auto& built_in) {
+    return std::any_of(all.begin() + std::ssize(built_in), all.end(),
+                       [&](const auto& type) { return options.gives(type.name); });
+  };
+  const Methods<double>& built_in = table<Methods<double>>(Backend::cpu);
+  return names_any(catalogue().krylov, built_in.krylov) ||
+         names_any(catalogue().preconditioners, built_in.preconditioners);
+}
+
 std::string spectrum_estimators(std::string_view conjunction) {
   std::vector<std::string_view> names;
   for (const KrylovType<double>& type : catalogue().krylov) {

@@ -34,6 +34,9 @@ void add_to_catalogue(KrylovType<T> type);
 template <class T>
 void add_to_catalogue(PreconditionerType<T> type);
 
+// Whether the options name a method or a preconditioner that the program has registered, for any inner solver too.
+bool names_users_code(const OptionReader& options);
+
 // The methods that estimate the spectrum, as in "a, b and c".
 std::string spectrum_estimators(std::string_view conjunction);
 

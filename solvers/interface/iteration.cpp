@@ -27,6 +27,8 @@ void Iteration<R>::begin_solve(Monitor monitor, Deadline deadline, Review review
   review_ = std::move(review);
   next_review_ = first_review;
   deadline_ = deadline;
+  looked_at_ = deadline.elapsed(), looked_after_ = 0;
+  steps_between_looks_ = device_.computes_in_host_memory() ? 1 : 20;
   is_out_of_time_ = false;
   monitor_ = std::move(monitor);
   latest_ = {};
@@ -59,8 +61,7 @@ bool Iteration<R>::repeat(const std::function<void()>& step, Loop::Mode mode, in
 
   if (monitor_) between_steps();
   do {
-    // With a time limit, run a tenth of the steps so far between looks at the clock, which bounds the overrun.
-    const int steps = std::min({most_steps, stretch, deadline_.exists() ? 10 + latest_.iterations / 10 : stretch,
+    const int steps = std::min({most_steps, stretch, deadline_.exists() ? steps_between_looks_ : stretch,
                                 review_ ? std::max(next_review_ - latest_.iterations, 1) : stretch});
     loop_.run(monitor_ || mode_ == Loop::Mode::eager ? Loop::Mode::eager : mode, steps, step,
               [this] { between_steps(); });
@@ -95,7 +96,13 @@ void Iteration<R>::end(Reason why) {
 
 template <class R>
 void Iteration<R>::watch_clock() {
-  if (!latest_.running() || !deadline_.has_passed(device_.comm())) return;
+  if (!latest_.running() || !deadline_.exists()) return;
+  constexpr double seconds_between_looks = 0.05, most_steps = 1000;
+  const double now = deadline_.elapsed(), each = (now - looked_at_) / std::max(latest_.iterations - looked_after_, 1);
+  looked_at_ = now, looked_after_ = latest_.iterations;
+  const double steps = std::clamp(seconds_between_looks / each, 1.0, std::min(10.0 * steps_between_looks_, most_steps));
+  steps_between_looks_ = device_.comm().broadcast(static_cast<int>(steps), 0);
+  if (!deadline_.has_passed(device_.comm())) return;
   is_out_of_time_ = true;
   end(Reason::diverged_its);
 }

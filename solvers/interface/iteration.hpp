@@ -67,6 +67,8 @@ class Iteration {
   std::vector<double> history_;
   Monitor monitor_;
   Deadline deadline_;
+  double looked_at_ = 0;  // The last look at the deadline, in seconds and in iterations.
+  int looked_after_ = 0, steps_between_looks_ = 1;
   Review review_;
   int next_review_ = 0, pass_start_ = 0;
   bool is_out_of_time_ = false;

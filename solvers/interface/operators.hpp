@@ -15,6 +15,9 @@ struct Operators {
   std::shared_ptr<LinearOperator<T>> given = nullptr;  // The user's own preconditioner.
 };
 
+// Which of A, A^T and A^H a solve is with.
+enum class Orientation { plain, transposed, adjoint };
+
 template <class T>
 struct Task {
   Array<T> b, x;
