@@ -8,6 +8,14 @@ using namespace krait::detail;
 
 namespace {
 
+template <class Map>
+krait_matrix* handle_for(const Map& A, krait_type scalar, int base) {
+  const Layout &rows = A.row_layout(), &columns = A.column_layout();
+  return new krait_matrix{{rows.size(), columns.size(), rows.first() + base, rows.local_size(), columns.first() + base,
+                           columns.local_size(), rows.block_size(), base, scalar},
+                          A};
+}
+
 // Collective: makes a handle for what make(context, T{}) returns.
 template <class Make>
 krait_status create(const char* call, const krait_context* handle, krait_type scalar, int base, krait_matrix** out,
@@ -21,13 +29,7 @@ krait_status create(const char* call, const krait_context* handle, krait_type sc
       not_null(out, "the place for the matrix");
       if (base != 0 && base != 1) fail("the index base must be 0 or 1, not {}", base);
     });
-    with_scalar(scalar, [&](auto zero) {
-      const auto A = make(context, zero);
-      const Layout &rows = A.row_layout(), &columns = A.column_layout();
-      *out = new krait_matrix{{rows.size(), columns.size(), rows.first() + base, rows.local_size(),
-                               columns.first() + base, columns.local_size(), rows.block_size(), base, scalar},
-                              A};
-    });
+    with_scalar(scalar, [&](auto zero) { *out = handle_for(make(context, zero), scalar, base); });
   });
 }
 
@@ -206,6 +208,21 @@ krait_status krait_matrix_apply(const krait_matrix* A, krait_array x, krait_arra
   return with_operator(__func__, A, [&]<class T>(const Operator<T>& map) {
     auto product = vector_on<T>(y, map.row_layout(), "y");
     map.apply(vector_on<T>(x, map.column_layout(), "x"), product);
+  });
+}
+
+krait_status krait_matrix_submatrix(const krait_matrix* A, krait_array rows, krait_array columns, int block_size,
+                                    krait_matrix** submatrix) {
+  reset(submatrix);
+  return with_matrix(__func__, A, [&](auto& matrix) {
+    const int base = A->shape.index_base;
+    std::vector<Index> chosen_rows, chosen_columns;
+    matrix.context().agree([&] {
+      not_null(submatrix, "the place for the submatrix");
+      count_from_zero(rows, "the array of rows", base, matrix.rows(), chosen_rows);
+      count_from_zero(columns, "the array of columns", base, matrix.columns(), chosen_columns);
+    });
+    *submatrix = handle_for(matrix.submatrix(chosen_rows, chosen_columns, block_size), A->shape.scalar, base);
   });
 }
 

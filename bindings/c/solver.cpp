@@ -2,6 +2,7 @@
 #include <krait/solver.hpp>
 
 #include "bindings/c/handles.hpp"
+#include "solvers/interface/operators.hpp"
 
 struct krait_solver {  // NOLINT(readability-identifier-naming)
   krait_type scalar;
@@ -44,13 +45,16 @@ krait_result record_of(const Result& result) {
           result.scaled_residual()};
 }
 
-krait_status solve(const char* call, krait_solver* handle, int count, const krait_array* b, const krait_array* x) {
+krait_status solve(const char* call, krait_solver* handle, int count, const krait_array* b, const krait_array* x,
+                   Orientation orientation = Orientation::plain) {
   return with_solver(call, handle, [&]<class T>(Solver<T>& solver) {
     std::vector<Result>& results = handle->results;
     handle->records.clear();
-    const std::vector<Vector<T>> sides = vectors_on<T>(count, b, handle->rows, "b");
-    std::vector<Vector<T>> solutions = vectors_on<T>(count, x, handle->columns, "x");
-    results = solver.solve(sides, solutions);
+    const bool is_plain = orientation == Orientation::plain;
+    const std::vector<Vector<T>> sides = vectors_on<T>(count, b, is_plain ? handle->rows : handle->columns, "b");
+    std::vector<Vector<T>> solutions = vectors_on<T>(count, x, is_plain ? handle->columns : handle->rows, "x");
+    const auto turned = orientation == Orientation::adjoint ? &Solver<T>::solve_adjoint : &Solver<T>::solve_transpose;
+    results = is_plain ? solver.solve(sides, solutions) : std::vector{(solver.*turned)(sides[0], solutions[0])};
     std::ranges::transform(results, std::back_inserter(handle->records), record_of);
 
     const auto failed = std::ranges::find(results, false, &Result::converged);
@@ -136,6 +140,14 @@ krait_status krait_solver_solve(krait_solver* solver, krait_array b, krait_array
 
 krait_status krait_solver_solve_several(krait_solver* solver, int count, const krait_array* b, const krait_array* x) {
   return solve(__func__, solver, count, b, x);
+}
+
+krait_status krait_solver_solve_transpose(krait_solver* solver, krait_array b, krait_array x) {
+  return solve(__func__, solver, 1, &b, &x, Orientation::transposed);
+}
+
+krait_status krait_solver_solve_adjoint(krait_solver* solver, krait_array b, krait_array x) {
+  return solve(__func__, solver, 1, &b, &x, Orientation::adjoint);
 }
 
 const krait_result* krait_solver_result(const krait_solver* solver, int which) {

@@ -115,6 +115,15 @@ module krait_c_interface
       type(c_ptr), intent(out) :: A
     end function
 
+    integer(c_int) function c_matrix_submatrix(A, rows, columns, block_size, submatrix) &
+      bind(C, name='krait_matrix_submatrix')
+      import
+      type(c_ptr), value :: A
+      type(krait_array), value :: rows, columns
+      integer(c_int), value :: block_size
+      type(c_ptr), intent(out) :: submatrix
+    end function
+
     integer(c_int) function c_matrix_read(context, scalar, path, index_base, A) bind(C, name='krait_matrix_read')
       import
       type(c_ptr), value :: context
@@ -360,6 +369,18 @@ module krait_c_interface
       type(c_ptr), value :: solver
       integer(c_int), value :: count
       type(krait_array), intent(in) :: b(*), x(*)
+    end function
+
+    integer(c_int) function c_solver_solve_transpose(solver, b, x) bind(C, name='krait_solver_solve_transpose')
+      import
+      type(c_ptr), value :: solver
+      type(krait_array), value :: b, x
+    end function
+
+    integer(c_int) function c_solver_solve_adjoint(solver, b, x) bind(C, name='krait_solver_solve_adjoint')
+      import
+      type(c_ptr), value :: solver
+      type(krait_array), value :: b, x
     end function
 
     type(c_ptr) function c_solver_result(solver, which) bind(C, name='krait_solver_result')

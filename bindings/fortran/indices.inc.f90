@@ -5,10 +5,10 @@
   use krait_constants
   use krait_contexts
   use krait_errors
-  use krait_matrices, only: krait_matrix
+  use krait_matrices, only: krait_matrix, krait_matrix_submatrix
   implicit none
   private
-  public :: krait_host_array, krait_context_split, krait_matrix_set_coo_pattern
+  public :: krait_host_array, krait_context_split, krait_matrix_set_coo_pattern, krait_matrix_submatrix
 
   interface krait_host_array
     module procedure host_array
@@ -18,6 +18,9 @@
   end interface
   interface krait_matrix_set_coo_pattern
     module procedure set_coo_pattern
+  end interface
+  interface krait_matrix_submatrix
+    module procedure submatrix
   end interface
 
 contains
@@ -47,4 +50,13 @@ contains
     integer(index_kind), intent(in), contiguous, target :: rows(:), columns(:)
     integer, intent(out), optional :: stat
     call krait_matrix_set_coo_pattern(A, host_array(rows), host_array(columns), stat)
+  end subroutine
+
+  subroutine submatrix(A, rows, columns, part, block_size, stat)
+    type(krait_matrix), intent(in) :: A
+    integer(index_kind), intent(in), contiguous, target :: rows(:), columns(:)
+    type(krait_matrix), intent(out) :: part
+    integer, intent(in), optional :: block_size
+    integer, intent(out), optional :: stat
+    call krait_matrix_submatrix(A, host_array(rows), host_array(columns), part, block_size, stat)
   end subroutine

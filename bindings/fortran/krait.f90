@@ -232,6 +232,9 @@ module krait
   !> `call krait_matrix_apply(A, x, y, [stat])`
   !> y = A x, where y is another array than x.
   public :: krait_matrix_apply
+  !> `call krait_matrix_submatrix(A, rows, columns, part, [block_size], [stat])`
+  !> Makes `part`, a copy of some rows and columns in the order given. Each rank names those that it is to own.
+  public :: krait_matrix_submatrix
   !> `call krait_matrix_write(A, path, [stat])`
   !> A name that ends in '.petsc' gives PETSc binary, and any other Matrix Market; a further '.gz' compresses it.
   public :: krait_matrix_write
@@ -283,6 +286,13 @@ module krait
   !> right-hand sides are the columns of rank-2 arrays, or arrays of krait_arrays; KRAIT_NOT_CONVERGED then means that
   !> at least one failed.
   public :: krait_solver_solve
+  !> `call krait_solver_solve_transpose(solver, b, x, [stat])`
+  !> Solves A^T x = b, where A has entries. It reuses the set-up if A is symmetric or Hermitian, or the preconditioner
+  !> is multigrid, a direct solver or diagonal. Otherwise A^T gets one of its own.
+  public :: krait_solver_solve_transpose
+  !> `call krait_solver_solve_adjoint(solver, b, x, [stat])`
+  !> The same for A^H x = b.
+  public :: krait_solver_solve_adjoint
   !> `call krait_solver_view(solver, text, [stat])`
   !> Sets the solver up, and gives the text of -ksp_view in a character(:), allocatable.
   public :: krait_solver_view

@@ -12,7 +12,7 @@ module krait_matrices
   public :: krait_matrix, krait_shape, matrix_handle, operator_of, from_shared_operator
   public :: krait_matrix_create, krait_matrix_borrow_csr, krait_matrix_read, krait_matrix_from_function
   public :: krait_matrix_destroy, krait_matrix_shape, krait_matrix_apply, krait_matrix_write, krait_matrix_read_rhs
-  public :: krait_matrix_write_solution
+  public :: krait_matrix_write_solution, krait_matrix_submatrix
 
   integer(c_int), parameter :: index_base = 1
 
@@ -32,6 +32,9 @@ module krait_matrices
   end interface
   interface krait_matrix_from_function
     module procedure from_object, from_procedure
+  end interface
+  interface krait_matrix_submatrix
+    module procedure submatrix
   end interface
   interface krait_matrix_apply
     module procedure apply_matrix
@@ -154,6 +157,15 @@ contains
     type(krait_array), intent(in), target :: x, y
     integer, intent(out), optional :: stat
     call report(c_matrix_apply(A%handle, x, y), stat)
+  end subroutine
+
+  subroutine submatrix(A, rows, columns, part, block_size, stat)
+    type(krait_matrix), intent(in) :: A
+    type(krait_array), intent(in), target :: rows, columns
+    type(krait_matrix), intent(out) :: part
+    integer, intent(in), optional :: block_size
+    integer, intent(out), optional :: stat
+    call report(c_matrix_submatrix(A%handle, rows, columns, value_or(block_size, 1), part%handle), stat)
   end subroutine
 
   subroutine krait_matrix_write(A, path, stat)

@@ -13,7 +13,7 @@ module krait_solvers
   public :: krait_solver, krait_solver_create, krait_solver_destroy, krait_solver_set_options
   public :: krait_solver_set_preconditioner, krait_solver_set_preconditioner_matrix, krait_solver_set_monitor
   public :: krait_solver_set_stopping_test, krait_solver_set_up, krait_solver_solve, krait_solver_result
-  public :: krait_solver_view
+  public :: krait_solver_solve_transpose, krait_solver_solve_adjoint, krait_solver_view
 
   type :: held_operator
     type(shared_operator), pointer :: shared
@@ -40,6 +40,12 @@ module krait_solvers
   end interface
   interface krait_solver_solve
     module procedure solve, solve_several
+  end interface
+  interface krait_solver_solve_transpose
+    module procedure solve_transpose
+  end interface
+  interface krait_solver_solve_adjoint
+    module procedure solve_adjoint
   end interface
 
 contains
@@ -201,6 +207,20 @@ contains
     type(krait_array), intent(in), target :: b, x
     integer, intent(out), optional :: stat
     call report(c_solver_solve(solver%handle, b, x), stat)
+  end subroutine
+
+  recursive subroutine solve_transpose(solver, b, x, stat)
+    type(krait_solver), intent(inout) :: solver
+    type(krait_array), intent(in), target :: b, x
+    integer, intent(out), optional :: stat
+    call report(c_solver_solve_transpose(solver%handle, b, x), stat)
+  end subroutine
+
+  recursive subroutine solve_adjoint(solver, b, x, stat)
+    type(krait_solver), intent(inout) :: solver
+    type(krait_array), intent(in), target :: b, x
+    integer, intent(out), optional :: stat
+    call report(c_solver_solve_adjoint(solver%handle, b, x), stat)
   end subroutine
 
   recursive subroutine solve_several(solver, b, x, stat)

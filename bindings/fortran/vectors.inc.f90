@@ -11,7 +11,7 @@
   public :: krait_host_array, krait_matrix_set_values, krait_matrix_add_values, krait_matrix_set_null_space
   public :: krait_matrix_set_near_null_space, krait_matrix_set_coordinates, krait_matrix_apply, krait_matrix_read_rhs
   public :: krait_matrix_set_field_near_null_space, krait_matrix_set_discrete_gradient
-  public :: krait_matrix_write_solution, krait_solver_solve
+  public :: krait_matrix_write_solution, krait_solver_solve, krait_solver_solve_transpose, krait_solver_solve_adjoint
 
   interface krait_host_array
     module procedure host_array
@@ -48,6 +48,12 @@
   end interface
   interface krait_solver_solve
     module procedure solve, solve_several
+  end interface
+  interface krait_solver_solve_transpose
+    module procedure solve_transpose
+  end interface
+  interface krait_solver_solve_adjoint
+    module procedure solve_adjoint
   end interface
 
 contains
@@ -197,4 +203,20 @@ contains
     SCALAR, intent(inout), contiguous, target :: x(:, :)
     integer, intent(out), optional :: stat
     call krait_solver_solve(solver, columns_of(b), columns_of(x), stat)
+  end subroutine
+
+  recursive subroutine solve_transpose(solver, b, x, stat)
+    type(krait_solver), intent(inout) :: solver
+    SCALAR, intent(in), contiguous, target :: b(:)
+    SCALAR, intent(inout), contiguous, target :: x(:)
+    integer, intent(out), optional :: stat
+    call krait_solver_solve_transpose(solver, host_array(b), host_array(x), stat)
+  end subroutine
+
+  recursive subroutine solve_adjoint(solver, b, x, stat)
+    type(krait_solver), intent(inout) :: solver
+    SCALAR, intent(in), contiguous, target :: b(:)
+    SCALAR, intent(inout), contiguous, target :: x(:)
+    integer, intent(out), optional :: stat
+    call krait_solver_solve_adjoint(solver, host_array(b), host_array(x), stat)
   end subroutine

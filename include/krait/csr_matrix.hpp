@@ -196,6 +196,10 @@ class CsrMatrix : public Operator<T> {
   CsrMatrix transpose() const;
   void apply_transpose(const Vector<T>& x, Vector<T>& y) const;
 
+  /// A copy of some rows and columns, in the order given. Each rank names, by global indices on the host, those that
+  /// it is to own: any of the matrix's, also twice. `block_size` is that of the copy's layouts.
+  CsrMatrix submatrix(IndexSpan rows, IndexSpan columns, int block_size = 1) const;
+
   /// Frees the private copies and forgets the analysis; the next product or solve repeats them.
   void drop_caches() const;
 

@@ -240,6 +240,11 @@ krait_status krait_matrix_set_prolongations(krait_matrix* A, int count, krait_ma
 /// y = A x, where y is another array than x.
 krait_status krait_matrix_apply(const krait_matrix* A, krait_array x, krait_array y);
 
+/// A copy of some rows and columns, in the order given, with A's index base. Each rank names, on the host, those that
+/// it is to own: any of A's, also twice. `block_size` is the copy's.
+krait_status krait_matrix_submatrix(const krait_matrix* A, krait_array rows, krait_array columns, int block_size,
+                                    krait_matrix** submatrix);
+
 /// A name that ends in ".petsc" gives PETSc binary, and any other Matrix Market; a further ".gz" compresses it.
 krait_status krait_matrix_write(const krait_matrix* A, const char* path);
 
@@ -311,6 +316,11 @@ krait_status krait_solver_solve(krait_solver* solver, krait_array b, krait_array
 
 /// For `count` right-hand sides at once, each to its own verdict. KRAIT_NOT_CONVERGED means that at least one failed.
 krait_status krait_solver_solve_several(krait_solver* solver, int count, const krait_array* b, const krait_array* x);
+
+/// Solve A^T x = b and A^H x = b, where A has entries. They reuse the set-up if A is symmetric or Hermitian, or the
+/// preconditioner is multigrid, a direct solver or diagonal. Otherwise A^T gets one of its own.
+krait_status krait_solver_solve_transpose(krait_solver* solver, krait_array b, krait_array x);
+krait_status krait_solver_solve_adjoint(krait_solver* solver, krait_array b, krait_array x);
 
 /// The outcome of one solve, the same on every rank. Krait owns it, and later releases may add fields at its end.
 typedef struct krait_result {

@@ -9,6 +9,8 @@
 #include "linalg/matrix/input.hpp"
 #include "linalg/matrix/read_rows.hpp"
 #include "linalg/matrix/transpose.hpp"
+#include "linalg/spgemm/cached_spgemm.hpp"
+#include "linalg/spgemm/selection.hpp"
 #include "linalg/vector/vector_data.hpp"
 
 namespace krait {
@@ -53,6 +55,21 @@ void take_arrays(const CsrMatrix<T>& A, const CsrArrays<T>& arrays, Ownership ow
   const Turn turn(A.context());
   const auto& [offsets, columns, values, space, base] = arrays;
   set_csr(matrix_of(A), {offsets, columns, values.size(), space, base}, inward(values), ownership);
+}
+
+// Collective.
+template <class T>
+std::shared_ptr<Matrix<T>> selection_of(const Layout& from, IndexSpan indices, std::string_view what, int block_size) {
+  constexpr const char* call = "CsrMatrix::submatrix";
+  std::vector<Index> chosen;
+  from.context().agree([&] {
+    if (indices.size() > 0) check_users_array(device_of(from.context()), call, MemorySpace::host, indices.data());
+    for (std::size_t k = 0; k < indices.size(); ++k) {
+      if (indices[k] < 0 || indices[k] >= from.size()) fail_out_of_range(call, what, indices[k], from.size());
+      chosen.push_back(indices[k]);
+    }
+  });
+  return selection<T>(Layout::from_local_size(from.context(), std::ssize(chosen), block_size), from, chosen);
 }
 
 enum class Zeroed { rows, rows_and_columns };
@@ -296,6 +313,19 @@ void CsrMatrix<T>::apply_transpose(const Vector<T>& x, Vector<T>& y) const {
   require_same_layout(call, "x", x.layout(), "the matrix's rows", this->row_layout());
   require_same_layout(call, "y", y.layout(), "the matrix's columns", this->column_layout());
   CsrMatrix(cached_transpose(assembled(*this, call)).shared_from_this()).apply(x, y);
+}
+
+template <class T>
+CsrMatrix<T> CsrMatrix<T>::submatrix(IndexSpan rows, IndexSpan columns, int block_size) const {
+  const Turn turn(this->context());
+  Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::submatrix");
+  A.notice_changes();
+  const auto R = selection_of<Value<T>>(A.rows(), rows, "row", block_size);
+  const auto C = selection_of<Value<T>>(A.columns(), columns, "column", block_size);
+  CsrMatrix result(R->rows(), C->rows());
+  CachedSpgemm<Value<T>> left, right;
+  matrix_of(result).replace(right(left(R->entries(), A.entries()), transposed(C->entries())));
+  return result;
 }
 
 template <class T>
