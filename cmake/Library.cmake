@@ -35,6 +35,12 @@ block()
   if(KRAIT_WITH_METIS)
     string(APPEND partitioners ", metis")
   endif()
+  if(KRAIT_WITH_SCOTCH)
+    string(APPEND partitioners ", ptscotch")
+  endif()
+  if(NOT KRAIT_MPI)
+    set(transports "none, without MPI")
+  endif()
   configure_file(src/core/build.cpp.in generated/core/build.cpp @ONLY)
 endblock()
 
@@ -46,8 +52,15 @@ target_include_directories(krait-internal INTERFACE
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
 
-set(KRAIT_DEPENDENCIES MPI::MPI_CXX OpenMP::OpenMP_CXX Boost::context fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(KRAIT_DEPENDENCIES OpenMP::OpenMP_CXX Boost::context fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
 
+if(KRAIT_MPI)
+  list(PREPEND KRAIT_DEPENDENCIES MPI::MPI_CXX)
+endif()
+if(KRAIT_WITH_SCOTCH)
+  list(APPEND KRAIT_DEPENDENCIES ${KRAIT_SCOTCH_LIBRARIES})
+  set_source_files_properties(src/comm/scotch.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_SCOTCH)
+endif()
 if(KRAIT_WITH_METIS)
   list(APPEND KRAIT_DEPENDENCIES "${KRAIT_METIS_LIBRARY}")
   set_source_files_properties(src/linalg/partition/graph_cut.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_METIS)
@@ -91,6 +104,9 @@ set_source_files_properties(${preconditioners} PROPERTIES SKIP_UNITY_BUILD_INCLU
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
+if(KRAIT_WITH_SCOTCH)
+  target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_SCOTCH_INCLUDE_DIR}")
+endif()
 if(KRAIT_WITH_MUMPS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_MUMPS_INCLUDE_DIR}")
   set_source_files_properties(solvers/factor/mumps.cpp PROPERTIES
@@ -120,11 +136,12 @@ krait_unite(krait-cpu)
 set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
 
 if(KRAIT_WITH_CUDA)
-  set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static CUDA::cublas CUDA::cusparse)
+  set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static)
   list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
   add_library(krait-cuda OBJECT
     src/exec/cuda/current.cpp
     src/exec/cuda/gpu.cpp
+    src/exec/cuda/hardware.cpp
     src/exec/cuda/nccl_transport.cpp
     src/kernels/cuda/cusparse_spmv.cpp
     src/kernels/cuda/cusparse_sweeps.cpp)
@@ -169,6 +186,12 @@ function(krait_add_library target kind)
   target_include_directories(${target} PUBLIC ${public_includes})
   target_link_libraries(${target} PRIVATE $<BUILD_INTERFACE:krait-internal> ${KRAIT_DEPENDENCIES})
   set_target_properties(${target} PROPERTIES LINKER_LANGUAGE CXX)
+  # cuSPARSE and cuBLAS are loaded at run time, and the toolkit is often outside the system's library folders.
+  if(KRAIT_WITH_CUDA AND kind STREQUAL "SHARED")
+    set_target_properties(${target} PROPERTIES BUILD_RPATH "${CUDAToolkit_LIBRARY_DIR}" INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+  elseif(KRAIT_WITH_CUDA)
+    target_link_options(${target} INTERFACE "$<HOST_LINK:LINKER:-rpath,${CUDAToolkit_LIBRARY_DIR}>")
+  endif()
 endfunction()
 
 krait_add_library(krait SHARED)

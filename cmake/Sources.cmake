@@ -6,22 +6,28 @@ set(KRAIT_COMMON_SOURCES
   bindings/c/matrix.cpp
   bindings/c/solver.cpp
   bindings/c/status.cpp
-  src/comm/communicator.cpp
   src/comm/failures.cpp
   src/comm/placement.cpp
   src/comm/same_options.cpp
+  src/comm/scotch.cpp
+  src/comm/shared_memory.cpp
   src/core/host_memory.cpp
   src/core/input_file.cpp
   src/core/line_reader.cpp
+  src/core/memory_limits.cpp
   src/core/option_store.cpp
   src/core/option_table.cpp
   src/core/options.cpp
+  src/core/output.cpp
+  src/core/petsc_names.cpp
   src/core/progress.cpp
   src/core/status_line.cpp
   src/core/text.cpp
   src/exec/context.cpp
+  src/exec/copy_across.cpp
   src/exec/device.cpp
   src/exec/event_log.cpp
+  src/exec/group.cpp
   src/exec/log_view.cpp
   src/exec/loop.cpp
   src/exec/primitives.cpp
@@ -59,6 +65,9 @@ set(KRAIT_COMMON_SOURCES
   src/linalg/form/row_form.cpp
   src/linalg/form/standard_form.cpp
   src/linalg/form/symmetrising.cpp
+  src/linalg/gather/gathered_layout.cpp
+  src/linalg/gather/gathered_matrix.cpp
+  src/linalg/gather/merged_order.cpp
   src/linalg/layout/layout.cpp
   src/linalg/matrix/analysis.cpp
   src/linalg/matrix/edits.cpp
@@ -81,6 +90,7 @@ set(KRAIT_COMMON_SOURCES
   solvers/automatic/costs.cpp
   solvers/automatic/fallback_solver.cpp
   solvers/driver/checked_solve.cpp
+  solvers/driver/gathered_preconditioner.cpp
   solvers/driver/krylov_solver.cpp
   solvers/driver/method_choice.cpp
   solvers/driver/multi_rhs.cpp
@@ -112,6 +122,8 @@ set(KRAIT_COMMON_SOURCES
   solvers/report/view.cpp
   solvers/result.cpp
   solvers/solver.cpp
+  solvers/system/gathered_solver.cpp
+  solvers/system/resident_solver.cpp
   solvers/verdict/check.cpp
   solvers/verdict/diagnosis.cpp
   solvers/verdict/equations.cpp
@@ -119,6 +131,11 @@ set(KRAIT_COMMON_SOURCES
   solvers/verdict/null_vectors.cpp
   solvers/verdict/refinement.cpp
   solvers/verdict/tolerance.cpp)
+if(KRAIT_MPI)
+  list(APPEND KRAIT_COMMON_SOURCES src/comm/communicator.cpp)
+else()
+  list(APPEND KRAIT_COMMON_SOURCES src/comm/one_rank.cpp)
+endif()
 
 # Compiled once for each back end.
 set(KRAIT_PORTABLE_SOURCES

@@ -26,6 +26,7 @@ add_executable(krait-tests
   comm/failures_test.cpp
   comm/same_options_test.cpp
   comm/transport_test.cpp
+  core/memory_limits_test.cpp
   core/options_test.cpp
   exec/context_test.cpp
   exec/event_log_test.cpp
@@ -62,11 +63,13 @@ add_executable(krait-tests
   solvers/direct_test.cpp
   solvers/factors_test.cpp
   solvers/fieldsplit_test.cpp
+  solvers/groups_test.cpp
   solvers/hard_cases_test.cpp
   solvers/interface_test.cpp
   solvers/krylov_test.cpp
   solvers/launches_test.cpp
   solvers/nesting_test.cpp
+  solvers/petsc_options_test.cpp
   solvers/petsc_test.cpp
   solvers/polynomial_test.cpp
   solvers/saddle_point_test.cpp
@@ -74,6 +77,7 @@ add_executable(krait-tests
   solvers/several_test.cpp
   solvers/solving_again_test.cpp
   solvers/stopping_test.cpp
+  solvers/transposed_test.cpp
   solvers/verdict/awkward_test.cpp
   solvers/verdict/presolve_test.cpp
   solvers/verdict/random_forms_test.cpp
@@ -119,7 +123,7 @@ function(krait_add_suite name backend ranks filter)
                  ENVIRONMENT KRAIT_TEST_BACKEND=${backend} OMPI_MCA_odls_base_sigkill_timeout=0 ${ARGN})
 endfunction()
 
-set(usual "~[.]~[reference]~[launches]~[faults]~[long]~[gpu]")
+set(usual "~[.]~[reference]~[launches]~[faults]~[long]~[gpu]~[groups]")
 foreach(ranks 1 2 3)
   krait_add_suite(library cpu ${ranks} "${usual}~[device]")
 endforeach()
@@ -128,6 +132,10 @@ krait_add_suite(library-nccl replay 2 "${usual}" KRAIT_TEST_TRANSPORT=nccl)
 foreach(transport host nccl)
   krait_add_suite(messages-${transport} replay 3 "[messages]" KRAIT_TEST_TRANSPORT=${transport})
 endforeach()
+foreach(backend replay cuda)
+  krait_add_suite(groups ${backend} 3 "[groups]")
+endforeach()
+krait_add_suite(in-groups replay 3 "[messages],[transposed],[ams],[saddle]~[long]" KRAIT_TEST_GROUP_SIZE=2 KRAIT_TEST_TRANSPORT=nccl)
 krait_add_suite(faults replay 2 "[faults]")
 krait_add_suite(library cuda 1 "${usual}")
 krait_add_suite(verdict cuda 3 "[verdict],[forms]")
@@ -135,6 +143,7 @@ foreach(transport host cuda_aware nccl)
   foreach(ranks 2 4)
     krait_add_suite(messages-${transport} cuda ${ranks} "[messages]" KRAIT_TEST_TRANSPORT=${transport})
   endforeach()
+  krait_add_suite(two-groups-${transport} cuda 4 "[messages]" KRAIT_TEST_TRANSPORT=${transport} KRAIT_TEST_GROUP_SIZE=2)
 endforeach()
 foreach(backend cpu replay cuda)
   krait_add_suite(long ${backend} 1 "[long]")
@@ -164,16 +173,20 @@ if(KRAIT_WITH_CUDA)
   krait_add_test(jobs-cuda COMMAND krait-program-tests "[cuda-jobs]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
   krait_add_test(examples-cuda COMMAND krait-program-tests "[cuda-examples]" ENVIRONMENT ${programs} KRAIT_TEST_BACKEND=cuda)
 endif()
+find_library(KRAIT_NCCL_LIBRARY nccl HINTS "${KRAIT_NCCL_INCLUDE_DIR}/../lib" ${CUDAToolkit_LIBRARY_DIR})
+if(KRAIT_WITH_NCCL AND KRAIT_NCCL_LIBRARY)
+  add_library(krait-faulty-nccl MODULE comm/faulty_nccl.cpp)
+  target_include_directories(krait-faulty-nccl SYSTEM PRIVATE "${KRAIT_NCCL_INCLUDE_DIR}" ${CUDAToolkit_INCLUDE_DIRS})
+  target_link_libraries(krait-faulty-nccl PRIVATE krait-warnings ${CMAKE_DL_LIBS})
+  krait_add_test(nccl-faults-cuda COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/comm/nccl-faults $<TARGET_FILE:krait-cli>
+                 ${MPIEXEC_EXECUTABLE} $<TARGET_FILE:krait-faulty-nccl> ${KRAIT_NCCL_LIBRARY})
+endif()
 if(KRAIT_WITH_FORTRAN)
-  add_executable(krait-fortran-test bindings/grids_test.f90)
-  target_link_libraries(krait-fortran-test PRIVATE krait::fortran krait-warnings)
-  krait_add_test(fortran COMMAND $<TARGET_FILE:krait-fortran-test>)
-  add_executable(krait-fortran-hints-test bindings/hints_test.f90)
-  target_link_libraries(krait-fortran-hints-test PRIVATE krait::fortran krait-warnings)
-  krait_add_test(fortran-hints COMMAND $<TARGET_FILE:krait-fortran-hints-test>)
-  add_executable(krait-fortran-bsr-test bindings/bsr_test.f90)
-  target_link_libraries(krait-fortran-bsr-test PRIVATE krait::fortran krait-warnings)
-  krait_add_test(fortran-bsr COMMAND $<TARGET_FILE:krait-fortran-bsr-test>)
+  foreach(subject bsr grids hints transposed)
+    add_executable(krait-fortran-${subject}-test bindings/${subject}_test.f90)
+    target_link_libraries(krait-fortran-${subject}-test PRIVATE krait::fortran krait-warnings)
+    krait_add_test(fortran-${subject} COMMAND $<TARGET_FILE:krait-fortran-${subject}-test>)
+  endforeach()
 endif()
 krait_add_test(layers COMMAND ${CMAKE_COMMAND} -E chdir "${PROJECT_SOURCE_DIR}" ${CMAKE_COMMAND} -P tests/structure/layers.cmake)
 krait_add_test(exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports" $<TARGET_FILE:krait>)
