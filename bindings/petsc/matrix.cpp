@@ -1,0 +1,245 @@
+#include "matrix.hpp"
+
+#include <petsc/private/petscimpl.h>
+
+#include <algorithm>
+#include <cctype>
+
+#include "context.hpp"
+
+namespace krait::petsc {
+namespace {
+
+// Holds one reference to an object of PETSc's.
+template <class Object>
+std::shared_ptr<Object> adopt(Object* object) {
+  return {object, [](Object* held) { (void)PetscObjectDereference(as_object(held)); }};
+}
+
+bool is_of_type(Mat mat, MatType type) {
+  PetscBool is_it = PETSC_FALSE;
+  check(PetscObjectBaseTypeCompare(as_object(mat), type, &is_it));
+  return is_it == PETSC_TRUE;
+}
+
+PetscObjectId id_of(void* object) { return object ? as_object(object)->id : 0; }
+
+// The host's CSR arrays of a sequential AIJ matrix, for as long as this lives.
+struct AijBlock {
+  explicit AijBlock(Mat block) : mat(block) {
+    check(MatGetRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &is_done));
+    check(MatSeqAIJGetArrayRead(mat, &values));
+  }
+  AijBlock(const AijBlock&) = delete;
+  AijBlock& operator=(const AijBlock&) = delete;
+  ~AijBlock() {
+    (void)MatSeqAIJRestoreArrayRead(mat, &values);
+    (void)MatRestoreRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &is_done);
+  }
+
+  Mat mat;
+  PetscInt rows = 0;
+  const PetscInt *offsets = nullptr, *columns = nullptr;
+  const PetscScalar* values = nullptr;
+  PetscBool is_done = PETSC_FALSE;
+};
+
+CsrArrays<Scalar> arrays_of(std::size_t rows, std::size_t entries, const PetscInt* offsets, const PetscInt* columns,
+                            const PetscScalar* values, MemorySpace space = MemorySpace::host) {
+  return {{offsets, rows + 1}, {columns, entries}, {reinterpret_cast<const Scalar*>(values), entries}, space};
+}
+
+// Merges a parallel matrix's two blocks into rows whose global columns rise, which Krait takes fastest.
+template <class Use>
+void with_merged_rows(Mat aij, bool needs_columns, const Use& use) {
+  Mat diagonal = nullptr, off_diagonal = nullptr;
+  const PetscInt* ghosts = nullptr;
+  PetscInt first = 0;
+  check(MatMPIAIJGetSeqAIJ(aij, &diagonal, &off_diagonal, &ghosts));
+  check(MatGetOwnershipRangeColumn(aij, &first, nullptr));
+  const AijBlock own(diagonal), other(off_diagonal);
+  const std::size_t entries = std::size_t(own.offsets[own.rows]) + other.offsets[own.rows];
+  std::vector<PetscInt> offsets(own.rows + 1);
+  const auto columns = std::make_unique_for_overwrite<PetscInt[]>(entries);
+  const auto values = std::make_unique_for_overwrite<PetscScalar[]>(entries);
+  for (PetscInt row = 0, at = 0; row < own.rows; offsets[++row] = at) {
+    const auto add = [&](PetscInt column, PetscScalar value) {
+      if (needs_columns) columns[at] = column;
+      values[at++] = value;
+    };
+    PetscInt k = other.offsets[row];
+    for (; k < other.offsets[row + 1] && ghosts[other.columns[k]] < first; ++k)
+      add(ghosts[other.columns[k]], other.values[k]);
+    for (PetscInt j = own.offsets[row]; j < own.offsets[row + 1]; ++j) add(first + own.columns[j], own.values[j]);
+    for (; k < other.offsets[row + 1]; ++k) add(ghosts[other.columns[k]], other.values[k]);
+  }
+  use(arrays_of(own.rows, entries, offsets.data(), columns.get(), values.get()));
+}
+
+// Calls use(CsrArrays) for this rank's rows. Only a sequential matrix's arrays stay on a device.
+template <class Use>
+void with_rows(Mat aij, bool needs_columns, bool takes_device, const Use& use) {
+  if (is_of_type(aij, MATMPIAIJ)) return with_merged_rows(aij, needs_columns, use);
+  PetscBool is_on_device = PETSC_FALSE;
+  check(PetscObjectTypeCompare(as_object(aij), MATSEQAIJCUSPARSE, &is_on_device));
+  if (!is_on_device || !takes_device) {
+    const AijBlock block(aij);
+    return use(arrays_of(block.rows, block.offsets[block.rows], block.offsets, block.columns, block.values));
+  }
+  const PetscInt *offsets = nullptr, *columns = nullptr;
+  PetscScalar* values = nullptr;
+  PetscMemType type = PETSC_MEMTYPE_HOST;
+  PetscInt rows = 0;
+  MatInfo info;
+  check(MatGetLocalSize(aij, &rows, nullptr));
+  check(MatGetInfo(aij, MAT_LOCAL, &info));
+  check(MatSeqAIJGetCSRAndMemType(aij, &offsets, &columns, &values, &type));
+  use(arrays_of(rows, std::size_t(info.nz_used), offsets, columns, values, take_over(type)));
+}
+
+std::size_t hash_of(IndexSpan indices) {
+  return std::hash<std::string_view>()(
+      {static_cast<const char*>(indices.data()), indices.size() * indices.bytes_each()});
+}
+
+NullSpace<Scalar> copy_of(MatNullSpace space, const Layout& layout) {
+  PetscBool has_constant = PETSC_FALSE;
+  PetscInt count = 0;
+  const Vec* given = nullptr;
+  check(MatNullSpaceGetVecs(space, &has_constant, &count, &given));
+  std::vector<Vector<Scalar>> basis;
+  if (has_constant) basis.emplace_back(layout).fill(1);
+  for (Vec vec : std::span(given, count)) basis.push_back((*Lent(vec, layout, Lent::read)).clone());
+  return NullSpace<Scalar>({basis.begin(), basis.end()});
+}
+
+// A nested matrix's blocks are fields, unless the program has named others.
+std::vector<PcHints::NamedRows> fields_of(Mat mat, const PcHints& hints) {
+  if (!hints.fields.empty() || !is_of_type(mat, MATNEST)) return hints.fields;
+  PetscInt count = 0;
+  check(MatNestGetSize(mat, &count, nullptr));
+  std::vector<IS> rows(count);
+  check(MatNestGetISs(mat, rows.data(), nullptr));
+  PcHints of_blocks;
+  for (IS block : rows) of_blocks.add_field(nullptr, block);
+  return of_blocks.fields;
+}
+
+void give_fields(CsrMatrix<Scalar>& A, const std::vector<PcHints::NamedRows>& given) {
+  std::vector<std::vector<PetscInt>> rows;
+  std::vector<Field> fields;
+  for (const auto& [name, set] : given) {
+    PetscInt count = 0, block_size = 1;
+    const PetscInt* indices = nullptr;
+    check(ISGetLocalSize(set.get(), &count));
+    check(ISGetBlockSize(set.get(), &block_size));
+    check(ISGetIndices(set.get(), &indices));
+    fields.push_back({name, rows.emplace_back(indices, indices + count), static_cast<int>(block_size)});
+    check(ISRestoreIndices(set.get(), &indices));
+
+    PetscObject modes = nullptr;
+    check(PetscObjectQuery(as_object(set.get()), "nearnullspace", &modes));
+    if (!modes) continue;
+    const Layout layout = Layout::from_local_size(A.context(), count, fields.back().block_size);
+    A.set_field_near_null_space(name, copy_of(reinterpret_cast<MatNullSpace>(modes), layout));
+  }
+  A.set_fields(fields);
+}
+
+}  // namespace
+
+void PcHints::add_field(const char* name, IS rows) {
+  std::string word = name ? name : "";
+  std::erase_if(word, [](unsigned char letter) { return std::isalnum(letter) == 0; });
+  check(PetscObjectReference(as_object(rows)));
+  std::erase_if(fields, [&](const NamedRows& field) { return field.name == word; });
+  fields.push_back({word.empty() ? std::to_string(fields.size()) : word, adopt(rows)});
+  ++changes;
+}
+
+bool has_entries(Mat mat) {
+  PetscBool gives_rows = PETSC_FALSE;
+  check(MatHasOperation(mat, MATOP_GET_ROW, &gives_rows));
+  return gives_rows == PETSC_TRUE || is_of_type(mat, MATNEST) || is_of_type(mat, MATIS);
+}
+
+bool MatrixCopy::follow(Mat mat, const PcHints& hints) {
+  MatNullSpace null = nullptr;
+  check(MatGetNullSpace(mat, &null));
+  // A copy cannot forget its null space.
+  const bool is_new = id_ != id_of(mat) || (!null && get().null_space());
+  if (is_new) {
+    if (!has_entries(mat)) {
+      throw Error(std::string("a matrix of type ") + as_object(mat)->type_name +
+                  " has no entries to read; give KSPSetOperators an assembled one to precondition with");
+    }
+    PetscInt rows = 0, columns = 0, of_rows = 1, of_columns = 1;
+    check(MatGetLocalSize(mat, &rows, &columns));
+    check(MatGetBlockSizes(mat, &of_rows, &of_columns));
+    const Context context = context_of(as_object(mat));
+    *this = {};
+    copy_.emplace(Layout::from_local_size(context, rows, int(of_rows)),
+                  Layout::from_local_size(context, columns, int(of_columns)));
+  }
+  PetscObjectState nonzero_state = 0;
+  check(MatGetNonzeroState(mat, &nonzero_state));
+  if (state_ != as_object(mat)->state) take_entries(mat, nonzero_state == nonzero_state_);
+  take_hints(mat, hints);
+  id_ = id_of(mat), state_ = as_object(mat)->state, nonzero_state_ = nonzero_state;
+  return is_new;
+}
+
+// Other types are converted to AIJ, whose pattern may then depend on the values. So it is compared.
+void MatrixCopy::take_entries(Mat mat, bool has_same_pattern) {
+  CsrMatrix<Scalar>& A = copy_.value();
+  const auto take = [&](const CsrArrays<Scalar>& rows) {
+    has_same_pattern ? A.set_values(rows.values, rows.space) : A.set_csr(rows);
+  };
+  if (is_of_type(mat, MATSEQAIJ) || is_of_type(mat, MATMPIAIJ))
+    return with_rows(mat, !has_same_pattern, A.context().backend() == "cuda", take);
+  Mat converted = nullptr;
+  check(MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, &converted));
+  with_rows(adopt(converted).get(), true, false, [&](const CsrArrays<Scalar>& rows) {
+    const std::size_t hash = hash_of(rows.offsets) + 3 * hash_of(rows.columns);
+    int is_same = std::exchange(hash_of_pattern_, hash) == hash ? 1 : 0;
+    MPI_Allreduce(MPI_IN_PLACE, &is_same, 1, MPI_INT, MPI_MIN, as_object(mat)->comm);
+    has_same_pattern = is_same != 0;
+    take(rows);
+  });
+}
+
+void MatrixCopy::take_hints(Mat mat, const PcHints& hints) {
+  MatNullSpace null = nullptr, near_null = nullptr;
+  check(MatGetNullSpace(mat, &null));
+  check(MatGetNearNullSpace(mat, &near_null));
+  const std::vector<PetscObjectId> now{id_of(null), id_of(near_null), hints.changes};
+  if (now == of_hints_) return;
+  CsrMatrix<Scalar>& A = copy_.value();
+  if (null) A.set_null_space(copy_of(null, A.column_layout()));
+  if (near_null) {
+    A.set_near_null_space(copy_of(near_null, A.column_layout()));
+  } else if (hints.dimensions > 1 && hints.dimensions == A.block_size()) {
+    A.set_near_null_space(
+        NullSpace<Scalar>::rigid_body_modes({A.column_layout(), hints.coordinates}, hints.dimensions));
+  }
+  if (const auto fields = fields_of(mat, hints); !fields.empty()) give_fields(A, fields);
+  of_hints_ = now;
+}
+
+Operator<Scalar> operator_for(Mat mat, const Layout& rows, const Layout& columns) {
+  Vec right = nullptr, left = nullptr;
+  check(MatCreateVecs(mat, &right, &left));
+  check(PetscObjectReference(as_object(mat)));
+  Operator<Scalar> A(rows, columns, [held = adopt(mat), in = adopt(right), out = adopt(left)](const auto& x, auto& y) {
+    (*Lent(in.get(), x.layout(), Lent::write)).copy_from(x);
+    x.layout().context().synchronize();
+    check(MatMult(held.get(), in.get(), out.get()));
+    y.copy_from(*Lent(out.get(), y.layout(), Lent::read));
+  });
+  MatNullSpace null = nullptr;
+  check(MatGetNullSpace(mat, &null));
+  if (null) A.set_null_space(copy_of(null, columns));
+  return A;
+}
+
+}  // namespace krait::petsc
