@@ -18,15 +18,15 @@ LineReader::LineReader(InputFile file)
     : file_(std::move(file)), buffer_(std::make_unique_for_overwrite<char[]>(capacity)) {
   refill();
   if (unread().starts_with("\xFF\xFE") || unread().starts_with("\xFE\xFF")) {
-    fail("{}:1: the text is UTF-16; save it as UTF-8 or ASCII", file_.path());
+    fail("{}:1: the text is UTF-16; save it as UTF-8 or ASCII", file_.name());
   }
 }
 
-std::string LineReader::place() const { return fmt::format("{}:{}", file_.path(), number_); }
+std::string LineReader::place() const { return fmt::format("{}:{}", file_.name(), number_); }
 
 void LineReader::confine(std::int64_t first, std::int64_t end, std::int64_t lines_before) {
   position_of_buffer_ = std::max<std::int64_t>(first - 1, 0);
-  if (!file_.seek(position_of_buffer_)) fail("cannot go to byte {} of {}", position_of_buffer_, file_.path());
+  if (!file_.seek(position_of_buffer_)) fail("cannot go to byte {} of {}", position_of_buffer_, file_.name());
   begin_ = end_ = 0;
   has_all_ = false;
   limit_ = end;
@@ -40,7 +40,7 @@ std::optional<std::string_view> LineReader::peek() {
   if (unread().find('\n') == nowhere) refill();
   if (unread().empty()) return std::nullopt;
   const std::size_t length = unread().find('\n');
-  if (length == nowhere) fail("{}:{}: the line is longer than {} bytes", file_.path(), number_ + 1, longest_line);
+  if (length == nowhere) fail("{}:{}: the line is longer than {} bytes", file_.name(), number_ + 1, longest_line);
   return unread().substr(0, length);
 }
 

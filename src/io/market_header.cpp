@@ -96,7 +96,7 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& hea
 MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length) {
   std::optional<std::string_view> first;
   while ((first = lines.peek()) && words_of(*first).empty()) lines.next();
-  if (!first) fail("{}: the file is empty", lines.file().path());
+  if (!first) fail("{}: the file is empty", lines.file().name());
   WordList words = words_of(*first);
   const bool has_banner = words[0] == "%%matrixmarket" || words[0] == "%matrixmarket";
   if (!has_banner && plain_length) {

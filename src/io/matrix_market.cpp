@@ -17,7 +17,7 @@ class MatrixMarketReader final : public Reader {
  public:
   MatrixMarketReader(InputFile file, const ReadRequest& request)
       : lines_(std::move(file)),
-        body_{lines_.file().path(), read_heading(lines_, request.plain_length), request.largest},
+        body_{lines_.file().name(), read_heading(lines_, request.plain_length), request.largest},
         heading_lines_(lines_.number()),
         first_byte_(lines_.position()),
         stretches_(request.threads),
@@ -123,7 +123,7 @@ class MatrixMarketReader final : public Reader {
 
   // Whether AmgX's vectors start with a length line can only be told from the total number of lines.
   void count_whole_file() {
-    if (!std::filesystem::is_regular_file(body_.path))
+    if (!std::filesystem::is_regular_file(lines_.file().path()))
       fail("{}: a file with AmgX's vectors cannot be a pipe", body_.path);
     const Extent all = count();
     start_part({&all, 1}, 0);

@@ -14,13 +14,13 @@ constexpr std::size_t batch_entries = 1 << 15;
 class PetscReader final : public Reader {
  public:
   PetscReader(const InputFile& file, const ReadRequest& request)
-      : path_(file.path()),
+      : path_(file.name()),
         is_compressed_(file.is_compressed()),
         largest_(request.largest),
-        file_(petsc_contents(path_, request.options.scalar)),
-        lengths_(path_),
-        columns_(path_),
-        values_(path_),
+        file_(petsc_contents(file, request.options.scalar)),
+        lengths_(file),
+        columns_(file),
+        values_(file),
         end_row_(file_.main.rows) {}
 
   FileContents contents() const override {

@@ -57,8 +57,8 @@ std::optional<PetscObject> rhs_among(const std::vector<PetscObject>& objects) {
 
 // Lists the objects until a matrix and its right-hand side are found. Returns none unless, with this width of values,
 // each object ends where the next one starts or the file ends.
-std::vector<PetscObject> walk(const std::string& path, int index_bytes, int value_bytes) {
-  BinaryStream stream(path);
+std::vector<PetscObject> walk(const InputFile& input, int index_bytes, int value_bytes) {
+  BinaryStream stream(input);
   std::vector<PetscObject> objects;
   constexpr std::size_t most_objects = 1000;
   for (Index position = 0; stream.has(1);) {
@@ -66,7 +66,7 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
     if (!is_class(kind)) return {};
     if (kind != petsc_matrix_class && kind != petsc_vector_class) break;
     if (rhs_among(objects) || objects.size() == most_objects) break;
-    const PetscObject& object = objects.emplace_back(read_object(path, stream, position, kind, index_bytes));
+    const PetscObject& object = objects.emplace_back(read_object(input.name(), stream, position, kind, index_bytes));
     position = object.values_at + object.entries * value_bytes;
     stream.seek(position - 1);
     if (!stream.has(1)) return {};
@@ -75,9 +75,9 @@ std::vector<PetscObject> walk(const std::string& path, int index_bytes, int valu
   return objects;
 }
 
-std::set<Halves> sample_of(const std::string& path, const std::vector<PetscObject>& objects, int value_bytes) {
+std::set<Halves> sample_of(const InputFile& input, const std::vector<PetscObject>& objects, int value_bytes) {
   constexpr Index most_numbers = 10000, most_zeros = 1000000;
-  BinaryStream stream(path);
+  BinaryStream stream(input);
   std::set<Halves> sample;
   for (const PetscObject& object : objects) {
     stream.seek(object.values_at);
@@ -113,10 +113,11 @@ bool BinaryStream::refill(int bytes) {
   return bytes <= end_;
 }
 
-void BinaryStream::refuse() const { fail("{}: the PETSc binary file is cut short", file_.path()); }
+void BinaryStream::refuse() const { fail("{}: the PETSc binary file is cut short", file_.name()); }
 
-PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar> named_scalar) {
-  BinaryStream stream(path);
+PetscContents petsc_contents(const InputFile& input, std::optional<BinaryScalar> named_scalar) {
+  const std::string& path = input.name();
+  BinaryStream stream(input);
   Index kind = stream.has(8) ? stream.integer(4) : -1;
   const int index_bytes = kind == 0 ? 8 : 4;
   if (kind == 0) kind = stream.integer(4);
@@ -127,14 +128,14 @@ PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar
   // Try the narrowest width first, since one that is too wide can skip whole objects and still seem to fit.
   for (const BinaryScalar scalar :
        named_scalar ? std::vector{*named_scalar} : std::vector<BinaryScalar>{{4}, {8}, {8, true}, {16, true}}) {
-    const std::vector<PetscObject> objects = walk(path, index_bytes, scalar.bytes());
+    const std::vector<PetscObject> objects = walk(input, index_bytes, scalar.bytes());
     if (objects.empty()) continue;
     const std::optional<PetscObject> A = first_matrix(objects);
     PetscContents file{index_bytes, scalar, A ? block_size_beside(path, *A) : 1, A.value_or(first), rhs_among(objects)};
     if (!A && objects.size() > 1)
       file.warning = "only the first of its vectors is read; several go in the columns of a dense matrix";
     if (named_scalar || (scalar.bytes() != 8 && scalar.bytes() != 16)) return file;
-    const std::set<Halves> sample = sample_of(path, objects, scalar.bytes());
+    const std::set<Halves> sample = sample_of(input, objects, scalar.bytes());
     const ScalarGuess guess = scalar.bytes() == 8 ? guess_eight_bytes(sample) : guess_sixteen_bytes(sample);
     file.scalar = guess.scalar;
     if (!guess.doubt.empty()) file.warning = guess.doubt;

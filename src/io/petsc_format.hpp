@@ -26,7 +26,7 @@ inline void append_big_endian(std::string& bytes, std::uint64_t bits, int count)
 
 class BinaryStream {
  public:
-  explicit BinaryStream(const std::string& path) : file_(path) {}
+  explicit BinaryStream(const InputFile& file) : file_(file.reopened()) {}
 
   void seek(Index position);
   bool has(int bytes) { return begin_ + bytes <= end_ || refill(bytes); }
@@ -73,6 +73,6 @@ struct PetscContents {
   std::string warning = {};
 };
 
-PetscContents petsc_contents(const std::string& path, std::optional<BinaryScalar> named_scalar);
+PetscContents petsc_contents(const InputFile& input, std::optional<BinaryScalar> named_scalar);
 
 }  // namespace krait::detail

@@ -8,7 +8,7 @@ namespace krait::detail {
 
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request) {
   InputFile file(path);
-  const bool is_binary = file.peek() == 0;  // The high byte of a class number.
+  const bool is_binary = file.start().starts_with('\0');  // The high byte of a class number.
   return is_binary ? open_petsc_binary(std::move(file), request) : open_matrix_market(std::move(file), request);
 }
 

@@ -54,7 +54,7 @@ std::string quad_bytes(const Values& values) {
 std::string reading_of(const std::string& bytes, int value_bytes) {
   const Folder folder;
   const std::string heading = narrow({vector_class, static_cast<int>(bytes.size()) / value_bytes});
-  const auto file = krait::detail::petsc_contents(folder.write("b", heading + bytes), {});
+  const auto file = krait::detail::petsc_contents(krait::detail::InputFile(folder.write("b", heading + bytes)), {});
   const char* type = file.scalar.part_bytes == 4 ? "float" : file.scalar.part_bytes == 8 ? "double" : "quad";
   if (!file.warning.empty()) check_mentions(file.warning, {"may hold", "-binary_scalar"});
   return fmt::format("{}{}{}", file.scalar.is_complex ? "complex_" : "", type, file.warning.empty() ? "" : "?");
