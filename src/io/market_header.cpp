@@ -11,7 +11,6 @@
 namespace krait::detail {
 namespace {
 
-using Symmetry = MarketHeader::Symmetry;
 using WordList = std::vector<std::string>;
 
 // Keeps every count derived from the sizes within an Index.
@@ -44,9 +43,9 @@ MarketHeader from_banner(const LineReader& lines, const WordList& words) {
                                       "general, symmetric, hermitian or skew-symmetric");
   heading.is_pattern = field == "pattern";
   heading.is_complex = field == "complex";
-  if (symmetry == "symmetric") heading.symmetry = Symmetry::symmetric;
-  if (symmetry == "hermitian") heading.symmetry = Symmetry::hermitian;
-  if (symmetry == "skew-symmetric") heading.symmetry = Symmetry::skew;
+  if (symmetry == "symmetric") heading.symmetry = FileSymmetry::symmetric;
+  if (symmetry == "hermitian") heading.symmetry = FileSymmetry::hermitian;
+  if (symmetry == "skew-symmetric") heading.symmetry = FileSymmetry::skew;
   if (heading.is_array && heading.is_pattern) refuse(lines, "an array cannot be a pattern");
   return heading;
 }
@@ -80,7 +79,7 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& hea
     return number;
   };
   const Index rows = heading.rows = size(words[0]), columns = heading.columns = heading.is_vector ? 1 : size(words[1]);
-  if ((heading.symmetry != Symmetry::general || heading.has_diagonal) && rows != columns) {
+  if ((heading.symmetry != FileSymmetry::general || heading.has_diagonal) && rows != columns) {
     refuse(lines, fmt::format("the heading promises {}, but the matrix is {} x {}",
                               heading.has_diagonal ? "a diagonal" : "symmetry", rows, columns));
   }

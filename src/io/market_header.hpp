@@ -4,18 +4,17 @@
 #include <optional>
 
 #include "core/line_reader.hpp"
+#include "io/file_symmetry.hpp"
 
 namespace krait::detail {
 
 struct MarketHeader {
-  enum class Symmetry { general, symmetric, hermitian, skew };
-
   bool is_plain = false;   // A column of numbers, with no heading at all.
   bool is_vector = false;  // An extension in which sizes and entries have one index.
   bool is_array = false;
   bool is_pattern = false;
   bool is_complex = false;
-  Symmetry symmetry = Symmetry::general;
+  FileSymmetry symmetry = FileSymmetry::general;
   Index rows = 0;
   Index columns = 0;
   Index entries = 0;
@@ -32,10 +31,10 @@ struct MarketHeader {
 
   // An array lists column after column; with symmetry, only the lower triangle.
   Index first_row_of(Index column) const {
-    return symmetry == Symmetry::general ? 0 : symmetry == Symmetry::skew ? column + 1 : column;
+    return symmetry == FileSymmetry::general ? 0 : symmetry == FileSymmetry::skew ? column + 1 : column;
   }
   Index entries_before(Index column) const {
-    if (symmetry == Symmetry::general) return column * rows;
+    if (symmetry == FileSymmetry::general) return column * rows;
     return column * (rows - first_row_of(0)) - column * (column - 1) / 2;
   }
 };

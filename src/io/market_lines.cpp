@@ -3,13 +3,10 @@
 #include <cmath>
 
 #include "core/fail.hpp"
-#include "exec/scalar.hpp"
 #include "io/words.hpp"
 
 namespace krait::detail {
 namespace {
-
-using Symmetry = MarketHeader::Symmetry;
 
 class Parser {
  public:
@@ -46,15 +43,14 @@ class Parser {
     if (!file_.is_pattern) read_value(entry);
     end_line();
     if (file_.is_array && ++array_row_ == file_.rows) array_row_ = file_.first_row_of(++array_column_);
-    if (file_.symmetry != Symmetry::general && entry.row != entry.column) mirror(entry);
+    if (file_.symmetry != FileSymmetry::general && entry.row != entry.column) mirror(entry);
   }
 
   void mirror(FileEntry entry) {
     (entry.row > entry.column ? findings_.first_lower : findings_.first_upper) += {at_.lines};
-    const auto value = file_.symmetry == Symmetry::hermitian ? conj(entry.value) : entry.value;
-    entries_.push_back({entry.column, entry.row, file_.symmetry == Symmetry::skew ? -value : value});
+    entries_.push_back(mirror_image(entry, file_.symmetry));
     // An array stores every entry, also those of the diagonal that skew symmetry leaves out.
-    if (file_.is_array && file_.symmetry == Symmetry::skew && entry.row == entry.column + 1) {
+    if (file_.is_array && file_.symmetry == FileSymmetry::skew && entry.row == entry.column + 1) {
       entries_.insert(entries_.end(), {{entry.column, entry.column, 0}, {entry.row, entry.row, 0}});
     }
   }

@@ -33,7 +33,7 @@ class MatrixMarketReader final : public Reader {
             file.has_rhs};
   }
 
-  bool is_compressed() const override { return lines_.file().is_compressed(); }
+  bool can_be_split() const override { return !lines_.file().is_compressed(); }
 
   Extent choose_part(int part, int parts) override {
     const Index start = first_byte_, length = std::max<Index>(Index(std::filesystem::file_size(body_.path)) - start, 0);

@@ -28,7 +28,7 @@ class PetscReader final : public Reader {
     return {main.rows, main.columns, file_.block_size, file_.scalar.is_complex, main.is_vector, file_.rhs.has_value()};
   }
 
-  bool is_compressed() const override { return is_compressed_; }
+  bool can_be_split() const override { return !is_compressed_; }
 
   Extent choose_part(int part, int parts) override {
     first_row_ = start_of_part(file_.main.rows, part, parts);

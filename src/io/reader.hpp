@@ -53,12 +53,12 @@ class Reader {
   virtual ~Reader() = default;
 
   virtual FileContents contents() const = 0;
-  virtual bool is_compressed() const = 0;
 
-  // For reading an uncompressed file in parallel. choose_part() counts what this part holds; start_part() takes the
-  // counts of all parts, and moves to the start of this one.
-  virtual Extent choose_part(int part, int parts) = 0;
-  virtual void start_part(std::span<const Extent> parts, int part) = 0;
+  // For reading in parallel, if the file can be split. choose_part() counts what this part holds; start_part() takes
+  // the counts of all parts, and moves to the start of this one.
+  virtual bool can_be_split() const { return false; }
+  virtual Extent choose_part(int /*part*/, int /*parts*/) { return {}; }
+  virtual void start_part(std::span<const Extent> /*parts*/, int /*part*/) {}
 
   // The next entries, in one batch per thread, with symmetric storage expanded. Returns no batch at the end.
   using Batches = std::span<const std::vector<FileEntry>>;

@@ -78,7 +78,7 @@ void SharedFile::share_out() {
   if (comm_.size() == 1) return;
   const std::uint64_t fingerprint = fingerprint_of(path_);
   const bool is_seen_by_all = comm_.all_equal(fingerprint) && fingerprint != 0;
-  if (!is_seen_by_all || comm_.broadcast(reader_ && reader_->is_compressed(), 0)) return;
+  if (!is_seen_by_all || !comm_.broadcast(reader_ && reader_->can_be_split(), 0)) return;
   Extent own;
   comm_.share_errors([&] {
     if (!reader_) reader_ = open_reader(path_, request_);

@@ -15,7 +15,7 @@ struct Dealt {
 };
 
 // Reads a file in batches and sends each entry to its owner at once, so no rank holds more than its own entries and one
-// batch. If the file is uncompressed and all ranks see it, each reads a part; otherwise rank 0 reads it all. All
+// batch. If the file can be split and all ranks see it, each reads a part; otherwise rank 0 reads it all. All
 // functions are collective.
 class SharedFile {
  public:

@@ -17,7 +17,7 @@ std::optional<std::uint64_t> digest_of(const std::string& path, int parts) {
     std::vector<Extent> extents;
     for (int part = 0; part < parts; ++part) {
       readers.push_back(open_reader(path, {.plain_length = 3, .threads = parts}));
-      if (parts > 1 && readers[0]->is_compressed()) return digest_of(path, 1);
+      if (parts > 1 && !readers[0]->can_be_split()) return digest_of(path, 1);
       if (parts > 1) extents.push_back(readers[part]->choose_part(part, parts));
     }
     const krait::FileContents file = readers[0]->contents();
