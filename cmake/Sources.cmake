@@ -38,7 +38,11 @@ set(KRAIT_COMMON_SOURCES
   src/gallery/tet_elements.cpp
   src/gallery/tet_mesh.cpp
   src/gallery/tet_problems.cpp
+  src/io/boeing_header.cpp
   src/io/entry_list.cpp
+  src/io/file_format.cpp
+  src/io/fortran_format.cpp
+  src/io/harwell_boeing.cpp
   src/io/market_header.cpp
   src/io/market_lines.cpp
   src/io/matrix_market.cpp

@@ -75,4 +75,6 @@ void LineReader::refill() {
   }
 }
 
+void refuse(const LineReader& lines, const std::string& cause) { fail("{}: {}", lines.place(), cause); }
+
 }  // namespace krait::detail

@@ -51,4 +51,7 @@ class LineReader {
   std::int64_t number_ = 0;
 };
 
+// Throws, with the place of the last line read.
+[[noreturn]] void refuse(const LineReader& lines, const std::string& cause);
+
 }  // namespace krait::detail

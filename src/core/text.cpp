@@ -6,6 +6,7 @@
 #include <clocale>
 #include <cmath>
 #include <cstdlib>
+#include <iterator>
 #include <numeric>
 #include <sstream>
 
@@ -46,6 +47,19 @@ std::string lowercase(std::string_view text) {
   std::string lower(text);
   for (char& letter : lower) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
   return lower;
+}
+
+std::vector<std::string> lowercase_words(std::string_view text) {
+  std::istringstream stream(lowercase(text));
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+  std::string text;
+  for (const std::string& part : parts) {
+    if (!part.empty()) text.append(text.empty() ? "" : separator).append(part);
+  }
+  return text;
 }
 
 std::optional<std::int64_t> parse_integer(std::string_view word) {

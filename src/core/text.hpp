@@ -9,6 +9,10 @@
 namespace krait::detail {
 
 std::string lowercase(std::string_view text);
+std::vector<std::string> lowercase_words(std::string_view text);
+
+// Leaves out the empty parts.
+std::string joined(const std::vector<std::string>& parts, std::string_view separator);
 
 // These accept a leading plus, and return nothing unless the whole word is a number.
 std::optional<std::int64_t> parse_integer(std::string_view word);

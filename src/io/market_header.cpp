@@ -1,8 +1,6 @@
 #include "io/market_header.hpp"
 
 #include <algorithm>
-#include <iterator>
-#include <sstream>
 #include <vector>
 
 #include "core/fail.hpp"
@@ -16,13 +14,6 @@ using WordList = std::vector<std::string>;
 // Keeps every count derived from the sizes within an Index.
 constexpr Index largest_count = Index{1} << 60;
 constexpr int largest_block = 1000;
-
-[[noreturn]] void refuse(const LineReader& lines, const std::string& cause) { fail("{}: {}", lines.place(), cause); }
-
-WordList words_of(std::string_view line) {
-  std::istringstream stream(lowercase(line));
-  return {std::istream_iterator<std::string>(stream), {}};
-}
 
 MarketHeader from_banner(const LineReader& lines, const WordList& words) {
   if (words.size() < 5) {
@@ -94,9 +85,9 @@ void add_sizes(const LineReader& lines, const WordList& words, MarketHeader& hea
 
 MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length) {
   std::optional<std::string_view> first;
-  while ((first = lines.peek()) && words_of(*first).empty()) lines.next();
+  while ((first = lines.peek()) && lowercase_words(*first).empty()) lines.next();
   if (!first) fail("{}: the file is empty", lines.file().name());
-  WordList words = words_of(*first);
+  WordList words = lowercase_words(*first);
   const bool has_banner = words[0] == "%%matrixmarket" || words[0] == "%matrixmarket";
   if (!has_banner && plain_length) {
     return {.is_plain = true, .is_array = true, .rows = *plain_length, .columns = 1, .entries = *plain_length};
@@ -104,14 +95,14 @@ MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length) 
   lines.next();
   if (!has_banner) {
     refuse(lines,
-           "this is no Matrix Market file, which would start with '%%MatrixMarket', and no PETSc binary file; of "
-           "archives, only gzip is read");
+           "this is no Matrix Market file, which would start with '%%MatrixMarket', and no Harwell-Boeing or "
+           "PETSc binary file");
   }
   MarketHeader heading = from_banner(lines, words);
   while (const auto line = lines.next()) {
-    words = words_of(*line);
+    words = lowercase_words(*line);
     if (!words.empty() && (words[0] == "%%amgx" || words[0] == "%%nvamg")) add_amgx_line(lines, words, heading);
-    words = words_of(line->substr(0, line->find_first_of("%#")));
+    words = lowercase_words(line->substr(0, line->find_first_of("%#")));
     if (words.empty()) continue;
     add_sizes(lines, words, heading);
     return heading;

@@ -9,8 +9,6 @@
 namespace krait::detail {
 namespace {
 
-constexpr std::size_t batch_entries = 1 << 15;
-
 class PetscReader final : public Reader {
  public:
   PetscReader(const InputFile& file, const ReadRequest& request)

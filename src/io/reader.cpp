@@ -4,12 +4,17 @@
 
 #include <cmath>
 
+#include "io/file_format.hpp"
+
 namespace krait::detail {
 
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request) {
   InputFile file(path);
-  const bool is_binary = file.start().starts_with('\0');  // The high byte of a class number.
-  return is_binary ? open_petsc_binary(std::move(file), request) : open_matrix_market(std::move(file), request);
+  switch (format_of(file.start())) {
+    case FileFormat::petsc: return open_petsc_binary(std::move(file), request);
+    case FileFormat::harwell_boeing: return open_harwell_boeing(std::move(file), request);
+    default: return open_matrix_market(std::move(file), request);
+  }
 }
 
 std::string complaint_about(double number, const FileEntry& entry, int base) {

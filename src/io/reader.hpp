@@ -21,6 +21,9 @@ using FileEntry = Entry<Complex<double>>;
 // The column index that marks an entry of the file's right-hand side.
 constexpr Index rhs_column = -1;
 
+// How many entries a reader that has one thread returns at a time.
+constexpr std::size_t batch_entries = 1 << 15;
+
 struct ReadRequest {
   FileOptions options = {};
   double largest = std::numeric_limits<double>::max();  // The largest magnitude allowed.
@@ -74,6 +77,7 @@ class Reader {
 // Each reads the file's header. open_reader() detects the format from the content.
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request);
 std::unique_ptr<Reader> open_matrix_market(InputFile file, const ReadRequest& request);
+std::unique_ptr<Reader> open_harwell_boeing(InputFile file, const ReadRequest& request);
 std::unique_ptr<Reader> open_petsc_binary(InputFile file, const ReadRequest& request);
 
 // The start of part `at`, when `length` is split evenly into `parts`.
