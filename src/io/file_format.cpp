@@ -34,6 +34,14 @@ bool is_harwell_boeing(const std::vector<Line>& lines) {
          std::ranges::all_of(lines[2][0], is_letter);
 }
 
+// A matrix starts with a rank's ranges of rows and columns, and a vector with its range of rows. Then each line has one
+// index for each range, and a value with an exponent.
+bool is_hypre(const std::vector<Line>& lines) {
+  const Line &ranges = lines[0], &entry = lines[1];
+  return (ranges.size() == 4 || ranges.size() == 2) && are_integers(ranges) && entry.size() == ranges.size() / 2 + 1 &&
+         are_integers(std::span(entry).first(entry.size() - 1)) && entry.back().find('e') != std::string::npos;
+}
+
 }  // namespace
 
 FileFormat format_of(std::string_view start) {
@@ -45,7 +53,26 @@ FileFormat format_of(std::string_view start) {
   }
   const std::vector<Line> lines = first_lines(start, 3);
   if (is_harwell_boeing(lines)) return FileFormat::harwell_boeing;
+  if (is_hypre(lines)) return FileFormat::hypre;
+  if (start.starts_with("\x93NUMPY")) return FileFormat::numpy;
+  if (start.starts_with("MATLAB ") && start.find("MAT-file") != std::string_view::npos) return FileFormat::matlab;
   return FileFormat::other;
+}
+
+std::string_view conversion_advice(FileFormat format) {
+  switch (format) {
+    case FileFormat::numpy:
+      return "this is a NumPy file; convert it in Python with scipy.io.mmwrite('A.mtx', A), where A is "
+             "scipy.sparse.load_npz(FILE) for a sparse matrix, or numpy.load(FILE) in two dimensions";
+    case FileFormat::matlab:
+      return "this is a MATLAB file; convert it in Python with scipy.io.mmwrite('A.mtx', scipy.io.loadmat(FILE)['A']), "
+             "after saving it with -v7 if it has version 7.3; the SuiteSparse collection also offers Matrix Market";
+    case FileFormat::hypre:
+      return "this is a hypre IJ file; convert it by joining all ranks' files without their first lines, and counting "
+             "the indices from 1, under '%%MatrixMarket matrix coordinate real general' and a line with the rows, "
+             "columns and entries; of a vector, keep only the column of values";
+    default: return {};
+  }
 }
 
 }  // namespace krait::detail

@@ -4,15 +4,19 @@
 
 #include <cmath>
 
+#include "core/fail.hpp"
 #include "io/file_format.hpp"
 
 namespace krait::detail {
 
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request) {
   InputFile file(path);
-  switch (format_of(file.start())) {
+  switch (const FileFormat format = format_of(file.start())) {
     case FileFormat::petsc: return open_petsc_binary(std::move(file), request);
     case FileFormat::harwell_boeing: return open_harwell_boeing(std::move(file), request);
+    case FileFormat::numpy:
+    case FileFormat::matlab:
+    case FileFormat::hypre: fail("{}: {}", file.name(), conversion_advice(format));
     default: return open_matrix_market(std::move(file), request);
   }
 }
