@@ -16,7 +16,7 @@ install(FILES "${PROJECT_BINARY_DIR}/krait-config.cmake" "${PROJECT_BINARY_DIR}/
         DESTINATION "${package_folder}")
 
 # pkg-config knows no CMake target, so a static link's libraries are spelled out.
-set(libraries ${MPI_CXX_LIBRARIES} ${OpenMP_CXX_LIBRARIES} -lboost_context -lfmt -lz)
+set(libraries ${MPI_CXX_LIBRARIES} ${OpenMP_CXX_LIBRARIES} -lboost_context -lfmt -lz -larchive)
 if(KRAIT_WITH_METIS)
   list(APPEND libraries "${KRAIT_METIS_LIBRARY}")
 endif()

@@ -52,7 +52,7 @@ target_include_directories(krait-internal INTERFACE
   "${PROJECT_SOURCE_DIR}/src" "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_link_libraries(krait-internal INTERFACE krait-warnings fmt::fmt)
 
-set(KRAIT_DEPENDENCIES OpenMP::OpenMP_CXX Boost::context fmt::fmt ZLIB::ZLIB ${CMAKE_DL_LIBS})
+set(KRAIT_DEPENDENCIES OpenMP::OpenMP_CXX Boost::context fmt::fmt ZLIB::ZLIB LibArchive::LibArchive ${CMAKE_DL_LIBS})
 
 if(KRAIT_MPI)
   list(PREPEND KRAIT_DEPENDENCIES MPI::MPI_CXX)

@@ -5,7 +5,7 @@
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
 
 # shellcheck disable=SC2034
-build_packages=(g++ gfortran cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libboost-context-dev libfmt-dev zlib1g-dev libeigen3-dev libmetis-dev libptscotch-dev libmumps-dev libopenblas0-openmp nlohmann-json3-dev)
+build_packages=(g++ gfortran cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libboost-context-dev libfmt-dev zlib1g-dev libarchive-dev libeigen3-dev libmetis-dev libptscotch-dev libmumps-dev libopenblas0-openmp nlohmann-json3-dev)
 
 has_gpu() { nvidia-smi -L >/dev/null 2>&1; }
 

@@ -10,7 +10,7 @@ set(layers include src/core src/comm src/exec src/kernels ${linalg} src/linalg s
 set(on_the_public_api cli examples tests/compatibility)
 
 # Other libraries' headers, and the files that may include them.
-set(fenced_headers "^(mpi\\.h|nccl\\.h|ptscotch\\.h)$" "^(cuda|cublas|cusparse|cub/|thrust/|nvtx)" "^(boost/|fmt/|omp\\.h|Eigen/|zlib\\.h|metis\\.h)")
+set(fenced_headers "^(mpi\\.h|nccl\\.h|ptscotch\\.h)$" "^(cuda|cublas|cusparse|cub/|thrust/|nvtx)" "^(boost/|fmt/|omp\\.h|Eigen/|zlib\\.h|archive|metis\\.h)")
 set(their_users "^(src/comm/|include/krait/mpi\\.hpp)" "^(src/[a-z]+/cuda/|include/krait/thrust\\.hpp)" "^(src|solvers|bindings)/")
 
 # The innermost layer that holds a file, given by its path from the root.
