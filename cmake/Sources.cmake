@@ -38,6 +38,9 @@ set(KRAIT_COMMON_SOURCES
   src/gallery/tet_elements.cpp
   src/gallery/tet_mesh.cpp
   src/gallery/tet_problems.cpp
+  src/io/archive.cpp
+  src/io/archive_members.cpp
+  src/io/archive_reader.cpp
   src/io/boeing_header.cpp
   src/io/entry_list.cpp
   src/io/file_format.cpp

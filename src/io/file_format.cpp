@@ -9,6 +9,7 @@
 namespace krait::detail {
 namespace {
 
+using namespace std::string_view_literals;
 using Line = std::vector<std::string>;  // Its words, in lower case.
 
 // Lines past the end have no words.
@@ -25,6 +26,12 @@ std::vector<Line> first_lines(std::string_view text, std::size_t count) {
 
 bool are_integers(std::span<const std::string> words) {
   return std::ranges::all_of(words, [](const std::string& word) { return parse_integer(word).has_value(); });
+}
+
+// POSIX's tag or GNU's. Both hold a zero byte, so no text can pass for one.
+bool is_tar(std::string_view start) {
+  const std::string_view tag = start.substr(std::min<std::size_t>(257, start.size()));
+  return tag.starts_with("ustar\0"sv) || tag.starts_with("ustar  \0"sv);
 }
 
 // It has no tag. But line 2 is a row of counts, and line 3 starts with a type of three letters.
@@ -46,6 +53,10 @@ bool is_hypre(const std::vector<Line>& lines) {
 
 FileFormat format_of(std::string_view start) {
   if (start.starts_with('\0')) return FileFormat::petsc;  // The high byte of a class number.
+  if (is_tar(start)) return FileFormat::tar;
+  if (start.starts_with("PK\3\4") || start.starts_with("PK\5\6")) return FileFormat::zip;
+  if (start.starts_with("BZh")) return FileFormat::bzip2;
+  if (start.starts_with("\3757zXZ")) return FileFormat::xz;
   if (start.starts_with("\xEF\xBB\xBF")) start.remove_prefix(3);
   const Line banner = first_lines(start.substr(std::min(start.find_first_not_of(" \t\r\n"), start.size())), 1)[0];
   if (!banner.empty() && (banner[0] == "%%matrixmarket" || banner[0] == "%matrixmarket")) {

@@ -9,13 +9,17 @@ enum class FileFormat {
   market_array,
   harwell_boeing,
   petsc,
+  bzip2,
+  xz,
+  tar,
+  zip,
   numpy,
   matlab,
   hypre,
   other  // Perhaps a plain column of numbers.
 };
 
-// Tells a file's format from its first bytes.
+// Tells a file's format from its first bytes. InputFile has already undone gzip.
 FileFormat format_of(std::string_view start);
 
 // For a format that is known but not read: its name, and the way to convert it.

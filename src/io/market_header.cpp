@@ -96,7 +96,7 @@ MarketHeader read_heading(LineReader& lines, std::optional<Index> plain_length) 
   if (!has_banner) {
     refuse(lines,
            "this is no Matrix Market file, which would start with '%%MatrixMarket', and no Harwell-Boeing or "
-           "PETSc binary file");
+           "PETSc binary file; any of them may be packed with gzip, bzip2, xz, tar or zip");
   }
   MarketHeader heading = from_banner(lines, words);
   while (const auto line = lines.next()) {

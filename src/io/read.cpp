@@ -58,7 +58,7 @@ void even_out_nonzeros(Entries<Value<T>>& A, std::optional<Vector<T>>& b) {
 template <class T>
 std::vector<Vector<T>> read_columns(const Layout& layout, const std::string& path, Index most) {
   const Turn turn(layout.context());
-  SharedFile file(layout.context(), path, largest<T>, layout.size());
+  SharedFile file(layout.context(), path, largest<T>, layout.size(), most > 1);
   const auto [rows, columns, block_size, is_complex, is_vector, has_rhs] = file.contents();
   const bool has_several = !has_rhs && rows == layout.size() && columns > 1 && most > 1;
   if (has_several && columns > most)

@@ -5,12 +5,19 @@
 #include <cmath>
 
 #include "core/fail.hpp"
+#include "io/archive.hpp"
 #include "io/file_format.hpp"
 
 namespace krait::detail {
 
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request) {
-  InputFile file(path);
+  InputFile file = decompressed(InputFile(path));
+  const FileFormat format = format_of(file.start());
+  if (format == FileFormat::tar || format == FileFormat::zip) return open_archive(file, request);
+  return open_unpacked(std::move(file), request);
+}
+
+std::unique_ptr<Reader> open_unpacked(InputFile file, const ReadRequest& request) {
   switch (const FileFormat format = format_of(file.start())) {
     case FileFormat::petsc: return open_petsc_binary(std::move(file), request);
     case FileFormat::harwell_boeing: return open_harwell_boeing(std::move(file), request);

@@ -28,6 +28,7 @@ struct ReadRequest {
   FileOptions options = {};
   double largest = std::numeric_limits<double>::max();  // The largest magnitude allowed.
   std::optional<Index> plain_length = {};               // If given, the file may be a plain column of so many numbers.
+  bool takes_several_vectors = false;
   int threads = 1;
 };
 
@@ -74,8 +75,10 @@ class Reader {
   virtual std::string warning() const { return {}; }
 };
 
-// Each reads the file's header. open_reader() detects the format from the content.
+// Each reads the file's header. The first two detect the format from the content.
 std::unique_ptr<Reader> open_reader(const std::string& path, const ReadRequest& request);
+std::unique_ptr<Reader> open_unpacked(InputFile file, const ReadRequest& request);
+std::unique_ptr<Reader> open_archive(const InputFile& archive, const ReadRequest& request);
 std::unique_ptr<Reader> open_matrix_market(InputFile file, const ReadRequest& request);
 std::unique_ptr<Reader> open_harwell_boeing(InputFile file, const ReadRequest& request);
 std::unique_ptr<Reader> open_petsc_binary(InputFile file, const ReadRequest& request);

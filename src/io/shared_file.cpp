@@ -61,11 +61,12 @@ bool keep_if_own(EntryList<T>& list, const Layout& layout, Reader::Batches batch
 
 }  // namespace
 
-SharedFile::SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length)
+SharedFile::SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length,
+                       bool takes_several_vectors)
     : comm_(*runtime(context).comm),
       status_line_(runtime(context).status_line),
       path_(std::move(path)),
-      request_{file_options(context.options()), largest, plain_length,
+      request_{file_options(context.options()), largest, plain_length, takes_several_vectors,
                std::min(device_of(context).threads(), most_threads)} {
   comm_.share_errors([&] {
     if (comm_.rank() == 0) reader_ = open_reader(path_, request_);

@@ -19,7 +19,8 @@ struct Dealt {
 // functions are collective.
 class SharedFile {
  public:
-  SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length = {});
+  SharedFile(const Context& context, std::string path, double largest, std::optional<Index> plain_length = {},
+             bool takes_several_vectors = false);
 
   const FileContents& contents() const { return contents_; }
 
