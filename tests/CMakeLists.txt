@@ -32,7 +32,10 @@ add_executable(krait-tests
   exec/event_log_test.cpp
   exec/traps_test.cpp
   exec/turns_test.cpp
+  io/archives_test.cpp
+  io/harwell_boeing_test.cpp
   io/matrix_market_test.cpp
+  io/other_formats_test.cpp
   io/parallel_reading_test.cpp
   io/petsc_binary_test.cpp
   io/reference_files_test.cpp
@@ -86,7 +89,7 @@ add_executable(krait-tests
   support/models.cpp
   support/solvers.cpp
   support/systems.cpp)
-target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX)
+target_link_libraries(krait-tests PRIVATE krait-with-replay krait-catch MPI::MPI_CXX OpenMP::OpenMP_CXX LibArchive::LibArchive)
 target_compile_definitions(krait-tests PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
 krait_precompile(krait-tests support/catch.hpp)
 
