@@ -1,5 +1,5 @@
 // A file is refused, or gives finite entries within its sizes; and three ranks would read what one does.
-// Its first byte decides the format, so the seeds choose which reader a run explores.
+// Its first bytes decide the format, so the seeds choose which reader a run explores.
 #include <cmath>
 
 #include "fuzz.hpp"
