@@ -15,7 +15,8 @@ constexpr const char* usage = R"(Usage: krait solve   MATRIX [options]  solve A 
        krait convert IN OUT [options]  write a matrix or a vector in another format
        krait --version                 the version, and the back ends and transports built in
 
-MATRIX is a Matrix Market or PETSc binary file, plain or gzip, or gallery:NAME:N, a model problem on an N x N x N grid:
+MATRIX is a Matrix Market, Harwell-Boeing, Rutherford-Boeing or PETSc binary file: plain, in gzip, bzip2 or xz, or in a
+tar or zip archive, where NAME_b.mtx is its right-hand side. Or gallery:NAME:N, a model problem on an N x N x N grid:
 poisson, jumps, anisotropic, irregular, convection or elasticity; or on 24 N^3 tetrahedra: tet_diffusion,
 tet_elasticity or tet_convection, with a 2 after the name for quadratic elements. Under mpirun, ranks share the rows.
 An output that ends in .petsc is PETSc binary, and any other Matrix Market; a further .gz compresses it.

@@ -1,11 +1,13 @@
-// Files: Matrix Market and PETSc's binary format, plain or compressed with gzip.
+// Files: Matrix Market and PETSc's binary format, and for reading Harwell-Boeing and Rutherford-Boeing too. An input
+// may be compressed with gzip, bzip2 or xz, or lie in a tar or zip archive, as the SuiteSparse collection's do.
 //
 // An input's format is known by its content. An output whose name ends in ".petsc" or ".petsc.gz" is PETSc binary, and
 // any other Matrix Market; ".gz" compresses it. What is written reads back bit for bit, and replaces an earlier file
 // only once it is whole.
 //
-// All is collective, and all ranks must pass the same path. They read a plain file in parallel if all can see it; only
-// rank 0 has to. Each function throws if its file cannot be read or written, or is malformed, and names the place.
+// All is collective, and all ranks must pass the same path. They read a plain Matrix Market or PETSc file in parallel
+// if all can see it; only rank 0 has to. Each function throws if its file cannot be read or written, or is malformed,
+// and names the place.
 #pragma once
 
 #include <krait/csr_matrix.hpp>
@@ -25,10 +27,10 @@ struct FileContents {
   int block_size = 1;
   bool is_complex = false;  ///< Such numbers need a complex T below; real ones fit any.
   bool is_vector = false;   ///< A Matrix Market array of one column, or a PETSc file with no matrix.
-  bool has_rhs = false;     ///< A right-hand side beside the matrix, as PETSc and AmgX store it.
+  bool has_rhs = false;     ///< A right-hand side in the matrix's file, or as NAME_b in its archive.
 };
 
-/// Reads no more than the heading.
+/// Parses no more than the heading. An archive is read through, to find its matrix.
 FileContents file_contents(const Context& context, const std::string& path);
 
 /// Rows and columns are split evenly, or under -mat_partitioning_type nonzeros by those, in blocks of -mat_block_size
@@ -43,7 +45,7 @@ struct StoredSystem {
   std::optional<Vector<T>> rhs;
 };
 
-/// The same, with the file's own right-hand side if it has one.
+/// The same, with the file's own right-hand side if it has one. Of several it is the first, with a warning.
 template <class T>
 StoredSystem<T> read_system(const Context& context, const std::string& path);
 
@@ -52,7 +54,8 @@ StoredSystem<T> read_system(const Context& context, const std::string& path);
 template <class T>
 Vector<T> read_vector(const Layout& layout, const std::string& path);
 
-/// The same, or from a matrix with the layout's number of rows, a vector for each column.
+/// The same, or from a matrix with the layout's number of rows, a vector for each column; so also from an archive's
+/// NAME_b.
 template <class T>
 std::vector<Vector<T>> read_vectors(const Layout& layout, const std::string& path);
 
