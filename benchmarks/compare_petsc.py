@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times Krait and PETSc side by side on systems from files, on all the cores of this machine.
 
-Each file holds a matrix and its right-hand side. A solid's nodes stand beside it in NAME.coordinates.mtx.
+Each file holds a matrix and its right-hand side. A solid's nodes stand beside it in NAME.coordinates.mtx; with edge
+elements, so does NAME.gradient.petsc.
 """
 
 import argparse
@@ -51,12 +52,14 @@ def output_of(words: list[str], threads: int, seconds: float | None = None) -> s
 
 def hints_for(path: Path) -> list[str]:
     coordinates = path.with_suffix(".coordinates.mtx")
+    if (gradient := path.with_suffix(".gradient.petsc")).exists():
+        return ["-gradient", str(gradient), "-coordinates", str(coordinates)]
     return ["-mat_block_size", "3", "-coordinates", str(coordinates)] if coordinates.exists() else []
 
 
-def run_krait(program: str, path: Path, ranks: int, threads: int) -> Run:
+def run_krait(program: str, path: Path, ranks: int, threads: int, method: str = "") -> Run:
     launch = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-    options = f"-backend cpu -ksp_rtol {RTOL} -repeat 2 -json -".split()
+    options = f"-backend cpu -ksp_rtol {RTOL} -repeat 2 -json - {method}".split()
     report = json.loads(output_of([*launch, program, "solve", str(path), *hints_for(path), *options], threads))
     return Run(1e3 * report["setup_seconds"], 1e3 * report["solve_seconds"], report["iterations"])
 

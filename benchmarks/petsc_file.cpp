@@ -2,7 +2,6 @@
 //
 // PETSc's time to solution on a matrix and its right-hand side from one file. It prints the least of -repeat runs in
 // milliseconds: the set-up, the solve, and a set-up for new values; then the iterations and the relative residual.
-// compare_petsc.py builds this.
 #include <petscksp.h>
 
 #include <algorithm>
@@ -63,7 +62,7 @@ PetscErrorCode add_rigid_body_modes(Mat A, const std::string& path) {
 PetscErrorCode turn_if_negative(Mat A, Vec b) {
   PetscScalar trace = 0;
   PetscCall(MatGetTrace(A, &trace));
-  if (PetscRealPart(trace) >= 0) return PETSC_SUCCESS;
+  if (PetscRealPart(trace) >= 0) return PetscErrorCode{};
   PetscCall(MatScale(A, -1));
   return VecScale(b, -1);
 }

@@ -64,6 +64,7 @@ cli::ExitStatus run(int argc, char** argv) {
   }
   const krait::Context context(
       argc, argv, krait::Options("-mat_partitioning_type auto").set("show_progress", isatty(STDERR_FILENO) != 0));
+  context.options().has("mat_partitioning_type");  // Only solves read it, and the default must draw no warning.
   cli::require_same_arguments(context);
   const std::vector<std::string>& words = context.options().arguments();
   if (context.options().flag("help") || context.options().has("h") || words == std::vector<std::string>{"help"}) {

@@ -49,6 +49,21 @@ def options_page(krait: str) -> str:
     return page("Options", parts)
 
 
+def petsc_names_page() -> str:
+    table = (
+        (ROOT / "src/core/petsc_names.cpp").read_text("utf-8").partition("petsc_names[] = {")[2].partition("\n};")[0]
+    )
+    table = re.sub(r'"\s+"', "", table)  # Long strings are split over lines.
+    rows = ["| PETSc | In Krait |", "|---|---|"]
+    for options, values, advice in re.findall(r'\{"(.*?)",\s+"(.*?)",\s+"(.*?)"\}', table):
+        names = ", ".join(f"`{name}`" for name in values.split("|")) if values else ""
+        rows.append(
+            f"| {', '.join(f'`-{name}`' for name in options.split('|'))} {names} | {prose(advice[0].upper() + advice[1:])} |"
+        )
+    about = "Options of PETSc's that Krait does not have. Its errors and warnings give the same advice."
+    return page("PETSc's other options", [about, "\n".join(rows)])
+
+
 def split_comment(source: str) -> tuple[str, str]:
     """The // comment at the top, as prose, and the rest."""
     rest = re.sub(r"\A(//( .*)?\n)+", "", source)
@@ -145,6 +160,7 @@ def main() -> int:
     try:
         generated = {
             DOCS / "options.md": options_page(arguments.krait),
+            DOCS / "petsc-options.md": petsc_names_page(),
             DOCS / "reference.md": cpp_page(),
             DOCS / "reference-c.md": c_page(),
         }

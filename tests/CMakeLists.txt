@@ -195,4 +195,16 @@ krait_add_test(layers COMMAND ${CMAKE_COMMAND} -E chdir "${PROJECT_SOURCE_DIR}" 
 krait_add_test(exports COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/structure/exports" $<TARGET_FILE:krait>)
 krait_add_test(packaging COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/packaging/check" "${PROJECT_BINARY_DIR}" moved pkg_config subdirectory
                ENVIRONMENT ${no_network})
+if(TARGET krait-petsc)
+  add_subdirectory(petsc)
+endif()
+if(TARGET krait-python)
+  find_package(Python REQUIRED)
+  set(pytest "${Python_EXECUTABLE}" -B -m pytest -q -rs -p no:cacheprovider)
+  set(package "PYTHONPATH=${PROJECT_BINARY_DIR}/python" ${no_network})
+  krait_add_test(python COMMAND ${pytest} "${CMAKE_CURRENT_SOURCE_DIR}/python"
+                 "${CMAKE_CURRENT_SOURCE_DIR}/compatibility" ENVIRONMENT ${package})
+  krait_add_test(python-ranks COMMAND ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 2 ${pytest}
+                 "${CMAKE_CURRENT_SOURCE_DIR}/python/test_ranks.py" ENVIRONMENT ${package})
+endif()
 add_subdirectory(compatibility)

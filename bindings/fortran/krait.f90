@@ -125,7 +125,7 @@ module krait
   !> writes to them, so calls that would change its values fail. The offsets and columns must stay as they are.
   public :: krait_matrix_borrow_csr
   !> `call krait_matrix_read(A, context, scalar, path, [stat])`
-  !> From a Matrix Market or PETSc binary file, plain or gzip.
+  !> From a Matrix Market, PETSc binary or Harwell-Boeing file, which may be compressed or in an archive.
   public :: krait_matrix_read
   !> `call krait_matrix_from_function(A, context, mold, apply, [stat])`
   !> A square matrix-free operator on vectors like `mold`, whose entries are not read. `apply` is a subroutine

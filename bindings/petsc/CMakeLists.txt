@@ -16,7 +16,7 @@ target_compile_definitions(krait-petsc PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICX
 # PETSc unloads its plug-ins before it frees the communicators, which hold Krait's contexts.
 target_link_options(krait-petsc PRIVATE LINKER:-z,nodelete)
 set_target_properties(krait-petsc PROPERTIES OUTPUT_NAME krait_petsc LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}"
-                      INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD ON)
+                      INSTALL_RPATH "$ORIGIN" INSTALL_RPATH_USE_LINK_PATH ON UNITY_BUILD "${KRAIT_UNITY}")
 if(KRAIT_INSTALL)
   install(TARGETS krait-petsc DESTINATION "${CMAKE_INSTALL_LIBDIR}")
 endif()

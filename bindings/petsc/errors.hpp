@@ -6,6 +6,7 @@
 #include <krait/error.hpp>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
 namespace krait::petsc {
 

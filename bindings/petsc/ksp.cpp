@@ -58,9 +58,8 @@ void follow_matrices(KSP ksp) {
   state.solver.reset();
   state.of_matrices = ids;
   const CsrMatrix<Scalar>& copy = state.of_preconditioner.get();
-  state.A = A == P         ? copy
-            : is_assembled ? state.of_system.get()
-                           : operator_for(A, copy.row_layout(), copy.column_layout());
+  state.A = is_assembled ? state.of_system.get() : copy;
+  if (A != P && !is_assembled) state.A = operator_for(A, copy.row_layout(), copy.column_layout());
   state.own_options = solver_options_of(as_object(ksp));
   state.solver.emplace(*state.A, state.own_options);
   if (A != P) state.solver->set_preconditioner_matrix(copy);

@@ -87,7 +87,7 @@ PetscErrorCode destroy_pc(PC pc) {
   });
 }
 
-bool is_of_type(PC pc, PCType type) {
+bool has_type(PC pc, PCType type) {
   PetscBool is_it = PETSC_FALSE;
   check(PetscObjectTypeCompare(as_object(pc), type, &is_it));
   return is_it == PETSC_TRUE;
@@ -119,8 +119,8 @@ PetscErrorCode create_pc(PC pc) {
 }
 
 const PcHints& keep_for_hints(PC pc) {
-  if (!is_of_type(pc, type_name)) {
-    PcHints hints = is_of_type(pc, PCFIELDSPLIT) ? fields_given_to(pc) : PcHints();
+  if (!has_type(pc, type_name)) {
+    PcHints hints = has_type(pc, PCFIELDSPLIT) ? fields_given_to(pc) : PcHints();
     check(PCSetType(pc, type_name));
     state_of(pc).hints = std::move(hints);
   }
@@ -129,7 +129,7 @@ const PcHints& keep_for_hints(PC pc) {
 }
 
 void release(PC pc) {
-  if (!pc || !is_of_type(pc, type_name)) return;
+  if (!pc || !has_type(pc, type_name)) return;
   state_of(pc).only_keeps_hints = false;
   pc->setupcalled = {};
 }

@@ -121,7 +121,7 @@ krait_status krait_matrix_borrow_csr(const krait_context* context, krait_array o
                                      krait_array values, int64_t local_columns, int block_size, int index_base,
                                      krait_matrix** A);
 
-/// From a Matrix Market or PETSc binary file, plain or gzip.
+/// From a Matrix Market, PETSc binary or Harwell-Boeing file, which may be compressed or in an archive.
 krait_status krait_matrix_read(const krait_context* context, krait_type scalar, const char* path, int index_base,
                                krait_matrix** A);
 

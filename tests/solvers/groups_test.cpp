@@ -23,14 +23,14 @@ Matrix lopsided_matrix(const Sparse& A, const krait::Context& where) {
   return distribute(A, lopsided(A.rows, where), lopsided(A.rows, where));
 }
 
-krait::Result check_solves(krait::Solver<double>& solver, const Sparse& A, const krait::Layout& rows) {
+Values check_solves(krait::Solver<double>& solver, const Sparse& A, const krait::Layout& rows) {
   const Values expected = random_values(A.rows);
   Vector x(rows);
   const krait::Result result = solver.solve(distribute(times(A, expected), rows), x);
   CAPTURE(result.explanation());
   CHECK(result.converged());
   CHECK(distance(gather(x), expected) < 1e-6);
-  return result;
+  return result.residual_history();
 }
 
 long copies_to_card(const krait::Context& where) { return runtime(where).log->tallies().at("GroupCollect").calls; }
@@ -59,7 +59,7 @@ TEST_CASE("Groups move a pattern once, and values only when they change", "[grou
   Sparse now = grid(10, 1);
   Matrix A = lopsided_matrix(now, where);
   krait::Solver solver(A, "-ksp_rtol 1e-10");
-  const auto moves_in_a_solve = [&, before = 0L]() mutable {
+  auto moves_in_a_solve = [&, before = 0L]() mutable {
     check_solves(solver, now, A.row_layout());
     return copies_to_card(where) - std::exchange(before, copies_to_card(where));
   };
@@ -126,7 +126,7 @@ TEST_CASE("Callbacks run on all ranks of groups, and may be collective", "[group
     norms.push_back(norm);
     if (iteration == 1) check_solves(other, A, rows), check_mentions(solver.view(), {"gamg"});
   });
-  CHECK(check_solves(solver, A, rows).residual_history() == norms);
+  CHECK(check_solves(solver, A, rows) == norms);
 
   Vector x = distribute(Values(A.rows, 5), rows);
   solver.set_monitor([&](int, double) { is_last_rank() ? throw krait::Error("tired") : void(); });
@@ -142,7 +142,7 @@ TEST_CASE("Callbacks run on all ranks of groups, and may be collective", "[group
   const krait::Operator<double> shell(rows, [&](const Vector& in, Vector& out) { matrix.apply(in, out); });
   krait::Solver matrix_free(shell, "-pc_type gamg -ksp_rtol 1e-10");
   matrix_free.set_preconditioner_matrix(matrix);
-  CHECK(check_solves(matrix_free, A, rows).iterations() < 20);
+  CHECK(check_solves(matrix_free, A, rows).size() < 20);
   check_mentions(matrix_free.view(), {"on the GPU of each group"});
 }
 

@@ -16,7 +16,8 @@ Sparse flipped(const Sparse& A) {
   return B;
 }
 
-krait::Result check_transposed(krait::Solver<double>& solver, const Sparse& A, const Matrix& matrix) {
+// Returns the iterations.
+int check_transposed(krait::Solver<double>& solver, const Sparse& A, const Matrix& matrix) {
   const Values expected = random_values(A.rows);
   Vector x = matrix.left_vector();
   const krait::Result result =
@@ -24,7 +25,7 @@ krait::Result check_transposed(krait::Solver<double>& solver, const Sparse& A, c
   CAPTURE(result.explanation());
   CHECK(result.converged());
   CHECK(distance(gather(x), expected) < 1e-6);
-  return result;
+  return result.iterations();
 }
 
 }  // namespace
@@ -60,10 +61,23 @@ TEST_CASE("A transposed solve reuses factors and multigrid's levels", "[transpos
     return runtime.log->tallies().contains(event) ? runtime.log->tallies().at(event).calls : 0;
   };
   const auto set_ups = count("PCSetUp"), products = count("MGGalerkin");
-  CHECK(check_transposed(solver, A, matrix).iterations() <= most);
+  CHECK(check_transposed(solver, A, matrix) <= most);
   CHECK(count("MGGalerkin") == products);
   if (type == "lu") CHECK(count("PCSetUp") == set_ups);
   if (type == "gamg" && !runtime.group) CHECK(products > 0);
+}
+
+TEST_CASE("A Preconditioner's transpose is the adjoint of its apply") {
+  const std::string type = GENERATE("jacobi", "gamg", "lu", "bjacobi");
+  const Matrix A = distribute(GENERATE(grid(20, 1), with_identity_rows(plate(20), true).A));
+  const krait::Preconditioner<double> M(A, "-pc_type " + type);
+  const Vector u = distribute(random_values(A.rows(), 1), A.row_layout()),
+               v = distribute(random_values(A.rows(), 2), A.row_layout());
+  Vector Mu = A.right_vector(), Mtv = A.right_vector();
+  M.apply(u, Mu), M.apply_transpose(v, Mtv);
+  CAPTURE(type);
+  // Each multigrid estimates its smoothers' damping by itself.
+  CHECK(std::abs(v.dot(Mu) - u.dot(Mtv)) < (type == "gamg" ? 1e-2 : 1e-10) * v.norm() * Mu.norm());
 }
 
 TEST_CASE("Transposed and adjoint solves differ for a complex matrix, whatever its symmetry", "[transposed]") {
