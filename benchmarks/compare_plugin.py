@@ -13,7 +13,8 @@ from pathlib import Path
 from compare_petsc import BOOMER_SETTINGS, CORES, GAMG_SETTINGS, HERE, output_of
 
 # The settings that dolfinx recommends for its two problems.
-BOOMER_FOR_POISSON = "-pc_type hypre -pc_hypre_boomeramg_strong_threshold 0.7 -pc_hypre_boomeramg_agg_nl 4 -pc_hypre_boomeramg_agg_num_paths 2"
+BOOMER_FOR_POISSON = "-pc_type hypre -pc_hypre_boomeramg_strong_threshold 0.7 "
+BOOMER_FOR_POISSON += "-pc_hypre_boomeramg_agg_nl 4 -pc_hypre_boomeramg_agg_num_paths 2"
 GAMG_FOR_SOLIDS = "-pc_type gamg -pc_gamg_coarse_eq_limit 1000 -mg_levels_ksp_type chebyshev -mg_levels_pc_type jacobi"
 CG = "-ksp_type cg -ksp_norm_type unpreconditioned"
 

@@ -57,9 +57,8 @@ def petsc_names_page() -> str:
     rows = ["| PETSc | In Krait |", "|---|---|"]
     for options, values, advice in re.findall(r'\{"(.*?)",\s+"(.*?)",\s+"(.*?)"\}', table):
         names = ", ".join(f"`{name}`" for name in values.split("|")) if values else ""
-        rows.append(
-            f"| {', '.join(f'`-{name}`' for name in options.split('|'))} {names} | {prose(advice[0].upper() + advice[1:])} |"
-        )
+        flags = ", ".join(f"`-{name}`" for name in options.split("|"))
+        rows.append(f"| {flags} {names} | {prose(advice[0].upper() + advice[1:])} |")
     about = "Options of PETSc's that Krait does not have. Its errors and warnings give the same advice."
     return page("PETSc's other options", [about, "\n".join(rows)])
 

@@ -23,7 +23,5 @@ for kind in ("ksp", "pc"):
         multiply(exact, b)
         solve(b, x)
         error = (x - exact).norm() / exact.norm()
-        PETSc.Sys.Print(
-            f"PETSc {PETSc.Sys.getVersion()}, {np.dtype(PETSc.ScalarType)}, {kind}: {ksp.its} iterations, error {error:.1e}"
-        )
+        PETSc.Sys.Print(f"PETSc {PETSc.Sys.getVersion()}, {np.dtype(PETSc.ScalarType)}, {kind}: error {error:.1e}")
         assert ksp.reason > 0 and error < 1e-8

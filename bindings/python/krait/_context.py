@@ -47,7 +47,7 @@ def _fortran_handle(comm: Any) -> int:
     if not _core.has_mpi:
         if comm is not None and comm.size > 1:
             raise InputError(
-                "this Krait was built without MPI; see its manual for the pip command that builds on yours"
+                "this Krait was built without MPI; its manual tells how pip builds it on yours"
             )
         return 0
     from mpi4py import MPI

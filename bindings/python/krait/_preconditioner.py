@@ -37,7 +37,7 @@ def preconditioner(A: Sparse, pc_type: str | None = None, options: str = "", **k
     if device is None:
         from scipy.sparse.linalg import LinearOperator
     else:
-        from cupyx.scipy.sparse.linalg import LinearOperator  # type: ignore[no-redef]
+        from cupyx.scipy.sparse.linalg import LinearOperator
     return LinearOperator(
         entries.shape, matvec=apply, rmatvec=lambda r: apply(r.conj(), True).conj(), dtype=space.dtype
     )
