@@ -1,5 +1,5 @@
-add_executable(krait-bench main.cpp counts.cpp elements.cpp formats.cpp halo.cpp host_rows.cpp multigrid.cpp refresh.cpp scaling.cpp
-               steps.cpp toolbox.cpp vectors.cpp)
+add_executable(krait-bench main.cpp counts.cpp direct.cpp elements.cpp formats.cpp halo.cpp host_rows.cpp multigrid.cpp refresh.cpp
+               scaling.cpp steps.cpp toolbox.cpp vectors.cpp)
 target_link_libraries(krait-bench PRIVATE krait::static krait-internal OpenMP::OpenMP_CXX)
 set(built_as "Krait ${PROJECT_VERSION}, $<CONFIG>, ${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION}, MPI ${MPI_CXX_VERSION}")
 if(KRAIT_WITH_CUDA)

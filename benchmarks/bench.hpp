@@ -79,6 +79,7 @@ void multigrid_table(const krait::Context& context, const std::vector<std::strin
 void several_table(const krait::Context& context, const std::vector<std::string>& problems);
 void factor_table(const krait::Context& context, const std::vector<std::string>& problems);
 void choice_table(const krait::Context& context, const std::vector<std::string>& problems);
+void direct_table(const krait::Context& context, const std::vector<std::string>& paths);
 void halo_table(const krait::Context& context, const std::vector<std::string>& problems);
 void host_rows_table(const krait::Context& context, const std::vector<std::string>& problems);
 void count_table(const krait::Context& context, krait::Index side);

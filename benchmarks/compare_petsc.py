@@ -6,7 +6,9 @@ elements, so does NAME.gradient.petsc.
 """
 
 import argparse
+import itertools
 import json
+import math
 import os
 import statistics
 import subprocess
@@ -26,6 +28,7 @@ BOOMER_SETTINGS = [
     BOOMER + "-pc_hypre_boomeramg_strong_threshold 0.5",
     BOOMER + "-pc_hypre_boomeramg_strong_threshold 0.25 -pc_hypre_boomeramg_agg_nl 1",
 ]
+AMS_SETTINGS = [f"-pc_type hypre -pc_hypre_type ams -pc_hypre_ams_cycle_type {cycle}" for cycle in (1, 13, 14)]
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Run:
     set_up: float  # In milliseconds.
     solve: float
     iterations: int
+    again: float = math.nan
 
     def total(self) -> float:
         return self.set_up + self.solve
@@ -57,9 +61,9 @@ def hints_for(path: Path) -> list[str]:
     return ["-mat_block_size", "3", "-coordinates", str(coordinates)] if coordinates.exists() else []
 
 
-def run_krait(program: str, path: Path, ranks: int, threads: int, method: str = "") -> Run:
+def run_krait(program: str, path: Path, ranks: int, threads: int) -> Run:
     launch = ["mpirun", "-n", str(ranks)] if ranks > 1 else []
-    options = f"-backend cpu -ksp_rtol {RTOL} -repeat 2 -json - {method}".split()
+    options = f"-backend cpu -ksp_rtol {RTOL} -repeat 2 -json -".split()
     report = json.loads(output_of([*launch, program, "solve", str(path), *hints_for(path), *options], threads))
     return Run(1e3 * report["setup_seconds"], 1e3 * report["solve_seconds"], report["iterations"])
 
@@ -75,7 +79,7 @@ class Petsc:
         figures = output_of(words + options.split(), 1, seconds).split()
         if not figures or not float(figures[4]) <= 2 * RTOL:
             return None
-        return Run(float(figures[0]), float(figures[1]), int(figures[3]))
+        return Run(float(figures[0]), float(figures[1]), int(figures[3]), float(figures[2]))
 
     def best(self, path: Path, settings: list[str], seconds: float) -> Run | None:
         """CG serves where it converges, as it does on a symmetric matrix with identity rows."""
@@ -104,14 +108,36 @@ def compare_multigrid(krait: str, petsc: Petsc, paths: list[Path]) -> None:
     print(f"\nKrait on threads leads the better peer by {statistics.geometric_mean(leads):.2f} in the geometric mean.")
 
 
+def compare_direct(krait: str, petsc: Petsc, paths: list[Path], kind: str) -> None:
+    """The set-up and solve, and a set-up for new values."""
+    print("| | Ranks | PETSc | Krait | PETSc, again | Krait, again |\n|---|---|---|---|---|---|")
+    options = f"-ksp_type preonly -pc_type {kind} -pc_factor_mat_solver_type mumps"
+    for path, ranks in itertools.product(paths, sorted({1, CORES})):
+        peer = petsc.run(path, f"{options} -repeat 1 -again", ranks, 600)
+        words = ["mpirun", "-n", str(ranks), f"{krait}-bench", "direct", str(path), "-backend", "cpu", "-pc_type", kind]
+        set_up, solve, again = map(float, output_of(words, 1).splitlines()[-1].split("|")[2:5])
+        times = [peer.total() if peer else math.nan, set_up + solve, peer.again if peer else math.nan, again]
+        print(f"| {path.stem} | {ranks} | {' | '.join(f'{ms:,.0f}' for ms in times)} |", flush=True)
+
+
+def compare_ams(krait: str, petsc: Petsc, paths: list[Path]) -> None:
+    print(f"| | hypre's AMS | Krait, {CORES} ranks | Krait, {CORES} threads |\n|---|---|---|---|")
+    for path in paths:
+        runs = [petsc.best(path, AMS_SETTINGS, 60), run_krait(krait, path, CORES, 1), run_krait(krait, path, 1, CORES)]
+        print(f"| {path.stem} | {' | '.join(map(cell, runs))} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("prefix", type=Path, help="PETSc with its MPI, as from conda-forge")
     parser.add_argument("files", type=Path, nargs="+")
-    parser.add_argument("--krait", default=str(HERE.parent / "build/release/bin/krait"))
+    parser.add_argument("--krait", default=str(HERE.parent / "build/test/bin/krait"))
+    parser.add_argument("--kind", choices=["multigrid", "ams", "lu", "cholesky"], default="multigrid")
     arguments = parser.parse_args()
+    compare = {"multigrid": compare_multigrid, "ams": compare_ams}.get(arguments.kind)
     with tempfile.TemporaryDirectory() as folder:
-        compare_multigrid(arguments.krait, Petsc(arguments.prefix.resolve(), Path(folder)), arguments.files)
+        given = arguments.krait, Petsc(arguments.prefix.resolve(), Path(folder)), arguments.files
+        compare(*given) if compare else compare_direct(*given, arguments.kind)
 
 
 if __name__ == "__main__":

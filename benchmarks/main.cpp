@@ -1,6 +1,7 @@
 // krait-bench [vectors] [formats] [refresh] [elements] [NAME:N ...]
 // krait-bench multigrid|several|factors|choice|halo NAME:N ...
 // krait-bench field|host NAME:N|FILE.petsc ... [-mat_block_size 3]
+// krait-bench direct FILE.petsc ... -pc_type lu
 // krait-bench about|counts|scaling [-side N]
 //
 // With no arguments it prints every table, for the standard problems. docs/performance.md explains the columns.
@@ -26,6 +27,7 @@ void run(const krait::Context& context) {
   if (std::erase(words, "several") > 0) return bench::several_table(context, words);
   if (std::erase(words, "factors") > 0) return bench::factor_table(context, words);
   if (std::erase(words, "choice") > 0) return bench::choice_table(context, words);
+  if (std::erase(words, "direct") > 0) return bench::direct_table(context, words);
   if (std::erase(words, "halo") > 0) return bench::halo_table(context, words);
   if (std::erase(words, "host") > 0) return bench::host_rows_table(context, words);
   if (std::erase(words, "counts") > 0) return bench::count_table(context, side);
