@@ -10,16 +10,16 @@ namespace {
 template <class T>
 auto ilu_functions() {
   if constexpr (std::is_same_v<T, float>) {
-    return std::make_tuple(KRAIT_CUSPARSE(Scsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Scsrilu02_analysis),
+    return std::make_tuple(KRAIT_CUSPARSE(Scsrilu02_bufferSize), KRAIT_CUSPARSE(Scsrilu02_analysis),
                            KRAIT_CUSPARSE(Scsrilu02), float{});
   } else if constexpr (std::is_same_v<T, double>) {
-    return std::make_tuple(KRAIT_CUSPARSE(Dcsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Dcsrilu02_analysis),
+    return std::make_tuple(KRAIT_CUSPARSE(Dcsrilu02_bufferSize), KRAIT_CUSPARSE(Dcsrilu02_analysis),
                            KRAIT_CUSPARSE(Dcsrilu02), double{});
   } else if constexpr (std::is_same_v<T, Complex<float>>) {
-    return std::make_tuple(KRAIT_CUSPARSE(Ccsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Ccsrilu02_analysis),
+    return std::make_tuple(KRAIT_CUSPARSE(Ccsrilu02_bufferSize), KRAIT_CUSPARSE(Ccsrilu02_analysis),
                            KRAIT_CUSPARSE(Ccsrilu02), cuComplex{});
   } else {
-    return std::make_tuple(KRAIT_CUSPARSE(Zcsrilu02_bufferSizeExt), KRAIT_CUSPARSE(Zcsrilu02_analysis),
+    return std::make_tuple(KRAIT_CUSPARSE(Zcsrilu02_bufferSize), KRAIT_CUSPARSE(Zcsrilu02_analysis),
                            KRAIT_CUSPARSE(Zcsrilu02), cuDoubleComplex{});
   }
 }
@@ -104,15 +104,18 @@ void OrderedSweeps<T>::eliminate(const FactorView<T>& F) {
 
   auto [measure, analyse, factor, scalar] = ilu_functions<T>();
   auto* values = reinterpret_cast<decltype(scalar)*>(F.values);
-  const auto call = [&](auto function, auto... last) {
-    check_library(function(gpu_.cusparse(), F.rows, F.entries, kind, values, F.offsets, F.columns, analysis, last...),
+  const auto call = [&](auto function, Local rows, Offset entries, auto... last) {
+    check_library(function(gpu_.cusparse(), rows, entries, kind, values, F.offsets, F.columns, analysis, last...),
                   "cuSPARSE's ILU");
   };
-  std::size_t bytes = 0;
-  call(measure, &bytes);
-  const Buffer<std::byte> workspace(gpu_, bytes, "cuSPARSE's workspace");
-  call(analyse, CUSPARSE_SOLVE_POLICY_USE_LEVEL, workspace.data());
-  call(factor, CUSPARSE_SOLVE_POLICY_USE_LEVEL, workspace.data());
+  // cuSPARSE gives the workspace's size as an int. The size grows in proportion to the rows and the entries, so that
+  // of a large matrix is asked for a fraction of it, which cannot overflow.
+  const int parts = 1 + F.entries / (1 << 24);
+  int bytes_of_part = 0;
+  call(measure, (F.rows - 1) / parts + 1, (F.entries - 1) / parts + 1, &bytes_of_part);
+  const Buffer<std::byte> workspace(gpu_, std::size_t(bytes_of_part) * parts, "cuSPARSE's workspace");
+  call(analyse, F.rows, F.entries, CUSPARSE_SOLVE_POLICY_USE_LEVEL, workspace.data());
+  call(factor, F.rows, F.entries, CUSPARSE_SOLVE_POLICY_USE_LEVEL, workspace.data());
   gpu_.wait();
 }
 
