@@ -20,6 +20,9 @@ constexpr double bytes_in_node = 450e3, bytes_between_nodes = 50e3;
 constexpr double kernel = 2.4, set_up_kernel = 12;
 constexpr double jacobi_row = 44e-6, multigrid_row = 206e-6, set_up_row = 5.4e-3;
 
+// With a rank for each core: a row's share of the matrix, b and x, and the rates of a card's link and a node's memory.
+constexpr double row_bytes = 104, bytes_to_card = 44e3, bytes_in_memory = 614e3;
+
 // The hierarchy of Poisson's problem.
 constexpr double coarsest_rows = 100;
 double rows_after(int level, double rows) { return rows / (level == 0 ? 11.1 : 27.5); }
@@ -89,6 +92,13 @@ Cost krylov_part(const Job& job, int sums, double row_time) {
   return cost;
 }
 
+// The ranks read each byte and write it to shared memory, and the card reads it from there. A node's groups do so at
+// once.
+double gathering_time(const Job& job) {
+  const double bytes = std::pow(job.side, 3) * row_bytes;
+  return std::max(bytes / bytes_to_card, 3 * std::min(job.ranks, gpus_in_a_node) * bytes / bytes_in_memory);
+}
+
 void print_rows(const char* name, const Job& job) {
   constexpr int iterations = 13;
   const Cost jacobi = jacobi_iteration(job), set_up = multigrid_set_up(job), cycle = multigrid_iteration(job);
@@ -96,8 +106,9 @@ void print_rows(const char* name, const Job& job) {
     return fmt::format("{1:.{0}f} + {2:.{0}f} + {3:.{0}f}", digits, factor * cost.computing, factor * cost.exchanging,
                        factor * cost.reducing);
   };
-  print("| {} | {} | {} | {} | {} | {:.0f} |\n", name, job.ranks, parts(jacobi, 1, 0), parts(set_up, 1e-3, 1),
-        parts(cycle, 1e-3 * iterations, 1), 1e-3 * (set_up.total() + iterations * cycle.total()));
+  const double both = set_up.total() + iterations * cycle.total();
+  print("| {} | {} | {} | {} | {} | {:.0f} | {:.0f} |\n", name, job.ranks, parts(jacobi, 1, 0), parts(set_up, 1e-3, 1),
+        parts(cycle, 1e-3 * iterations, 1), 1e-3 * both, 1e-3 * (both + gathering_time(job)));
 }
 
 }  // namespace
@@ -157,7 +168,7 @@ Cost multigrid_set_up(const Job& job) {
 void scaling_table() {
   print(
       "| Scaling | GPUs | Jacobi-CG iteration, µs | Multigrid's set-up, ms | Its solve, ms | Both "
-      "|\n|---|---|---|---|---|---|\n");
+      "| With a rank for each core |\n|---|---|---|---|---|---|---|\n");
   for (const int ranks : {1, 8, 64, 1024}) print_rows("Weak", {ranks, 200});
   for (const int ranks : {1, 8, 64, 1024}) print_rows("Strong", {ranks, 512 / std::cbrt(ranks)});
 }
