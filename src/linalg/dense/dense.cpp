@@ -18,6 +18,8 @@ using Dense = Eigen::Matrix<W, Eigen::Dynamic, Eigen::Dynamic>;
 template <class W>
 using DenseLu = Eigen::PartialPivLU<Dense<W>>;
 
+constexpr Eigen::Index side = 128;  // Of a block.
+
 // In [-1, 1).
 double pseudo_random(Eigen::Index at) { return double(mix_bits(std::uint64_t(at) + 1) >> 11U) * 0x1p-52 - 1; }
 
@@ -48,7 +50,6 @@ std::pair<Dense<W>, Dense<W>> null_spaces(const DenseLu<W>& lu, double small) {
 // blocks of columns, which are the same for any number of them.
 template <class W>
 void solve_in_place(const DenseLu<W>& lu, Eigen::Map<Dense<W>> B, int threads) {
-  constexpr Eigen::Index side = 128;
   const Eigen::Index n = lu.rows(), blocks = (n + side - 1) / side;
   const auto block_of = [&](auto& matrix, Eigen::Index i, Eigen::Index j) {
     return matrix.block(i * side, j * side, std::min(side, n - i * side), std::min(side, n - j * side));
@@ -72,6 +73,38 @@ void solve_in_place(const DenseLu<W>& lu, Eigen::Map<Dense<W>> B, int threads) {
   }
 }
 
+// Gaussian elimination on columns, with partial pivoting, which passes over the zeros of a sparse matrix. `inverse`
+// starts as the identity.
+template <class W>
+void invert_sparse(Dense<W> A, Eigen::Map<Dense<W>> inverse) {
+  const Eigen::Index n = A.rows();
+  Eigen::Index filled = 0;  // The rows of `inverse` from here on are still the identity's.
+  for (Eigen::Index k = 0; k < n; ++k) {
+    Eigen::Index pivot = 0, end = n;
+    A.row(k).tail(n - k).cwiseAbs2().maxCoeff(&pivot);
+    if (pivot > 0) A.col(k).swap(A.col(k + pivot)), inverse.col(k).swap(inverse.col(k + pivot));
+    filled = std::max(filled, k + pivot + 1);
+    while (end > k + 1 && A(end - 1, k) == W{}) --end;
+    for (Eigen::Index j = k + 1; j < n; ++j) {
+      if (A(k, j) == W{}) continue;
+      const W factor = A(k, j) / A(k, k);
+      A.col(j).segment(k, end - k) -= factor * A.col(k).segment(k, end - k);
+      inverse.col(j).head(filled) -= factor * inverse.col(k).head(filled);
+    }
+  }
+  for (Eigen::Index k = n - 1; k >= 0; --k) {
+    for (Eigen::Index i = k + 1; i < n; ++i) {
+      if (A(i, k) != W{}) inverse.col(k) -= A(i, k) * inverse.col(i);
+    }
+    inverse.col(k) *= W{1} / A(k, k);
+  }
+}
+
+template <class Matrix>
+double one_norm(const Matrix& A) {
+  return A.cwiseAbs().colwise().sum().template maxCoeff<Eigen::PropagateNaN>();
+}
+
 }  // namespace
 
 template <class W>
@@ -89,14 +122,23 @@ std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double c
   }
   const auto scaled = [&](const auto& X) { return scale.asDiagonal() * X * scale.asDiagonal(); };
 
-  // A pivot far below rounding would spoil the deflated solve. A change of the diagonal at that level prevents it.
   Dense<W> A = scaled(given);
+  Eigen::Map<Dense<W>> inverse(result.data(), n, n);
+  if (n <= side && 8 * (A.array() != W{}).count() <= A.size()) {
+    const NoTraps no_traps;
+    invert_sparse(A, inverse.setIdentity());
+    if (one_norm(A) * one_norm(inverse) * cutoff < 1) {
+      inverse = scaled(inverse);
+      return result;
+    }
+  }
+
+  // A pivot far below rounding would spoil the deflated solve. A change of the diagonal at that level prevents it.
   DenseLu<W> lu(A);
   if (!(lu.matrixLU().diagonal().cwiseAbs().minCoeff() > epsilon<W>)) {
     for (int i = 0; i < n; ++i) A(i, i) += epsilon<W> * (5 + 3 * pseudo_random(i));
     lu.compute(A);
   }
-  Eigen::Map<Dense<W>> inverse(result.data(), n, n);
   inverse.setIdentity();
   if (lu.rcond() > cutoff) {
     solve_in_place(lu, inverse, threads);
