@@ -52,12 +52,6 @@ std::vector<Section> all_sections() {
   return sections;
 }
 
-std::vector<OptionSpec> specs_of(const std::vector<Section>& sections) {
-  std::vector<OptionSpec> specs;
-  for (const Section& section : sections) specs.insert(specs.end(), section.table.begin(), section.table.end());
-  return specs;
-}
-
 std::vector<std::string_view> inner_prefixes() {
   std::vector<std::string_view> prefixes;
   for (const auto& type : catalogue().preconditioners) {
@@ -75,8 +69,17 @@ std::string help_text(const std::string& prefix) {
   return text;
 }
 
+std::vector<OptionSpec> solver_specs() {
+  std::vector<OptionSpec> specs;
+  const auto add = [&](OptionTable table) { specs.insert(specs.end(), table.begin(), table.end()); };
+  add(spec_options()), add(settings_options());
+  for (const auto& type : catalogue().krylov) add(type.options);
+  for (const auto& type : catalogue().preconditioners) add(type.options);
+  return specs;
+}
+
 std::vector<Option> solver_options_under(const std::string& prefix, const OptionStore& options) {
-  const std::vector<OptionSpec> specs = specs_of(solver_sections());
+  const std::vector<OptionSpec> specs = solver_specs();
   const std::vector<std::string_view> inner = inner_prefixes();
   std::vector<Option> found;
   for (const auto& [name, option] : options.all()) {
@@ -121,7 +124,7 @@ OptionStore checked_solver_options(const Options& options) {
         fail("{} is the Context's, not a Solver's", option.title());
     }
   }
-  check(copy, specs_of(solver_sections()), inner_prefixes());
+  check(copy, solver_specs(), inner_prefixes());
   return copy;
 }
 
@@ -139,7 +142,9 @@ std::string options_help() { return detail::help_text({}); }
 void check_options(const Options& options) {
   using namespace detail;
   const OptionStore copy = store(options);  // Checking an option is not using it.
-  check(copy, specs_of(all_sections()), inner_prefixes());
+  std::vector<OptionSpec> specs;
+  for (const Section& section : all_sections()) specs.insert(specs.end(), section.table.begin(), section.table.end());
+  check(copy, specs, inner_prefixes());
   const SolverSpec possible{OptionReader(copy)};
 }
 

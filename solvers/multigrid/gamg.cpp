@@ -69,8 +69,8 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
   if constexpr (!std::is_same_v<T, Single<T>> &&
                 has_scalar<std::conditional_t<is_complex<T>, std::complex<float>, float>>) {
     const double unit = couplings.middle();
-    if (request.rounding == Rounding::tolerated && parameters.allows_single_precision() &&
-        couplings.fit_single_precision(unit) && A.rows().size() > parameters.coarse_rows) {
+    if (request.rounding == Rounding::tolerated && A.rows().size() > parameters.coarse_rows &&
+        parameters.allows_single_precision() && couplings.fit_single_precision(unit)) {
       auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, coarsening(A, parameters), unit);
       if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
       return std::move(*mixed).promoted(A);

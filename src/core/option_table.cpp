@@ -54,22 +54,20 @@ std::string value_syntax(const OptionSpec& spec) {
   return "";
 }
 
-// The last of the option's spellings in one source.
-std::optional<Option> last_given(const OptionStore& source, const std::string& prefix, OptionTable table,
-                                 std::string_view name) {
-  std::optional<Option> last;
-  if (source.all().empty()) return last;
+// Puts the last of the option's spellings in one source into `last`. `given_as` finds a spelling there, or null.
+template <class Find>
+void take_last_given(Option& last, OptionTable table, std::string_view name, const Find& given_as) {
+  int order = 0;
   for (const OptionSpec& spec : table) {
     if (spec.name != name && spec.alias_of != name) continue;
-    const Option* given = source.find(prefix + std::string(spec.name));
+    const Option* given = given_as(spec.name);
     if (!given) continue;
     if (std::holds_alternative<std::monostate>(given->typed)) check(*given, spec);
     const bool stands_for_value = spec.type == Type::flag && spec.name != name;
-    if ((last && last->order > given->order) || (stands_for_value && !given->flag())) continue;
-    last = *given;
-    if (stands_for_value) last->value = spec.choices;
+    if (order > given->order || (stands_for_value && !given->flag())) continue;
+    last = *given, order = given->order;
+    if (stands_for_value) last.value = spec.choices;
   }
-  return last;
 }
 
 // Of the prefix that the name starts with, or 0. A '*' in a prefix stands for any word.
@@ -208,9 +206,22 @@ Option OptionReader::get(OptionTable table, std::string_view name) const {
   const OptionSpec* spec = find(table, name);
   if (!spec) throw std::logic_error(fmt::format("option -{} is missing from its table", name));
   Option option{std::string(name), std::string(spec->fallback), {}};
-  option = last_given(defaults_, {}, table, name).value_or(option);
-  for (const std::string& prefix : prefixes_) option = last_given(*run_time_, prefix, table, name).value_or(option);
-  return last_given(overrides_, {}, table, name).value_or(option);
+  // Only the run-time options need to note that they were asked for.
+  const auto take_own = [&](const std::map<std::string, Option>& own) {
+    if (own.empty()) return;
+    take_last_given(option, table, name, [&](std::string_view spelling) {
+      const auto found = std::ranges::find_if(own, [&](const auto& given) { return given.first == spelling; });
+      return found == own.end() ? nullptr : &found->second;
+    });
+  };
+  take_own(defaults_.all());
+  for (const std::string& prefix : prefixes_) {
+    if (run_time_->all().empty()) break;
+    take_last_given(option, table, name,
+                    [&](std::string_view spelling) { return run_time_->find(prefix + std::string(spelling)); });
+  }
+  take_own(overrides_.all());
+  return option;
 }
 
 Index OptionReader::integer_or(OptionTable table, std::string_view name, Index usual) const {
