@@ -188,7 +188,7 @@ TEST_CASE("Coordinates give multigrid the rigid-body modes") {
   OK(MatGetOwnershipRange(problem.A, &first, &end));
   std::vector<PetscReal> points(end - first, 1);
   OK(PCSetCoordinates(problem.pc, 2, (end - first) / 2, points.data()));
-  check_mentions(problem.error(), {"Krait", "dependent"});  // All nodes are in one place.
+  check_mentions(problem.error(), {"Krait", "a combination of those before it"});  // All nodes are in one place.
 }
 
 TEST_CASE("Tolerances, guesses, monitors and stopping tests behave as with PETSc's methods") {

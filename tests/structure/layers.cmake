@@ -6,8 +6,8 @@ set(linalg layout dense arrays assembly vector operator matrix spmv spgemm form 
 set(solvers interface krylov factor verdict report driver automatic system precond multigrid)
 list(TRANSFORM linalg PREPEND src/linalg/)
 list(TRANSFORM solvers PREPEND solvers/)
-set(layers include src/core src/comm src/exec src/kernels ${linalg} src/linalg src/gallery src/io ${solvers} solvers bindings)
-set(on_the_public_api cli examples tests/compatibility)
+set(layers include src/core src/comm src/exec src/kernels ${linalg} src/linalg src/gallery src/io ${solvers} solvers bindings/c)
+set(on_the_public_api bindings/petsc bindings/python cli examples tests/compatibility)
 
 # Other libraries' headers, and the files that may include them.
 set(fenced_headers "^(mpi\\.h|nccl\\.h|ptscotch\\.h)$" "^(cuda|cublas|cusparse|cub/|thrust/|nvtx)" "^(boost/|fmt/|omp\\.h|Eigen/|zlib\\.h|archive|metis\\.h)")

@@ -57,11 +57,9 @@ def type_name(dtype: Any) -> str:
 
 def scalar_for(dtype: Any) -> str:
     """The type that Krait computes such numbers in."""
-    name = type_name(dtype)
-    if not name.startswith(("float", "bfloat", "complex", "int", "uint", "bool", "<", ">")):
+    name = _NUMPY_NAMES.get(dtype) or getattr(dtype, "name", None) or type_name(dtype)  # Without the byte order.
+    if not name.startswith(("float", "bfloat", "complex", "int", "uint", "bool")):
         raise InputError(f"an array holds {name}, and not numbers")
-    if name[0] in "<>":
-        return scalar_for(np.dtype(dtype).newbyteorder("="))
     return _SCALARS.get(name, "complex128" if name.startswith("complex") else "float64")
 
 

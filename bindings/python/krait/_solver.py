@@ -103,7 +103,7 @@ class Solver:
             if not self._matrix:
                 hints.give_to_operator(operator, space)
             self._core = space.core.Solver(operator, of_solver)
-            self._has_guess: bool | None = None
+            self._has_guess = False
             if self._pmat:
                 self._core.set_preconditioner_matrix(self._pmat.core)
             if M is not None:
@@ -177,7 +177,7 @@ class Solver:
             raise InputError(f"{of_context} can be given only when a Solver is made")
         with self._space.context:
             self._core.set_options(of_solver)
-            self._has_guess = None
+            self._has_guess = False
 
     def view(self) -> str:
         """Describes the method, the preconditioner, the matrix and the hardware."""
