@@ -41,7 +41,8 @@ class DenseInverse final : public Preconditioner<T> {
       // The threshold is far above epsilon, because cancellation in R A P leaves larger errors in a coarse matrix.
       dense = regularised_inverse(dense, n, std::pow(double{epsilon<T>}, 5.0 / 8), A.device().threads());
       std::vector<T> own(inverse_.size());
-      for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[A.rows().first() * n + at]);
+      const Index start = A.rows().first() * n;
+      for (std::size_t at = 0; at < own.size(); ++at) own[at] = on_host<T>(dense[start + at]);
       A.device().copy(inverse_.data(), own.data(), inverse_.bytes());
     });
     return true;

@@ -49,6 +49,17 @@ TEST_CASE("l1-Jacobi divides by the rows' sums") {
   CHECK(distance(solved.x, {1, -0.5, 5}) < 1e-15);
 }
 
+TEST_CASE("The dense inverse of a banded matrix pivots past zeros on its diagonal") {
+  constexpr int n = 40, band = 3;
+  const Values entries = random_values(n * n);
+  std::vector<Values> rows(n, Values(n));
+  for (int i = 0; i < n; ++i) {
+    for (int j = std::max(0, i - band); j <= std::min(n - 1, i + band); ++j)
+      rows[i][j] = i == j ? 0 : entries[i * n + j];
+  }
+  CHECK(solve(dense(rows), random_values(n), "-ksp_type preonly -pc_type svd").relative_residual < 1e-11);
+}
+
 TEST_CASE("preonly takes one step, and tells when that was not enough") {
   const Solved exact = solve(grid(5, 2), random_values(25), "-ksp_type preonly -pc_type svd");
   CHECK(exact.result.reason() == Reason::converged_its);

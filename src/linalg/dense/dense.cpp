@@ -73,29 +73,38 @@ void solve_in_place(const DenseLu<W>& lu, Eigen::Map<Dense<W>> B, int threads) {
   }
 }
 
-// Gaussian elimination on columns, with partial pivoting, which passes over the zeros of a sparse matrix. `inverse`
-// starts as the identity.
 template <class W>
-void invert_sparse(Dense<W> A, Eigen::Map<Dense<W>> inverse) {
+Eigen::Index bandwidth_of(const Dense<W>& A) {
+  Eigen::Index band = 0;
+  for (Eigen::Index j = 0; j < A.cols(); ++j) {
+    const Eigen::Index above = std::max<Eigen::Index>(0, j - band),
+                       below = std::max<Eigen::Index>(0, A.rows() - j - band - 1);
+    if (A.col(j).head(above).cwiseAbs().sum() + A.col(j).tail(below).cwiseAbs().sum() == 0) continue;
+    for (Eigen::Index i = 0; i < A.rows(); ++i) band = A(i, j) == W{} ? band : std::max(band, std::abs(i - j));
+  }
+  return band;
+}
+
+// Gaussian elimination on columns, with partial pivoting, which at most doubles the band. `inverse` starts as the
+// identity.
+template <class W>
+void invert_banded(Dense<W> A, Eigen::Index band, Eigen::Map<Dense<W>> inverse) {
   const Eigen::Index n = A.rows();
-  Eigen::Index filled = 0;  // The rows of `inverse` from here on are still the identity's.
   for (Eigen::Index k = 0; k < n; ++k) {
-    Eigen::Index pivot = 0, end = n;
-    A.row(k).tail(n - k).cwiseAbs2().maxCoeff(&pivot);
+    const Eigen::Index end = std::min(n, k + band + 1), length = std::min(n - k, 2 * band + 1);
+    Eigen::Index pivot = 0;
+    A.row(k).segment(k, end - k).cwiseAbs2().maxCoeff(&pivot);
     if (pivot > 0) A.col(k).swap(A.col(k + pivot)), inverse.col(k).swap(inverse.col(k + pivot));
-    filled = std::max(filled, k + pivot + 1);
-    while (end > k + 1 && A(end - 1, k) == W{}) --end;
-    for (Eigen::Index j = k + 1; j < n; ++j) {
-      if (A(k, j) == W{}) continue;
+    for (Eigen::Index j = k + 1; j < end; ++j) {
       const W factor = A(k, j) / A(k, k);
-      A.col(j).segment(k, end - k) -= factor * A.col(k).segment(k, end - k);
-      inverse.col(j).head(filled) -= factor * inverse.col(k).head(filled);
+      A.col(j).segment(k, length) -= factor * A.col(k).segment(k, length);
+      inverse.col(j).head(end) -= factor * inverse.col(k).head(end);
     }
   }
   for (Eigen::Index k = n - 1; k >= 0; --k) {
-    for (Eigen::Index i = k + 1; i < n; ++i) {
-      if (A(i, k) != W{}) inverse.col(k) -= A(i, k) * inverse.col(i);
-    }
+    Eigen::Index count = std::min(n - k - 1, 2 * band);
+    while (count > 0 && A(k + count, k) == W{}) --count;
+    inverse.col(k).noalias() -= inverse.middleCols(k + 1, count) * A.col(k).segment(k + 1, count);
     inverse.col(k) *= W{1} / A(k, k);
   }
 }
@@ -112,7 +121,7 @@ std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double c
   // Eigen reads the rows as columns. So all this works on the transpose, whose inverse is stored as the result's rows.
   const Eigen::Map<const Dense<W>> given(matrix.data(), n, n);
   std::vector<W> result(matrix.size(), std::numeric_limits<double>::quiet_NaN());
-  if (n == 0 || !given.allFinite()) return result;
+  if (n == 0 || !std::isfinite(given.cwiseAbs().template maxCoeff<Eigen::PropagateNaN>())) return result;
 
   // A row with a negligible diagonal is scaled by its largest entry instead.
   Eigen::VectorXd scale(n);
@@ -124,9 +133,9 @@ std::vector<W> regularised_inverse(const std::vector<W>& matrix, int n, double c
 
   Dense<W> A = scaled(given);
   Eigen::Map<Dense<W>> inverse(result.data(), n, n);
-  if (n <= side && 8 * (A.array() != W{}).count() <= A.size()) {
+  if (const Eigen::Index band = n <= side ? bandwidth_of(A) : n; 3 * band < n) {
     const NoTraps no_traps;
-    invert_sparse(A, inverse.setIdentity());
+    invert_banded(A, band, inverse.setIdentity());
     if (one_norm(A) * one_norm(inverse) * cutoff < 1) {
       inverse = scaled(inverse);
       return result;
