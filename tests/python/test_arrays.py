@@ -106,9 +106,21 @@ def test_new_values_after_scipy_has_sorted_the_matrix():
     A = grid(12, 1) @ grid(12)
     assert not A.has_canonical_format
     solver = krait.Solver(A, rtol=1e-12)
+    saved = A.data.copy()
     A.sort_indices()
+    with pytest.raises(krait.InputError, match="sorted"):
+        solver.update(saved)
     solver.update(A.data)
     assert error(solver.solve(A @ EXACT).x, EXACT) < 1e-7
+
+
+def test_new_values_for_oblong_blocks_and_for_diagonals():
+    A = grid(12, 1).tobsr((2, 3))
+    solver = krait.Solver(A, rtol=1e-12)
+    solver.update(2 * A.data)
+    assert error(solver.solve(2 * A @ EXACT).x, EXACT) < 1e-7
+    with pytest.raises(krait.InputError, match="whole matrix"):
+        krait.Solver(grid(12).todia()).update(grid(12).data)
 
 
 def test_work_that_is_queued_on_another_stream_comes_first():

@@ -36,3 +36,13 @@ def test_a_csr_tensor_gets_a_gradient_on_its_pattern(tensors):
     assert np.allclose(
         tensors.host(tensor.grad.to_dense()), -np.outer(inverse.sum(0), inverse.sum(1)) * (A != 0).toarray()
     )
+
+
+@pytest.mark.parametrize("null_space", ["constant", np.ones(9)])
+def test_gradients_with_a_null_space(tensors, null_space):
+    A = grid(3).tolil()
+    A.setdiag(A.diagonal() - A @ np.ones(9))
+    load = tensors.dense(np.random.default_rng(1).random(9)).requires_grad_()
+    assert torch.autograd.gradcheck(
+        lambda q: krait.torch.solve(A, q - q.mean(), null_space=null_space, rtol=1e-12), load
+    )

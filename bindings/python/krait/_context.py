@@ -3,10 +3,13 @@
 import atexit
 import os
 import threading
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
 from krait import _core
 from krait._errors import Error, InputError
+
+Value = TypeVar("Value")
 
 # A forked process must neither use nor free what its parent has on a GPU.
 _inherited: list[Any] = []
@@ -35,6 +38,20 @@ class Context:
             raise failure from None
 
 
+def agree(comm: Any, work: Callable[[], Value]) -> Value:
+    """Raises on all ranks if `work` does on any, so that none is left waiting."""
+    if not comm:
+        return work()
+    try:
+        value = work()
+    except Exception as failure:
+        comm.allgather(f"rank {comm.rank}: {failure}")
+        raise
+    if messages := list(filter(None, comm.allgather(""))):
+        raise InputError(messages[0])
+    return value
+
+
 class _Contexts(threading.local):
     def __init__(self) -> None:
         self.by_request: dict[tuple[str, int | None], Context] = {}
@@ -46,9 +63,7 @@ _contexts = _Contexts()
 def _fortran_handle(comm: Any) -> int:
     if not _core.has_mpi:
         if comm is not None and comm.size > 1:
-            raise InputError(
-                "this Krait was built without MPI; its manual tells how pip builds it on yours"
-            )
+            raise InputError("this Krait was built without MPI; its manual tells how pip builds it on yours")
         return 0
     from mpi4py import MPI
 
@@ -66,7 +81,7 @@ def context_for(options: str, device: int | None = None, comm: Any = None) -> Co
 
 
 def release_memory() -> None:
-    """Gives back the GPU memory that Krait keeps for this thread's next solves, once its present solvers are deleted."""
+    """Gives back the GPU memory that Krait keeps for this thread's next solves, once its solvers are deleted."""
     _contexts.by_request.clear()
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from krait import _core
-from krait._arrays import Array, columns_of, contiguous, lend, native, on_host
-from krait._context import Context
+from krait._arrays import Array, as_indices, columns_of, contiguous, lend, native, on_host
+from krait._context import Context, agree
 from krait._errors import InputError
 from krait._sparse import Entries, Sparse, entries_of, is_sparse, may_reorder_itself
 
@@ -51,46 +51,55 @@ class Matrix:
     def __init__(self, space: Space, A: Sparse, entries: Entries) -> None:
         self.space = space
         self.core = space.core.Matrix(space.rows, space.columns)
-        self._shape = entries.shape
-        self._pattern: Entries | None = None
-        self._take(A, entries)
+        self._shape = (space.shape[0], space.columns.size)
+        self._take(A, agree(space.context.comm, lambda: self._fitted(entries)))
+
+    def _fitted(self, entries: Entries) -> Entries:
+        if entries.shape != self._shape:
+            raise InputError(f"a matrix has the shape {entries.shape}, where {self._shape} is needed")
+        return replace(entries, values=contiguous(native(entries.values).reshape(-1), self.space.dtype))
 
     def _take(self, A: Sparse, entries: Entries, remembers: bool = False) -> None:
-        if entries.shape != self._shape:
-            raise InputError(f"a matrix of shape {entries.shape} cannot replace one of shape {self._shape}")
         first = entries.first
         if entries.form == "coo" and self.space.rows.first > 0:
             first = contiguous(first, "int64") + self.space.rows.first
         context = self.space.context
-        getattr(self.core, f"set_{entries.form}")(
-            lend(first, context), lend(entries.columns, context), self.space.flat(entries.values)
-        )
+        arrays = (lend(array, context) for array in (first, entries.columns, entries.values))
+        getattr(self.core, f"set_{entries.form}")(*arrays)
+        self._is_converted = entries.is_converted
         self._unsorted = A if may_reorder_itself(A) else None
-        self._pattern = None
+        self._pattern: Entries | None = None
         if remembers or self._unsorted is not None:
             self._pattern = replace(entries, first=entries.first + 0, columns=entries.columns + 0, values=None)
 
-    def update(self, new: Any) -> None:
-        """Takes a matrix, or values in the order that the last one's have now."""
-        is_matrix = is_sparse(new) or tuple(getattr(new, "shape", ())) == self._shape
-        source = new if is_matrix else self._unsorted
-        if source is None:
-            return self._set_values(new)
-        entries = entries_of(source)
-        if not is_matrix:
-            entries.values = new
-        if (
-            self._pattern is None
-            or entries.shape != self._shape
-            or not entries.has_pattern_of(self._pattern)
-            or self.space.context.comm
-        ):
-            return self._take(source, entries, remembers=is_matrix)
-        self._unsorted = source if may_reorder_itself(source) else None
-        self._set_values(entries.values)
+    def _has_pattern(self, entries: Entries) -> bool:
+        return self._pattern is not None and entries.has_pattern_of(self._pattern)
 
-    def _set_values(self, values: Array) -> None:
-        self.core.set_values(self.space.flat(values))
+    def _checked(self, new: Any) -> tuple[Sparse, Entries] | tuple[None, Array]:
+        """Returns a matrix with its entries, or values alone."""
+        if is_sparse(new) or tuple(getattr(new, "shape", ())) == self._shape:
+            return new, self._fitted(entries_of(new))
+        if self._is_converted:
+            raise InputError("values alone can update only a CSR, CSC, COO or BSR matrix; give the whole matrix")
+        if self._unsorted is not None and not self._has_pattern(entries_of(self._unsorted)):
+            if new is self._unsorted.data and not self.space.context.comm:
+                return self._checked(self._unsorted)
+            raise InputError("the matrix has since been sorted, so the values' order is unclear; give the whole matrix")
+        return None, self.space.flat(new)
+
+    def update(self, new: Any) -> None:
+        comm = self.space.context.comm
+        A, given = agree(comm, lambda: self._checked(new))
+        if comm and len(set(comm.allgather(A is None))) > 1:
+            raise InputError("some ranks have given a matrix, and others values")
+        if A is None:
+            self.core.set_values(given)
+        elif all(comm.allgather(self._has_pattern(given))) if comm else self._has_pattern(given):
+            self._is_converted = given.is_converted
+            self._unsorted = A if may_reorder_itself(A) else None
+            self.core.set_values(lend(given.values, self.space.context))
+        else:
+            self._take(A, given, remembers=True)
 
 
 def guarded(context: Context, function: Callable[..., object]) -> Callable[..., None]:
@@ -135,6 +144,10 @@ def function_operator(space: Space, function: Any) -> Any:
             library.cuda.get_current_stream().synchronize()
 
     return space.core.Operator.from_function(space.rows, on_gpu, guarded(space.context, multiply))
+
+
+def _listed(rows: Array) -> Array:
+    return np.flatnonzero(rows) if rows.dtype == bool else as_indices(rows)
 
 
 @dataclass(slots=True)
@@ -184,9 +197,10 @@ class Hints:
 
     def _rows_of_fields(self, space: Space) -> list[tuple[str, Array]]:
         if isinstance(self.fields, Mapping):
-            own = np.arange(space.shape[0])
+            own = range(space.shape[0])
             return [
-                (name, own[rows if isinstance(rows, slice) else on_host(rows)]) for name, rows in self.fields.items()
+                (str(name), np.array(own[rows]) if isinstance(rows, slice) else _listed(on_host(rows)))
+                for name, rows in self.fields.items()
             ]
         labels = on_host(self.fields)
         if labels.shape != space.shape[:1]:

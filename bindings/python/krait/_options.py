@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from typing import Any
 
 from krait import _core
+from krait._errors import InputError
 
-_SHORT_NAMES = {"rtol": "ksp_rtol", "atol": "ksp_atol", "maxiter": "ksp_max_it"}
+_SHORT_NAMES = {"rtol": "ksp_rtol", "tol": "ksp_rtol", "atol": "ksp_atol", "maxiter": "ksp_max_it"}
 _OF_CONTEXT = ("backend", "transport", "device_", "placement_view", "log_", "show_progress", "mat_")
 
 
@@ -28,6 +29,8 @@ def _words_by_name(text: str) -> dict[str, list[str]]:
 
 def split_options(text: str, keywords: Mapping[str, Any]) -> tuple[str, _core.Options]:
     """Returns the options of the context, and those of the solver. Keywords win, and None leaves one out."""
+    if not isinstance(text, str):
+        raise InputError(f"options are a string, not {type(text).__name__}; a guess goes in as x0=")
     named = {_SHORT_NAMES.get(name, name): _spelt(value) for name, value in keywords.items() if value is not None}
     of_context = [[f"-{name}", named.pop(name)] for name in sorted(named) if name.startswith(_OF_CONTEXT)]
     if text:

@@ -19,7 +19,7 @@ from krait._arrays import (
     scalar_for,
     zeros,
 )
-from krait._context import context_for
+from krait._context import agree, context_for
 from krait._errors import ConvergenceError, InputError
 from krait._operators import Hints, Matrix, Space, function_operator, guarded, is_for_gpu
 from krait._options import split_options
@@ -82,19 +82,18 @@ class Solver:
     ) -> None:
         of_context, of_solver = split_options(options, keywords)
         hints = Hints(block_size, coordinates, null_space, near_null_space, fields, gradient)
-        entries = None if is_function(A) else entries_of(A)
+        entries = agree(comm, lambda: None if is_function(A) else entries_of(A))
         if entries is None and not hasattr(A, "shape"):
             raise InputError("a function has no shape; wrap it in a scipy.sparse.linalg.LinearOperator")
         shape = entries.shape if entries else A.shape
+        size = agree(comm, lambda: hints.block_size_for(shape[0], entries.block_size if entries else 1))
         device = (
             device_of(entries.values) if entries else __import__("cupy").cuda.Device().id if is_for_gpu(A) else None
         )
         scalar = scalar_for(np.dtype(dtype) if dtype is not None else entries.values.dtype if entries else A.dtype)
         context = context_for(of_context, device, comm)
         with context:
-            self._space = space = Space.of(
-                context, scalar, shape, hints.block_size_for(shape[0], entries.block_size if entries else 1)
-            )
+            self._space = space = Space.of(context, scalar, shape, size)
             self._matrix = Matrix(space, A, entries) if entries else None
             self._pmat = None if pmat is None else Matrix(space, pmat, entries_of(pmat))
             operator = self._matrix.core if self._matrix else function_operator(space, A)
@@ -119,21 +118,8 @@ class Solver:
 
         b is a vector, or has a column for each right-hand side. x0 is a guess of x's shape. Neither is changed.
         """
-        if trans not in ("N", "T", "H"):
-            raise InputError(f"trans is 'N', 'T' or 'H', not {trans!r}")
         given, b = b, native(b)
-        space = self._space
-        size = space.shape[trans == "N"]
-        # A real matrix takes the real and the imaginary parts as right-hand sides of their own.
-        has_parts = is_complex(b) and not space.dtype.startswith("complex")
-        dtype = _complex_type(space.dtype) if has_parts else space.dtype
-        sides = columns_of(b, dtype)
-        solutions = zeros((len(sides), size), sides)
-        if x0 is not None:
-            x0 = moved_like(native(x0), b)
-            if tuple(x0.shape) != (size, *b.shape[1:]):
-                raise InputError(f"x0 has the shape {tuple(x0.shape)}, and x has {(size, *b.shape[1:])}")
-            solutions[:] = columns_of(x0, dtype)
+        sides, solutions, has_parts = agree(self._space.context.comm, lambda: self._vectors(b, x0, trans))
         if has_parts:
             join = library_of(b).vstack
             parts = join((solutions.real, solutions.imag))
@@ -147,6 +133,23 @@ class Solver:
         for result in results:
             result.x = of_same_kind(result.x, given)
         return results[0] if b.ndim == 1 else worst_of(of_same_kind(solutions.T, given), results)
+
+    def _vectors(self, b: Array, x0: Array, trans: str) -> tuple[Array, Array, bool]:
+        """The rows of b and x. A real matrix takes a complex b's two parts as right-hand sides of their own."""
+        if trans not in ("N", "T", "H"):
+            raise InputError(f"trans is 'N', 'T' or 'H', not {trans!r}")
+        space = self._space
+        size = space.shape[trans == "N"]
+        has_parts = is_complex(b) and not space.dtype.startswith("complex")
+        dtype = _complex_type(space.dtype) if has_parts else space.dtype
+        sides = columns_of(b, dtype)
+        solutions = zeros((len(sides), size), sides)
+        if x0 is not None:
+            x0 = moved_like(native(x0), b)
+            if tuple(x0.shape) != (size, *b.shape[1:]):
+                raise InputError(f"x0 has the shape {tuple(x0.shape)}, and x has {(size, *b.shape[1:])}")
+            solutions[:] = columns_of(x0, dtype)
+        return sides, solutions, has_parts
 
     def _solve(self, sides: Array, solutions: Array, trans: str, has_guess: bool) -> list[Result]:
         context, count = self._space.context, range(len(sides))
@@ -185,7 +188,9 @@ class Solver:
             return str(self._core.view())
 
 
-def solve(A: Sparse, b: Array, options: str = "", *, x0: Array = None, **keywords: Any) -> Array:
+def solve(
+    A: Sparse, b: Array, options: str = "", *, x0: Array = None, trans: Literal["N", "T", "H"] = "N", **keywords: Any
+) -> Array:
     """Returns the x of A x = b, as the kind of array that b is. The other arguments are those of `Solver`.
 
     Raises:
@@ -197,7 +202,7 @@ def solve(A: Sparse, b: Array, options: str = "", *, x0: Array = None, **keyword
         and scalar_for(native(b).dtype) in ("float64", "complex128")
     ):
         keywords["dtype"] = "complex128" if is_complex(A) else "float64"
-    result = Solver(A, options, **keywords).solve(b, x0)
+    result = Solver(A, options, **keywords).solve(b, x0, trans=trans)
     if not result.converged:
         raise ConvergenceError(result)
     return result.x

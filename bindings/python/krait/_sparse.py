@@ -1,6 +1,6 @@
 """Sparse matrices of SciPy, CuPy and PyTorch, in the three forms that the library takes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -22,6 +22,7 @@ class Entries:
     columns: Array
     values: Array
     block_size: int = 1
+    is_converted: bool = False  # From a format whose values have another order.
 
     def rows(self) -> Array:
         """Of each entry, or each block."""
@@ -61,7 +62,7 @@ def _of_tensor(A: Any) -> Entries:
         return Entries("coo", shape, A.row_indices(), _expanded(A.ccol_indices(), len(values)), values)
     if layout == "bsr" and values.shape[1] == values.shape[2]:
         return Entries("bsr", shape, A.crow_indices(), A.col_indices(), values, values.shape[1])
-    return _of_tensor(A.to_sparse_coo())
+    return replace(_of_tensor(A.to_sparse_coo()), is_converted=True)
 
 
 def _of_scipy_or_cupy(A: Any) -> Entries:
@@ -71,8 +72,10 @@ def _of_scipy_or_cupy(A: Any) -> Entries:
         return Entries("coo", A.shape, A.indices, _expanded(A.indptr, len(A.indices)), A.data)
     if A.format == "bsr" and A.blocksize[0] == A.blocksize[1]:
         return Entries("bsr", A.shape, A.indptr, A.indices, A.data, A.blocksize[0])
-    A = A.tocsr()
-    return Entries("csr", A.shape, A.indptr, A.indices, A.data)
+    if A.format == "bsr":
+        return _of_scipy_or_cupy(A.tocoo(copy=False))
+    rows = A.tocsr()
+    return Entries("csr", A.shape, rows.indptr, rows.indices, rows.data, is_converted=A.format != "csr")
 
 
 def entries_of(A: Any) -> Entries:
@@ -91,6 +94,7 @@ def entries_of(A: Any) -> Entries:
     else:
         rows, columns = A.nonzero()
         entries = Entries("coo", A.shape, rows, columns, A[rows, columns])
+    entries.is_converted |= not is_sparse(A)
     entries.first, entries.columns = as_indices(entries.first), as_indices(entries.columns)
     return entries
 
