@@ -91,6 +91,12 @@ class BackendVectorOps final : public VectorOps<T> {
 
   void gather(Device& device, Array<T> v, Insertion how, GatherView plan, const T* given,
               const T* received) const override {
+    // A permutation, as of CSR rows into a rank's two blocks, has a loop of its own, which a CPU runs twice as fast.
+    if (plan.places && !plan.starts && !plan.order && !received && how == Insertion::set) {
+      const Offset* places = plan.places;
+      return executor(device).for_each(
+          v.size, KRAIT_LAMBDA(Local k) { v.data[k] = places[k] < 0 ? T{} : given[places[k]]; });
+    }
     executor(device).for_each(
         v.size, KRAIT_LAMBDA(Local k) {
           T sum{};
