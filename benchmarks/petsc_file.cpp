@@ -115,6 +115,7 @@ PetscErrorCode time_file(const std::string& path) {
     if (refactors) {
       PetscCall(MatScale(A, -1));
       PetscCall(MatScale(A, -1));
+      PetscCall(KSPSetOperators(ksp, A, A));
       const double changed = now();
       PetscCall(KSPSetUp(ksp));
       again = std::min(again, now() - changed);
