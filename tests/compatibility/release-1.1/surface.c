@@ -9,7 +9,8 @@
 #define ALL(array) KRAIT_HOST_ARRAY(array, sizeof(array) / sizeof *(array))
 
 static void check_solves(const krait_matrix* A, const char* options) {
-  krait_status (*const solves[])(krait_solver*, krait_array, krait_array) = {krait_solver_solve, krait_solver_solve_transpose, krait_solver_solve_adjoint};
+  krait_status (*const solves[])(krait_solver*, krait_array, krait_array) = {
+      krait_solver_solve, krait_solver_solve_transpose, krait_solver_solve_adjoint};
   krait_solver* solver = NULL;
   OK(krait_solver_create(A, options, NULL, &solver));
   for (int k = 0; k < 3; ++k) {
@@ -25,7 +26,8 @@ int main(int argc, char** argv) {
   krait_matrix *A = NULL, *G = NULL, *S = NULL, *P = NULL;
   OK(krait_context_create(argc, argv, NULL, &context));
   const int rank = krait_context_rank(context), first = 3 * rank, offsets[] = {0, 1}, block_column[] = {rank};
-  const double block[] = {2, 1, -1, 1, 2, -1, -1, -1, 2}, signs[] = {-1, 1, -1, 1, -1, 1}, corners[] = {0, 0, 1, 0, 0, 1};
+  const double block[] = {2, 1, -1, 1, 2, -1, -1, -1, 2}, signs[] = {-1, 1, -1, 1, -1, 1},
+               corners[] = {0, 0, 1, 0, 0, 1};
   const krait_block_order order = KRAIT_ROW_MAJOR;
   OK(krait_matrix_create(context, KRAIT_DOUBLE, 3, 3, 3, 0, &A));
   OK(krait_matrix_set_bsr(A, ALL(offsets), ALL(block_column), ALL(block), order));

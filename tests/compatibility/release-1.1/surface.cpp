@@ -18,7 +18,12 @@ template <class T>
 CsrMatrix<T> triangle(const Layout& layout, const std::vector<T>& block) {
   CsrMatrix<T> A(layout);
   const std::vector<int> offsets{0, 1}, columns{layout.context().rank()};
-  A.set_bsr(BsrArrays<T>{.offsets = offsets, .columns = columns, .values = block, .space = MemorySpace::host, .index_base = 0, .order = BlockOrder::row_major});
+  A.set_bsr(BsrArrays<T>{.offsets = offsets,
+                         .columns = columns,
+                         .values = block,
+                         .space = MemorySpace::host,
+                         .index_base = 0,
+                         .order = BlockOrder::row_major});
   return A;
 }
 
