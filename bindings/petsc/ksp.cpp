@@ -1,6 +1,7 @@
 // -ksp_type krait: the whole solve, with Krait's method and preconditioner.
 #include <petsc/private/kspimpl.h>
 
+#include <algorithm>
 #include <krait/solver.hpp>
 
 #include "context.hpp"
