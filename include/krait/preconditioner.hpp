@@ -25,6 +25,7 @@ class Preconditioner : public Operator<T> {
   void set_up();
 
   /// Collective. y = M^T x. Multigrid, direct solvers and diagonals reuse their set-up; others are built from A^T.
+  /// So a one-sided method, such as restricted asm, keeps its side: it suits A^T, but is not the exact transpose.
   void apply_transpose(const Vector<T>& x, Vector<T>& y) const;
 };
 

@@ -1,5 +1,6 @@
 #include "solvers/driver/preconditioner_slot.hpp"
 
+#include "linalg/matrix/transpose.hpp"
 #include "solvers/driver/gathered_preconditioner.hpp"
 #include "solvers/driver/in_standard_form.hpp"
 #include "solvers/report/failure.hpp"
@@ -103,8 +104,9 @@ template <class T>
 std::shared_ptr<LinearOperator<T>> PreconditionerSlot<T>::kept_transpose() {
   if (!transpose_) transpose_ = transposed();
   if (!transpose_) {
-    const auto A = cached_transpose(*source_matrix()).shared_from_this();
-    transpose_ = std::make_shared<PreconditionerSlot>(A, spec_.value(), rounding_);
+    if (!as_matrix(*matrix_))
+      throw Error("Preconditioner::apply_transpose needs a matrix, and this operator is " + matrix_->type());
+    transpose_ = std::make_shared<PreconditionerSlot>(transpose_with_hints(*source_matrix()), spec_.value(), rounding_);
   }
   return transpose_;
 }

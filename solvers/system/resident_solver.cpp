@@ -1,3 +1,4 @@
+#include "linalg/matrix/analysis.hpp"
 #include "solvers/driver/repartitioned.hpp"
 #include "solvers/report/view.hpp"
 #include "solvers/system/system_solver.hpp"
@@ -67,8 +68,10 @@ class ResidentSolver final : public SystemSolver<T> {
     const bool is_adjoint = is_complex<T> && orientation == Orientation::adjoint;
     const Matrix<T>& A = *as_matrix(*operators_.A);
     if (A.rows() != A.columns()) return {true, is_adjoint};
-    if (A.properties().symmetric) return {false, is_adjoint};
-    return A.properties().hermitian ? Way{false, !is_adjoint} : Way{true, is_adjoint};
+    // What passes for rounding in single precision is more than a usual tolerance.
+    const auto holds = [&](Symmetry kind) { return std::is_same_v<Real<T>, double> || has_exact_symmetry(A, kind); };
+    if (A.properties().symmetric && holds(Symmetry::plain)) return {false, is_adjoint};
+    return A.properties().hermitian && holds(Symmetry::hermitian) ? Way{false, !is_adjoint} : Way{true, is_adjoint};
   }
 
   // Where the user's code may run, it solves on a copy of x, so that a callback that throws leaves x as it was.

@@ -50,16 +50,6 @@ class TransposedSolver {
     return solver.fallback->solve(settings, task);
   }
 
-  // A's null vectors are not those of its transpose.
-  static std::shared_ptr<Matrix<T>> transpose_with_hints(Matrix<T>& A) {
-    Matrix<T>& transpose = cached_transpose(A);
-    if (A.rows() == A.columns() && transpose.hints_version() < A.hints_version()) {
-      Hints<T>& hints = transpose.change_hints() = A.hints();
-      hints.null_space = {};
-    }
-    return A.transposed().matrix;
-  }
-
   static std::shared_ptr<Preconditioner<T>> transposed_preconditioner(const PresolvedSolver<T>& forward) {
     const KrylovSolver<T>& solver = forward.fallback->solver();
     if (solver.failure() || solver.least_squares()) return nullptr;

@@ -80,6 +80,19 @@ TEST_CASE("A Preconditioner's transpose is the adjoint of its apply") {
   CHECK(std::abs(v.dot(Mu) - u.dot(Mtv)) < (type == "gamg" ? 1e-2 : 1e-10) * v.norm() * Mu.norm());
 }
 
+TEST_CASE("A Preconditioner's transpose has the matrix's fields", "[transposed]") {
+  Matrix A = distribute(grid(12, 1));
+  std::vector<Index> halves[2];
+  for (Index i = 0; i < A.row_layout().local_size(); ++i) halves[i % 2].push_back(A.row_layout().first() + i);
+  A.set_fields({{"even", halves[0]}, {"odd", halves[1]}});
+  const krait::Preconditioner<double> M(A, "-pc_type fieldsplit -pc_fieldsplit_type additive -fieldsplit_pc_type lu");
+  const Vector u = distribute(random_values(A.rows(), 1), A.row_layout()),
+               v = distribute(random_values(A.rows(), 2), A.row_layout());
+  Vector Mu = A.right_vector(), Mtv = A.right_vector();
+  M.apply(u, Mu), M.apply_transpose(v, Mtv);
+  CHECK(near(v.dot(Mu), u.dot(Mtv)));
+}
+
 TEST_CASE("Transposed and adjoint solves differ for a complex matrix, whatever its symmetry", "[transposed]") {
   using Z = std::complex<double>;
   if constexpr (krait::has_scalar<Z>) {
@@ -103,6 +116,25 @@ TEST_CASE("Transposed and adjoint solves differ for a complex matrix, whatever i
       for (Z& entry : product.write_on_host()) entry -= Z(1, is_adjoint ? -2 : 2);
       CHECK(product.norm() < 1e-8);
     }
+  }
+}
+
+TEST_CASE("In single precision, a faint wind is transposed too", "[transposed]") {
+  if constexpr (krait::has_scalar<float>) {
+    const Index n = 200;
+    const float wind = GENERATE(0.F, 5e-5F);
+    const krait::Layout rows(context(), n);
+    krait::CsrMatrix<float> A(rows);
+    for (Index i = rows.first(); i < rows.first() + rows.local_size(); ++i)
+      A.set({i}, {i - 1, i, i + 1 < n ? i + 1 : -1}, {-1 - wind, 2, -1 + wind});
+    A.assemble();
+    REQUIRE(A.properties().symmetric);
+    krait::Vector<float> ones(rows), b(rows), x(rows);
+    ones.fill(1);
+    A.apply_transpose(ones, b);
+    CHECK(krait::Solver(A, "-pc_type lu").solve_transpose(b, x).converged());
+    x.axpy(-1, ones);
+    CHECK(x.norm() < 1e-3 * ones.norm());  // With A in place of its transpose, the error is several times that.
   }
 }
 

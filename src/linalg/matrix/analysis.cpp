@@ -108,6 +108,19 @@ MatrixProperties properties_of(const Matrix<T>& A) {
 }
 
 template <class T>
+bool has_exact_symmetry(const Matrix<T>& A, Symmetry kind) {
+  const Communicator& comm = A.device().comm();
+  bool differs = false;
+  comm.share_errors([&] {
+    Buffer<Real<T>> no_scales(A.device(), A.local_rows(), "a matrix's analysis");
+    no_scales.zero();
+    differs = A.ops().has_local_asymmetry(A, kind, no_scales.data());
+  });
+  if (comm.size() > 1 && has_remote_asymmetry(A, kind, {})) differs = true;
+  return comm.allreduce(differs ? 1 : 0) == 0;
+}
+
+template <class T>
 std::optional<Index> first_row_not_finite(const Matrix<T>& A) {
   Smallest<Index> first;
   const Array<T> values{A.values().data(), A.local().entries};
@@ -124,6 +137,7 @@ std::optional<Index> first_row_not_finite(const Matrix<T>& A) {
 
 KRAIT_INSTANTIATE_FUNCTION(norm_of)
 KRAIT_INSTANTIATE_FUNCTION(properties_of)
+KRAIT_INSTANTIATE_FUNCTION(has_exact_symmetry)
 KRAIT_INSTANTIATE_FUNCTION(first_row_not_finite)
 
 }  // namespace krait::detail

@@ -14,6 +14,10 @@ Real<T> norm_of(const Matrix<T>& A, MatrixNorm type);
 template <class T>
 MatrixProperties properties_of(const Matrix<T>& A);
 
+// Whether a square matrix has the symmetry with no allowance for rounding.
+template <class T>
+bool has_exact_symmetry(const Matrix<T>& A, Symmetry kind);
+
 template <class T>
 std::optional<Index> first_row_not_finite(const Matrix<T>& A);
 

@@ -79,6 +79,17 @@ Matrix<T>& cached_transpose(Matrix<T>& A) {
   return *transpose;
 }
 
+template <class T>
+std::shared_ptr<Matrix<T>> transpose_with_hints(Matrix<T>& A) {
+  Matrix<T>& transpose = cached_transpose(A);
+  if (A.rows() == A.columns() && transpose.hints_version() < A.hints_version()) {
+    Hints<T>& hints = transpose.change_hints() = A.hints();
+    hints.null_space = {};
+  }
+  return A.transposed().matrix;
+}
+
+KRAIT_INSTANTIATE_FUNCTION(transpose_with_hints)
 KRAIT_INSTANTIATE_FUNCTION(transposed)
 KRAIT_INSTANTIATE_FUNCTION(cached_transpose)
 
