@@ -12,6 +12,7 @@ class GatheredPreconditioner final : public Preconditioner<T> {
  public:
   GatheredPreconditioner(Matrix<T>& A, const SolverSpec& spec, Rounding rounding)
       : Preconditioner<T>(A),
+        A_(A),
         group_(*group_of(A.rows())),
         r_(group_.room_for<T>(A.local_rows(), "a preconditioner")),
         z_(group_.room_for<T>(A.local_rows(), "a preconditioner")) {
@@ -30,6 +31,11 @@ class GatheredPreconditioner final : public Preconditioner<T> {
     text_ = members.broadcast(text_, 0);
     traits_.needs_host = true, traits_.keeps_definiteness = false;
     return true;
+  }
+
+  // A field's own matrix can change while A does not.
+  void prepare() override {
+    if (!A_.hints().of_fields.empty()) gathered(A_);
   }
 
   void apply(const T* r, T* z) const override {
@@ -54,6 +60,7 @@ class GatheredPreconditioner final : public Preconditioner<T> {
   std::string describe() const override { return "on the GPU of each group\n" + text_; }
 
  private:
+  Matrix<T>& A_;
   Group& group_;
   Buffer<T> r_, z_;
   std::shared_ptr<PreconditionerSlot<T>> slot_;  // Null but on the drivers.

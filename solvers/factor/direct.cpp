@@ -1,6 +1,7 @@
 #include "solvers/factor/direct.hpp"
 
 #include "core/fail.hpp"
+#include "linalg/gather/gathered_layout.hpp"
 #include "solvers/factor/options.hpp"
 
 namespace krait::detail {
@@ -26,6 +27,16 @@ std::string why_not(DirectLibrary library, const Matrix<T>& A, const OptionReade
   const Communicator& comm = A.device().comm();
   const int first = comm.allreduce(Smallest<int>{reason.empty() ? comm.size() : comm.rank()}).value;
   return first < comm.size() ? comm.broadcast(reason, first) : "";
+}
+
+// Collective. The ranks of a group keep the matrix on the host, and only their driver has the GPU.
+template <class T>
+bool misses_cudss(const Matrix<T>& A, const OptionReader& options) {
+  if (A.pattern().nonzeros < entries_for_cudss || options.choice(factor_options(), parameter::direct_library))
+    return false;
+  const Group* group = group_of(A.rows());
+  const bool has_gpu = group ? group->drives() && group->backend() == Backend::cuda : A.device().is_gpu();
+  return A.device().comm().allreduce(has_gpu && !why_no_cudss().empty() ? 1 : 0) > 0;
 }
 
 }  // namespace
@@ -58,13 +69,10 @@ std::shared_ptr<Preconditioner<T>> direct_solver(const PreconditionerRequest<T>&
   }
   require_finite(A);
   if (type == Pc::cholesky && !A.properties().symmetric) require_hermitian(A, options, name(type), "lu");
-  const bool could_use_cudss = A.device().is_gpu() && A.pattern().nonzeros >= entries_for_cudss &&
-                               !options.choice(factor_options(), parameter::direct_library);
   const DirectRequest how{
       type == Pc::cholesky, options.choice(factor_options(), parameter::factor_ordering),
       options.integer_or(factor_options(), "pc_factor_max_entries", is_eigen ? 1000000000 : top<Index>),
-      first_shift(options, A.null_space().owner != nullptr),
-      could_use_cudss && A.device().comm().allreduce(why_no_cudss().size()) > 0};
+      first_shift(options, A.null_space().owner != nullptr), misses_cudss(A, options)};
   if (is_eigen || A.rows().size() == 0) return eigen_solver(A, how);
   return library == DirectLibrary::mumps ? mumps_solver(A, how) : cudss_solver(A, how);
 }

@@ -115,6 +115,24 @@ TEST_CASE("Null spaces, guesses and several right-hand sides reach the drivers",
   CHECK(iterations(where) <= iterations(context()) + 3);
 }
 
+TEST_CASE("In groups, a Preconditioner follows the matrix of a field", "[groups]") {
+  const krait::Context where = in_groups();
+  Matrix A = distribute(diagonal(Values(12, 1)), where);
+  const krait::Layout& rows = A.row_layout();
+  std::vector<Index> halves[2];
+  for (Index i = 0; i < rows.local_size(); ++i) halves[i % 2].push_back(rows.first() + i);
+  A.set_fields({{"0", halves[0]}, {"1", halves[1]}});
+  const auto of_field = krait::Layout::from_local_size(where, std::ssize(halves[1]));
+  Matrix own = distribute(diagonal(Values(of_field.size(), 1)), of_field, of_field);
+  A.set_field_matrix("1", own);
+  const krait::Preconditioner<double> M(A, "-pc_type fieldsplit -fieldsplit_pc_type jacobi");
+  Vector r(rows), z(rows);
+  r.fill(1);
+  own.scale(4);
+  M.apply(r, z);
+  CHECK(z.min() == 0.25);
+}
+
 TEST_CASE("Callbacks run on all ranks of groups, and may be collective", "[groups]") {
   const krait::Context where = in_groups();
   const Sparse A = grid(10);
