@@ -12,6 +12,8 @@
 namespace krait::petsc {
 namespace {
 
+using Values = std::map<std::string, std::string>;
+
 enum class Owner { context, solver };
 
 Owner owner_of(const std::string& name) {
@@ -27,20 +29,26 @@ std::string in_lower_case(std::string text) {
 }
 
 // PETSc lists its options only as one text. Looking each up marks it as used.
-Options options_under(PetscOptions database, const std::string& prefix, Owner owner) {
+Values options_under(PetscOptions database, const std::string& prefix, Owner owner) {
   char* all = nullptr;
   check(PetscOptionsGetAll(database, &all));
   std::istringstream words(in_lower_case(all));
   check(PetscFree(all));
   const std::string start = in_lower_case('-' + prefix + "krait_");
-  Options options;
+  Values options;
   for (std::string word; words >> word;) {
     if (!word.starts_with(start) || owner_of(word.substr(start.size())) != owner) continue;
     const char* value = nullptr;
     PetscBool is_given = PETSC_FALSE;
     check(PetscOptionsFindPair(database, nullptr, word.c_str(), &value, &is_given));
-    if (is_given) options.set(word.substr(start.size()), value ? value : "true");
+    if (is_given) options[word.substr(start.size())] = value ? value : "true";
   }
+  return options;
+}
+
+Options as_options(const Values& values) {
+  Options options;
+  for (const auto& [name, value] : values) options.set(name, value);
   return options;
 }
 
@@ -63,14 +71,18 @@ Context context_of(PetscObject object) {
   int is_there = 0;
   MPI_Comm_get_attr(object->comm, context_key(), static_cast<void*>(&context), &is_there);
   if (is_there != 0) return *context;
-  context = new Context(join(object->comm, options_under(object->options, "", Owner::context)));
+  context = new Context(join(object->comm, as_options(options_under(object->options, "", Owner::context))));
   MPI_Comm_set_attr(object->comm, context_key(), context);
   return *context;
 }
 
-Options solver_options_of(PetscObject object) {
-  return options_under(object->options, object->prefix ? object->prefix : "", Owner::solver);
+bool OwnOptions::read(PetscObject object) {
+  Values all = options_under(object->options, object->prefix ? object->prefix : "", Owner::solver);
+  all.insert(values_.begin(), values_.end());
+  return std::exchange(values_, all) != all;
 }
+
+Options OwnOptions::get() const { return as_options(values_); }
 
 void explain(PetscObject object, const std::string& text) {
   if (text.empty()) return;

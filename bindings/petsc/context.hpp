@@ -4,6 +4,7 @@
 #include <petscviewer.h>
 
 #include <krait/context.hpp>
+#include <map>
 #include <string>
 
 namespace krait::petsc {
@@ -11,8 +12,18 @@ namespace krait::petsc {
 // Collective. The objects on one communicator share a Context, which ends with it.
 Context context_of(PetscObject object);
 
-// The options under the object's prefix and "krait_", without those.
-Options solver_options_of(PetscObject object);
+// The options under an object's prefix and "krait_", without those. As with PETSc's own types, they hold once they
+// are read, since a program may clear them after XXXSetFromOptions.
+class OwnOptions {
+ public:
+  // Returns whether any is new.
+  bool read(PetscObject object);
+
+  Options get() const;
+
+ private:
+  std::map<std::string, std::string> values_;
+};
 
 // Collective. Prints under -ksp_converged_reason, and else under -info.
 void explain(PetscObject object, const std::string& text);

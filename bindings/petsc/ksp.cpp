@@ -11,12 +11,14 @@ namespace krait::petsc {
 namespace {
 
 struct KspState {
-  MatrixCopy of_system, of_preconditioner;
-  std::optional<Operator<Scalar>> A;
-  std::pair<PetscObjectId, PetscObjectId> of_matrices;
-  std::optional<Solver<Scalar>> solver;
-  Options own_options;
-  std::string explanation;
+  OwnOptions options;
+  bool has_atol = false;
+  MatrixCopy of_system = {}, of_preconditioner = {};
+  std::optional<Operator<Scalar>> A = {};
+  bool is_of_transpose = false;     // Krait cannot transpose a shell, so A is then PETSc's MatMultTranspose.
+  MatrixCopy::States sources = {};  // All that the solver does not follow by itself.
+  std::optional<Solver<Scalar>> solver = {};
+  std::string explanation = {};
 };
 
 KspState& state_of(KSP ksp) { return *static_cast<KspState*>(ksp->data); }
@@ -52,18 +54,23 @@ void follow_matrices(KSP ksp) {
   check(KSPGetOperators(ksp, &A, &P));
   const PcHints& hints = keep_for_hints(ksp->pc);
   const bool is_assembled = A != P && has_entries(A);
-  const std::pair ids(as_object(A)->id, as_object(P)->id);
+  const bool is_shell = A != P && !is_assembled, is_of_transpose = is_shell && ksp->transpose_solve;
   const bool is_new_P = state.of_preconditioner.follow(P, hints),
              is_new_A = is_assembled && state.of_system.follow(A, hints);
-  if (state.solver && !is_new_P && !is_new_A && ids == state.of_matrices) return;
+  MatNullSpace null = nullptr;
+  if (is_shell) check((is_of_transpose ? MatGetTransposeNullSpace : MatGetNullSpace)(A, &null));
+  MatrixCopy::States sources = is_of_transpose ? state.of_preconditioner.states() : MatrixCopy::States();
+  sources.insert(sources.end(), {{id_of(A), 0}, {id_of(P), 0}, {id_of(null), 0}});
+  if (state.solver && !is_new_P && !is_new_A && sources == state.sources) return;
+
   state.solver.reset();
-  state.of_matrices = ids;
+  state.sources = sources, state.is_of_transpose = is_of_transpose;
   const CsrMatrix<Scalar>& copy = state.of_preconditioner.get();
   state.A = is_assembled ? state.of_system.get() : copy;
-  if (A != P && !is_assembled) state.A = operator_for(A, copy.row_layout(), copy.column_layout());
-  state.own_options = solver_options_of(as_object(ksp));
-  state.solver.emplace(*state.A, state.own_options);
-  if (A != P) state.solver->set_preconditioner_matrix(copy);
+  if (is_shell) state.A = operator_for(A, copy.row_layout(), is_of_transpose);
+  state.options.read(as_object(ksp));
+  state.solver.emplace(*state.A, state.options.get());
+  if (A != P) state.solver->set_preconditioner_matrix(is_of_transpose ? copy.transpose() : copy);
 }
 
 // PETSc's monitor of the true residual needs x, which stays with Krait during a solve. So Krait prints those lines.
@@ -73,13 +80,15 @@ bool needs_solution(KSP ksp, PetscInt monitor) {
 
 // PETSc's defaults for -ksp_atol and -ksp_divtol stand for Krait's own.
 void pass_settings(KSP ksp, Solver<Scalar>& solver) {
-  const Options& own = state_of(ksp).own_options;
+  KspState& state = state_of(ksp);
+  const Options own = state.options.get();
   Options settings;
   const auto set = [&](const char* name, auto value) { own.has(name) ? void() : void(settings.set(name, value)); };
   PetscBool reuses = PETSC_FALSE;
   check(PCGetReusePreconditioner(ksp->pc, &reuses));
   set("ksp_rtol", ksp->rtol);
-  if (ksp->abstol > (sizeof(PetscReal) > sizeof(float) ? 1e-50 : 2e-25)) set("ksp_atol", ksp->abstol);
+  state.has_atol |= ksp->abstol > (sizeof(PetscReal) > sizeof(float) ? 1e-50 : 2e-25);
+  if (state.has_atol) set("ksp_atol", ksp->abstol);
   set("ksp_divtol", ksp->divtol == 1e4 ? -1 : ksp->divtol);
   set("ksp_max_it", std::min<PetscInt>(ksp->max_it, std::numeric_limits<int>::max()));
   set("ksp_initial_guess_nonzero", ksp->guess_zero == PETSC_FALSE);
@@ -119,6 +128,15 @@ Solver<Scalar>& prepared_solver(KSP ksp) {
   return solver;
 }
 
+// The type of the second argument has changed between PETSc's releases.
+template <class Items>
+PetscErrorCode read_options_of_ksp(KSP ksp, Items /*items*/) {
+  return guard(ksp, __func__, [&] {
+    context_of(as_object(ksp));
+    if (state_of(ksp).options.read(as_object(ksp))) state_of(ksp).solver.reset();
+  });
+}
+
 PetscErrorCode set_up_ksp(KSP ksp) {
   return guard(ksp, __func__, [&] { prepared_solver(ksp).set_up(); });
 }
@@ -143,7 +161,7 @@ PetscErrorCode solve_ksp(KSP ksp) {
   return guard(ksp, __func__, [&] {
     Solver<Scalar>& solver = prepared_solver(ksp);
     const Operator<Scalar>& A = state_of(ksp).A.value();
-    const bool is_transposed = ksp->transpose_solve;
+    const bool is_transposed = ksp->transpose_solve && !state_of(ksp).is_of_transpose;
     std::optional<Result> result;
     ksp->reason = KSP_CONVERGED_ITERATING;
     with_vectors(ksp->vec_rhs, is_transposed ? A.column_layout() : A.row_layout(), ksp->vec_sol,
@@ -171,7 +189,7 @@ PetscErrorCode view_ksp(KSP ksp, PetscViewer viewer) {
 }
 
 PetscErrorCode reset_ksp(KSP ksp) {
-  return guard(ksp, __func__, [&] { state_of(ksp) = {}; });
+  return guard(ksp, __func__, [&] { state_of(ksp) = {state_of(ksp).options}; });
 }
 
 PetscErrorCode destroy_ksp(KSP ksp) {
@@ -186,6 +204,7 @@ PetscErrorCode destroy_ksp(KSP ksp) {
 PetscErrorCode create_ksp(KSP ksp) {
   return guard(ksp, __func__, [&] {
     ksp->data = new KspState;
+    ksp->ops->setfromoptions = read_options_of_ksp;
     ksp->ops->setup = set_up_ksp;
     ksp->ops->solve = solve_ksp;
     ksp->ops->buildsolution = build_solution;

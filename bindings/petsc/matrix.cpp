@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <iterator>
 
 #include "context.hpp"
 
@@ -22,7 +23,26 @@ bool is_of_type(Mat mat, MatType type) {
   return is_it == PETSC_TRUE;
 }
 
-PetscObjectId id_of(void* object) { return object ? as_object(object)->id : 0; }
+// The matrices that a nest or an implicit transpose refers to.
+std::vector<Mat> parts_of(Mat mat) {
+  std::vector<Mat> parts;
+  if (is_of_type(mat, MATTRANSPOSEVIRTUAL)) check(MatTransposeGetMat(mat, &parts.emplace_back()));
+  if (is_of_type(mat, MATHERMITIANTRANSPOSEVIRTUAL)) check(MatHermitianTransposeGetMat(mat, &parts.emplace_back()));
+  if (!is_of_type(mat, MATNEST)) return parts;
+  PetscInt rows = 0, columns = 0;
+  Mat** blocks = nullptr;
+  check(MatNestGetSubMats(mat, &rows, &columns, &blocks));
+  for (Mat* row : std::span(blocks, rows)) parts.insert(parts.end(), row, row + columns);
+  std::erase(parts, nullptr);
+  return parts;
+}
+
+// A change to a part leaves the state of the whole as it was.
+MatrixCopy::States states_of(Mat mat) {
+  MatrixCopy::States states{{id_of(mat), as_object(mat)->state}};
+  for (Mat part : parts_of(mat)) std::ranges::copy(states_of(part), std::back_inserter(states));
+  return states;
+}
 
 // The host's CSR arrays of a sequential AIJ matrix, for as long as this lives.
 struct AijBlock {
@@ -157,17 +177,20 @@ void PcHints::add_field(const char* name, IS rows) {
   ++changes;
 }
 
+PetscObjectId id_of(void* object) { return object ? as_object(object)->id : 0; }
+
 bool has_entries(Mat mat) {
   PetscBool gives_rows = PETSC_FALSE;
   check(MatHasOperation(mat, MATOP_GET_ROW, &gives_rows));
-  return gives_rows == PETSC_TRUE || is_of_type(mat, MATNEST) || is_of_type(mat, MATIS);
+  const std::vector<Mat> parts = parts_of(mat);
+  return parts.empty() ? gives_rows == PETSC_TRUE || is_of_type(mat, MATIS) : std::ranges::all_of(parts, has_entries);
 }
 
 bool MatrixCopy::follow(Mat mat, const PcHints& hints) {
   MatNullSpace null = nullptr;
   check(MatGetNullSpace(mat, &null));
   // A copy cannot forget its null space.
-  const bool is_new = id_ != id_of(mat) || (!null && get().null_space());
+  const bool is_new = id_ != id_of(mat) || (!null && of_hints_.front() != 0);
   if (is_new) {
     if (!has_entries(mat)) {
       throw Error(std::string("a matrix of type ") + as_object(mat)->type_name +
@@ -183,9 +206,9 @@ bool MatrixCopy::follow(Mat mat, const PcHints& hints) {
   }
   PetscObjectState nonzero_state = 0;
   check(MatGetNonzeroState(mat, &nonzero_state));
-  if (state_ != as_object(mat)->state) take_entries(mat, nonzero_state == nonzero_state_);
+  if (states_ != states_of(mat)) take_entries(mat, nonzero_state == nonzero_state_);
   take_hints(mat, hints);
-  id_ = id_of(mat), state_ = as_object(mat)->state, nonzero_state_ = nonzero_state;
+  id_ = id_of(mat), states_ = states_of(mat), nonzero_state_ = nonzero_state;
   return is_new;
 }
 
@@ -226,19 +249,21 @@ void MatrixCopy::take_hints(Mat mat, const PcHints& hints) {
   of_hints_ = now;
 }
 
-Operator<Scalar> operator_for(Mat mat, const Layout& rows, const Layout& columns) {
+Operator<Scalar> operator_for(Mat mat, const Layout& layout, bool is_transposed) {
   Vec right = nullptr, left = nullptr;
   check(MatCreateVecs(mat, &right, &left));
   check(PetscObjectReference(as_object(mat)));
-  Operator<Scalar> A(rows, columns, [held = adopt(mat), in = adopt(right), out = adopt(left)](const auto& x, auto& y) {
-    (*Lent(in.get(), x.layout(), Lent::write)).copy_from(x);
-    x.layout().context().synchronize();
-    check(MatMult(held.get(), in.get(), out.get()));
-    y.copy_from(*Lent(out.get(), y.layout(), Lent::read));
-  });
+  const auto multiply = is_transposed ? MatMultTranspose : MatMult;
+  Operator<Scalar> A(layout,
+                     [multiply, held = adopt(mat), in = adopt(right), out = adopt(left)](const auto& x, auto& y) {
+                       (*Lent(in.get(), x.layout(), Lent::write)).copy_from(x);
+                       x.layout().context().synchronize();
+                       check(multiply(held.get(), in.get(), out.get()));
+                       y.copy_from(*Lent(out.get(), y.layout(), Lent::read));
+                     });
   MatNullSpace null = nullptr;
-  check(MatGetNullSpace(mat, &null));
-  if (null) A.set_null_space(copy_of(null, columns));
+  check((is_transposed ? MatGetTransposeNullSpace : MatGetNullSpace)(mat, &null));
+  if (null) A.set_null_space(copy_of(null, layout));
   return A;
 }
 

@@ -27,16 +27,22 @@ struct PcHints {
   int changes = 0;
 };
 
+// 0 for a null pointer.
+PetscObjectId id_of(void* object);
+
 // False for a shell, and other matrices that can only be applied.
 bool has_entries(Mat mat);
 
 // Krait's copy of a Mat. All is collective.
 class MatrixCopy {
  public:
+  using States = std::vector<std::pair<PetscObjectId, PetscObjectState>>;
+
   // Takes what has changed. Returns whether get() is now another matrix.
   bool follow(Mat mat, const PcHints& hints);
 
   const CsrMatrix<Scalar>& get() const { return copy_.value(); }
+  const States& states() const { return states_; }
 
  private:
   void take_entries(Mat mat, bool has_same_pattern);
@@ -44,12 +50,13 @@ class MatrixCopy {
 
   std::optional<CsrMatrix<Scalar>> copy_;
   PetscObjectId id_ = 0;
-  PetscObjectState state_ = -1, nonzero_state_ = -1;
+  States states_;
+  PetscObjectState nonzero_state_ = -1;
   std::vector<PetscObjectId> of_hints_;
   std::size_t hash_of_pattern_ = 0;
 };
 
-// Collective. Applies a Mat by PETSc's MatMult.
-Operator<Scalar> operator_for(Mat mat, const Layout& rows, const Layout& columns);
+// Collective. Applies a square Mat by PETSc's MatMult, or MatMultTranspose.
+Operator<Scalar> operator_for(Mat mat, const Layout& layout, bool is_transposed);
 
 }  // namespace krait::petsc

@@ -12,6 +12,7 @@ namespace {
 struct PcState {
   PcHints hints;
   bool only_keeps_hints = false;
+  OwnOptions options;
   MatrixCopy matrix;
   std::optional<Preconditioner<Scalar>> M;
 };
@@ -24,7 +25,8 @@ void build(PC pc) try {
   pc->failedreason = PC_NOERROR;
   if (state.matrix.follow(pc->pmat, state.hints) || !state.M) {
     state.M.reset();
-    state.M.emplace(state.matrix.get(), solver_options_of(as_object(pc)));
+    state.options.read(as_object(pc));
+    state.M.emplace(state.matrix.get(), state.options.get());
   } else {
     state.M->set_up();
   }
@@ -37,6 +39,17 @@ void build(PC pc) try {
 
 PetscErrorCode set_up_pc(PC pc) {
   return guard(pc, __func__, [&] { state_of(pc).only_keeps_hints ? void() : build(pc); });
+}
+
+// The type of the second argument has changed between PETSc's releases.
+template <class Items>
+PetscErrorCode read_options_of_pc(PC pc, Items /*items*/) {
+  return guard(pc, __func__, [&] {
+    context_of(as_object(pc));
+    if (!state_of(pc).options.read(as_object(pc))) return;
+    state_of(pc).M.reset();
+    pc->setupcalled = {};
+  });
 }
 
 template <bool is_transposed>
@@ -59,7 +72,7 @@ PetscErrorCode view_pc(PC pc, PetscViewer viewer) {
 }
 
 PetscErrorCode reset_pc(PC pc) {
-  return guard(pc, __func__, [&] { state_of(pc) = {{}, state_of(pc).only_keeps_hints, {}, {}}; });
+  return guard(pc, __func__, [&] { state_of(pc) = {{}, state_of(pc).only_keeps_hints, state_of(pc).options, {}, {}}; });
 }
 
 PetscErrorCode set_coordinates(PC pc, PetscInt dimensions, PetscInt nodes, PetscReal* coordinates) {
@@ -108,6 +121,7 @@ PcHints fields_given_to(PC pc) {
 PetscErrorCode create_pc(PC pc) {
   return guard(pc, __func__, [&] {
     pc->data = new PcState;
+    pc->ops->setfromoptions = read_options_of_pc;
     pc->ops->setup = set_up_pc;
     pc->ops->apply = apply_pc<false>;
     pc->ops->applytranspose = apply_pc<true>;

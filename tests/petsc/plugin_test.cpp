@@ -112,17 +112,20 @@ struct Problem {
 
 std::string either_way() { return GENERATE("-ksp_type krait ", "-pc_type krait "); }
 
+template <auto multiply>
+PetscErrorCode with_inner(Mat shell, Vec x, Vec y) {
+  Mat inner = nullptr;
+  MatShellGetContext(shell, static_cast<void*>(&inner));
+  return multiply(inner, x, y);
+}
+
 Mat shell_of(Mat A) {
   Mat shell = nullptr;
   PetscInt rows = 0;
   OK(MatGetLocalSize(A, &rows, nullptr));
   OK(MatCreateShell(PETSC_COMM_WORLD, rows, rows, PETSC_DECIDE, PETSC_DECIDE, A, &shell));
-  const auto multiply = +[](Mat self, Vec x, Vec y) {
-    Mat inner = nullptr;
-    MatShellGetContext(self, static_cast<void*>(&inner));
-    return MatMult(inner, x, y);
-  };
-  OK(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(multiply)));
+  OK(MatShellSetOperation(shell, MATOP_MULT, reinterpret_cast<void (*)()>(with_inner<MatMult>)));
+  OK(MatShellSetOperation(shell, MATOP_MULT_TRANSPOSE, reinterpret_cast<void (*)()>(with_inner<MatMultTranspose>)));
   return shell;
 }
 
@@ -157,6 +160,8 @@ TEST_CASE("A nested matrix's blocks are fields, and so are the index sets that a
       nest, "-ksp_type krait -krait_pc_type fieldsplit -krait_fieldsplit_0_pc_type lu -krait_fieldsplit_1_pc_type lu");
   nested.check_solves();
   CHECK(nested.iterations == 1);
+  OK(MatScale(blocks[3], 2));
+  nested.check_solves();
   for (Mat& block : blocks) OK(MatDestroy(&block));
 
   Problem named(
@@ -172,6 +177,31 @@ TEST_CASE("A nested matrix's blocks are fields, and so are the index sets that a
   }
   named.check_solves();
   CHECK(named.iterations == 1);
+}
+
+TEST_CASE("A nest follows the matrix behind an implicit transpose") {
+  Mat inner = grid(MATAIJ, 1), blocks[] = {grid(MATAIJ), nullptr, nullptr, nullptr}, nest = nullptr;
+  OK(MatCreateTranspose(inner, &blocks[3]));
+  OK(MatCreateNest(PETSC_COMM_WORLD, 2, nullptr, 2, nullptr, blocks, &nest));
+  Problem problem(nest, "-ksp_type krait");
+  problem.check_solves();
+  OK(MatShift(inner, 2));
+  problem.check_solves();
+  for (Mat* mat : {&inner, &blocks[0], &blocks[3]}) OK(MatDestroy(mat));
+}
+
+TEST_CASE("Options are read by KSPSetFromOptions, and hold when the program clears them") {
+  Problem problem(grid(MATAIJ), either_way());
+  const char* prefix = nullptr;
+  OK(KSPGetOptionsPrefix(problem.ksp, &prefix));
+  const std::string option = std::string("-") + prefix + "krait_pc_type";
+  for (const char* type : {"sor", "pbjacobi"}) {
+    OK(PetscOptionsSetValue(nullptr, option.c_str(), type));
+    OK(KSPSetFromOptions(problem.ksp));
+    OK(PetscOptionsClearValue(nullptr, option.c_str()));
+    problem.check_solves();
+    problem.check_view({type});
+  }
 }
 
 TEST_CASE("Krait serves inside PETSc's field splits") {
@@ -211,6 +241,8 @@ TEST_CASE("Tolerances, guesses, monitors and stopping tests behave as with PETSc
   OK(KSPSetInitialGuessNonzero(problem.ksp, PETSC_FALSE));
   OK(KSPSetTolerances(problem.ksp, 1e-12, 1e-2, PETSC_DEFAULT, PETSC_DEFAULT));
   CHECK(problem.solve() == KSP_CONVERGED_ATOL);
+  OK(KSPSetTolerances(problem.ksp, 1e-12, 0, PETSC_DEFAULT, PETSC_DEFAULT));
+  problem.check_solves();
   OK(KSPSetTolerances(problem.ksp, 1e-12, 0, PETSC_DEFAULT, 3));
   CHECK((problem.solve() == KSP_DIVERGED_ITS && problem.iterations == 3));
   OK(KSPSetConvergenceTest(problem.ksp, KSPConvergedSkip, nullptr, nullptr));
@@ -223,8 +255,24 @@ TEST_CASE("A matrix-free operator needs an assembled matrix to precondition with
   {
     Problem problem(shell_of(P), way);
     OK(KSPSetOperators(problem.ksp, problem.A, P));
-    problem.check_solves();
+    for (const bool is_transposed : {false, true, false}) problem.check_solves(is_transposed);
     check_mentions(Problem(shell_of(P), way).error(), {"type shell has no entries"});
+  }
+  OK(MatDestroy(&P));
+}
+
+TEST_CASE("A shell's null space is followed") {
+  Mat P = grid(MATAIJ);
+  {
+    Problem problem(shell_of(P), "-ksp_type krait");
+    OK(KSPSetOperators(problem.ksp, problem.A, P));
+    MatNullSpace constants = nullptr;
+    OK(MatNullSpaceCreate(PETSC_COMM_WORLD, PETSC_TRUE, 0, nullptr, &constants));
+    OK(MatSetNullSpace(problem.A, constants));
+    OK(MatNullSpaceDestroy(&constants));
+    OK(KSPSetUp(problem.ksp));
+    OK(MatSetNullSpace(problem.A, nullptr));
+    problem.check_solves();
   }
   OK(MatDestroy(&P));
 }
