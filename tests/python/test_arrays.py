@@ -114,6 +114,18 @@ def test_new_values_after_scipy_has_sorted_the_matrix():
     assert error(solver.solve(A @ EXACT).x, EXACT) < 1e-7
 
 
+def test_blocks_need_not_be_those_of_the_solver():
+    A = grid(12, 1)
+    blocks = A.tobsr((2, 2))
+    for solver in (krait.Solver(blocks, block_size=3, rtol=1e-12), krait.Solver(A, pmat=blocks, rtol=1e-12)):
+        assert error(solver.solve(A @ EXACT).x, EXACT) < 1e-7
+        solver.update(2 * blocks)
+        solver.update(3 * blocks.data)
+        assert error(solver.solve(3 * A @ EXACT).x, EXACT) < 1e-7
+    tall = scipy.sparse.vstack([A, A]).tobsr((2, 2))
+    assert error(krait.solve(tall, tall @ EXACT, ksp_type="lsqr", rtol=1e-12), EXACT) < 1e-7
+
+
 def test_new_values_for_oblong_blocks_and_for_diagonals():
     A = grid(12, 1).tobsr((2, 3))
     solver = krait.Solver(A, rtol=1e-12)

@@ -1,11 +1,13 @@
 """Krait in a process that has threads, signals, streams and workers of its own."""
 
+import gc
 import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import threading
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import krait
@@ -62,6 +64,21 @@ def test_workers_solve_after_their_parent_has(method):
     assert error_on_a_grid(150) < 1e-7
     with multiprocessing.get_context(method).Pool(2) as pool:
         assert max(pool.map_async(error_on_a_grid, [150, 150]).get(timeout=100)) < 1e-7
+
+
+def test_a_solver_is_freed_though_its_callback_refers_to_it():
+    class Model:
+        def __init__(self):
+            self.norms = []
+            self.solver = krait.Solver(grid(5), callback=lambda _, norm: self.norms.append(norm))
+
+    model = Model()
+    gc.collect()
+    assert model.solver.solve(np.ones(25)).iterations + 1 == len(model.norms)
+    solver = weakref.ref(model.solver)
+    del model
+    gc.collect()
+    assert solver() is None
 
 
 def test_pytorch_is_not_imported():

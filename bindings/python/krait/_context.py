@@ -52,6 +52,10 @@ def agree(comm: Any, work: Callable[[], Value]) -> Value:
     return value
 
 
+def of_all_ranks(comm: Any, value: Value) -> set[Value]:
+    return set(comm.allgather(value)) if comm else {value}
+
+
 class _Contexts(threading.local):
     def __init__(self) -> None:
         self.by_request: dict[tuple[str, int | None], Context] = {}

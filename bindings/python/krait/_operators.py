@@ -1,7 +1,8 @@
 """The library's matrices and operators, made from the user's."""
 
+import weakref
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from types import SimpleNamespace
 from typing import Any
 
@@ -9,7 +10,7 @@ import numpy as np
 
 from krait import _core
 from krait._arrays import Array, as_indices, columns_of, contiguous, lend, native, on_host
-from krait._context import Context, agree
+from krait._context import Context, Value, agree, of_all_ranks
 from krait._errors import InputError
 from krait._sparse import Entries, Sparse, entries_of, is_sparse, may_reorder_itself
 
@@ -23,13 +24,15 @@ class Space:
     rows: _core.Layout
     columns: _core.Layout
     shape: tuple[int, int]  # This rank's share.
+    block_size: int = 1  # Of both layouts, or else 1.
+    functions: list[Callable[..., None]] = field(default_factory=list)
 
     @staticmethod
     def of(context: Context, dtype: str, shape: tuple[int, int], block_size: int = 1) -> "Space":
         """On several ranks, the shape is that of a rank's rows."""
         rows = context.core.layout(shape[0], block_size)
         if rows.size == shape[1]:
-            return Space(context, dtype, rows, rows, (shape[0], shape[0]))
+            return Space(context, dtype, rows, rows, (shape[0], shape[0]), block_size)
         ranks, rank = (context.comm.size, context.comm.rank) if context.comm else (1, 0)
         own = shape[1] // ranks + (rank < shape[1] % ranks)
         return Space(context, dtype, rows, context.core.layout(own, 1), (shape[0], own))
@@ -37,6 +40,27 @@ class Space:
     @property
     def core(self) -> Any:
         return getattr(_core, self.dtype)
+
+    def agree(self, work: Callable[[], Value]) -> Value:
+        return agree(self.context.comm, work)
+
+    def guarded(self, function: Callable[..., object]) -> Callable[..., None]:
+        """For the library to call, while this space lives.
+
+        The library turns an exception into text, so the context keeps it to raise again. It gets a weak reference,
+        because Python could not collect a cycle that passes through it.
+        """
+        context = self.context
+
+        def call(*arguments: object) -> None:
+            try:
+                function(*arguments)
+            except BaseException as failure:
+                context.failure = failure
+                raise
+
+        self.functions.append(call)
+        return weakref.proxy(call)  # type: ignore[no-any-return, unused-ignore]
 
     def flat(self, values: Array) -> Array:
         return lend(contiguous(native(values).reshape(-1), self.dtype), self.context)
@@ -48,11 +72,11 @@ class Space:
 class Matrix:
     """The library's copy of a sparse matrix."""
 
-    def __init__(self, space: Space, A: Sparse, entries: Entries) -> None:
+    def __init__(self, space: Space, A: Sparse, entries: Entries | None = None) -> None:
         self.space = space
         self.core = space.core.Matrix(space.rows, space.columns)
         self._shape = (space.shape[0], space.columns.size)
-        self._take(A, agree(space.context.comm, lambda: self._fitted(entries)))
+        self._take(A, space.agree(lambda: self._fitted(entries or entries_of(A))))
 
     def _fitted(self, entries: Entries) -> Entries:
         if entries.shape != self._shape:
@@ -60,12 +84,15 @@ class Matrix:
         return replace(entries, values=contiguous(native(entries.values).reshape(-1), self.space.dtype))
 
     def _take(self, A: Sparse, entries: Entries, remembers: bool = False) -> None:
-        first = entries.first
-        if entries.form == "coo" and self.space.rows.first > 0:
-            first = contiguous(first, "int64") + self.space.rows.first
-        context = self.space.context
-        arrays = (lend(array, context) for array in (first, entries.columns, entries.values))
-        getattr(self.core, f"set_{entries.form}")(*arrays)
+        space, taken = self.space, entries
+        fits = entries.block_size in (1, space.block_size)
+        if of_all_ranks(space.context.comm, (entries.form, fits)) != {(entries.form, True)}:
+            taken = entries.as_coo()
+        first = taken.first
+        if taken.form == "coo" and space.rows.first > 0:
+            first = contiguous(first, "int64") + space.rows.first
+        arrays = (lend(array, space.context) for array in (first, taken.columns, taken.values))
+        getattr(self.core, f"set_{taken.form}")(*arrays)
         self._is_converted = entries.is_converted
         self._unsorted = A if may_reorder_itself(A) else None
         self._pattern: Entries | None = None
@@ -90,29 +117,16 @@ class Matrix:
     def update(self, new: Any) -> None:
         comm = self.space.context.comm
         A, given = agree(comm, lambda: self._checked(new))
-        if comm and len(set(comm.allgather(A is None))) > 1:
+        if len(of_all_ranks(comm, A is None)) > 1:
             raise InputError("some ranks have given a matrix, and others values")
         if A is None:
             self.core.set_values(given)
-        elif all(comm.allgather(self._has_pattern(given))) if comm else self._has_pattern(given):
+        elif all(of_all_ranks(comm, self._has_pattern(given))):
             self._is_converted = given.is_converted
             self._unsorted = A if may_reorder_itself(A) else None
             self.core.set_values(lend(given.values, self.space.context))
         else:
             self._take(A, given, remembers=True)
-
-
-def guarded(context: Context, function: Callable[..., object]) -> Callable[..., None]:
-    """The library turns an exception into text, so the context keeps it to raise again."""
-
-    def call(*arguments: object) -> None:
-        try:
-            function(*arguments)
-        except BaseException as failure:
-            context.failure = failure
-            raise
-
-    return call
 
 
 def is_for_gpu(function: Any) -> bool:
@@ -143,11 +157,19 @@ def function_operator(space: Space, function: Any) -> Any:
         if on_gpu:
             library.cuda.get_current_stream().synchronize()
 
-    return space.core.Operator.from_function(space.rows, on_gpu, guarded(space.context, multiply))
+    return space.core.Operator.from_function(space.rows, on_gpu, space.guarded(multiply))
 
 
-def _listed(rows: Array) -> Array:
-    return np.flatnonzero(rows) if rows.dtype == bool else as_indices(rows)
+def _listed(rows: Array | slice, count: int) -> Array:
+    listed = np.arange(count)[rows] if isinstance(rows, slice) else on_host(rows)
+    return np.flatnonzero(listed) if listed.dtype == bool else as_indices(listed)
+
+
+def _labels(fields: Array, count: int) -> Array:
+    labels = on_host(fields)
+    if labels.shape != (count,):
+        raise InputError(f"fields need a label for each of the {count} rows, and have the shape {labels.shape}")
+    return labels
 
 
 @dataclass(slots=True)
@@ -161,53 +183,54 @@ class Hints:
     fields: Mapping[str, Array] | Array = None
     gradient: Sparse = None
 
-    def block_size_for(self, rows: int, stored: int) -> int:
+    def block_size_for(self, rows: int, stored: int, comm: Any = None) -> int:
+        """A rank with no rows cannot tell how many unknowns a node has, so it follows the others."""
+        per_node = agree(comm, lambda: self._unknowns_per_node(rows))
+        found = of_all_ranks(comm, (per_node, stored))
+        per_node, stored = max(size for size, _ in found), min(size for _, size in found)
+        return self.block_size or (per_node if per_node > 1 else stored)
+
+    def _unknowns_per_node(self, rows: int) -> int:
         if self.coordinates is None or self.gradient is not None:
-            return self.block_size or stored
+            return 1
         shape = tuple(native(self.coordinates).shape)
         if len(shape) != 2 or rows not in (shape[0], shape[0] * shape[1]):
             raise InputError(f"coordinates need a row for each node of the {rows} unknowns, and have the shape {shape}")
-        return self.block_size or (stored if rows == shape[0] else int(shape[1]))
+        return 1 if rows == shape[0] else int(shape[1])
 
     def give_to_operator(self, core: Any, space: Space) -> None:
-        if isinstance(self.null_space, str) and self.null_space != "constant":
-            raise InputError(f"a null space is an array or 'constant', not {self.null_space!r}")
         if self.null_space is not None:
-            core.set_null_space(
-                space.vectors(np.ones(space.shape[1]) if isinstance(self.null_space, str) else self.null_space)
-            )
+            core.set_null_space(space.agree(lambda: space.vectors(self._null_vectors(space))))
         if self.near_null_space is not None:
-            core.set_near_null_space(space.vectors(self.near_null_space))
+            core.set_near_null_space(space.agree(lambda: space.vectors(self.near_null_space)))
+
+    def _null_vectors(self, space: Space) -> Array:
+        if not isinstance(self.null_space, str):
+            return self.null_space
+        if self.null_space != "constant":
+            raise InputError(f"a null space is an array or 'constant', not {self.null_space!r}")
+        return np.ones(space.shape[1])
 
     def give_to_matrix(self, matrix: Matrix) -> None:
         space = matrix.space
-        if self.gradient is not None:
-            if self.coordinates is None:
-                raise InputError("the discrete gradient needs the coordinates of its nodes")
-            entries, nodes = entries_of(self.gradient), len(self.coordinates)
-            of_nodes = replace(space, columns=space.context.core.layout(nodes, 1), shape=(space.shape[0], nodes))
-            matrix.core.set_discrete_gradient(
-                Matrix(of_nodes, self.gradient, entries).core, space.flat(self.coordinates)
-            )
-        elif self.coordinates is not None and len(self.coordinates) != space.shape[0]:
-            matrix.core.set_coordinates(space.flat(self.coordinates))
+        if self.gradient is not None and self.coordinates is None:
+            raise InputError("the discrete gradient needs the coordinates of its nodes")
+        if self.coordinates is not None:
+            nodes, points = space.agree(lambda: (len(self.coordinates), space.flat(self.coordinates)))
+            if self.gradient is not None:
+                of_nodes = space.context.core.layout(nodes, 1)
+                to_edges = Space(space.context, space.dtype, space.rows, of_nodes, (space.shape[0], nodes))
+                matrix.core.set_discrete_gradient(Matrix(to_edges, self.gradient).core, points)
+            elif any(of_all_ranks(space.context.comm, nodes != space.shape[0])):
+                matrix.core.set_coordinates(points)
         if self.fields is not None:
             matrix.core.set_fields([(name, rows + space.rows.first, 1) for name, rows in self._rows_of_fields(space)])
         self.give_to_operator(matrix.core, space)
 
     def _rows_of_fields(self, space: Space) -> list[tuple[str, Array]]:
-        if isinstance(self.fields, Mapping):
-            own = range(space.shape[0])
-            return [
-                (str(name), np.array(own[rows]) if isinstance(rows, slice) else _listed(on_host(rows)))
-                for name, rows in self.fields.items()
-            ]
-        labels = on_host(self.fields)
-        if labels.shape != space.shape[:1]:
-            raise InputError(
-                f"fields need a label for each of the {space.shape[0]} rows, and have the shape {labels.shape}"
-            )
-        found = set(np.unique(labels).tolist())
-        if space.context.comm:
-            found = found.union(*space.context.comm.allgather(found))
+        fields, count = self.fields, space.shape[0]
+        if isinstance(fields, Mapping):
+            return space.agree(lambda: [(str(name), _listed(rows, count)) for name, rows in fields.items()])
+        labels = space.agree(lambda: _labels(fields, count))
+        found = frozenset().union(*of_all_ranks(space.context.comm, frozenset(np.unique(labels).tolist())))
         return [(str(number), np.flatnonzero(labels == label)) for number, label in enumerate(sorted(found))]

@@ -19,9 +19,9 @@ from krait._arrays import (
     scalar_for,
     zeros,
 )
-from krait._context import agree, context_for
+from krait._context import agree, context_for, of_all_ranks
 from krait._errors import ConvergenceError, InputError
-from krait._operators import Hints, Matrix, Space, function_operator, guarded, is_for_gpu
+from krait._operators import Hints, Matrix, Space, function_operator, is_for_gpu
 from krait._options import split_options
 from krait._result import Result, worst_of
 from krait._sparse import Sparse, entries_of, is_function
@@ -86,16 +86,18 @@ class Solver:
         if entries is None and not hasattr(A, "shape"):
             raise InputError("a function has no shape; wrap it in a scipy.sparse.linalg.LinearOperator")
         shape = entries.shape if entries else A.shape
-        size = agree(comm, lambda: hints.block_size_for(shape[0], entries.block_size if entries else 1))
+        size = hints.block_size_for(shape[0], entries.block_size if entries else 1, comm)
         device = (
             device_of(entries.values) if entries else __import__("cupy").cuda.Device().id if is_for_gpu(A) else None
         )
         scalar = scalar_for(np.dtype(dtype) if dtype is not None else entries.values.dtype if entries else A.dtype)
+        if len(scalars := of_all_ranks(comm, scalar)) > 1:
+            raise InputError(f"the ranks have given {' and '.join(sorted(scalars))}; name one as dtype=")
         context = context_for(of_context, device, comm)
         with context:
             self._space = space = Space.of(context, scalar, shape, size)
             self._matrix = Matrix(space, A, entries) if entries else None
-            self._pmat = None if pmat is None else Matrix(space, pmat, entries_of(pmat))
+            self._pmat = None if pmat is None else Matrix(space, pmat)
             operator = self._matrix.core if self._matrix else function_operator(space, A)
             for matrix in filter(None, (self._matrix, self._pmat)):
                 hints.give_to_matrix(matrix)
@@ -107,10 +109,10 @@ class Solver:
                 self._core.set_preconditioner_matrix(self._pmat.core)
             if M is not None:
                 self._core.set_preconditioner(
-                    function_operator(space, M) if is_function(M) else Matrix(space, M, entries_of(M)).core
+                    function_operator(space, M) if is_function(M) else Matrix(space, M).core
                 )
             if callback is not None:
-                self._core.set_monitor(guarded(context, callback))
+                self._core.set_monitor(space.guarded(callback))
             self._core.set_up(_ctrl_c_raises())
 
     def solve(self, b: Array, x0: Array = None, *, trans: Literal["N", "T", "H"] = "N") -> Result:

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from krait._arrays import Array, as_indices, is_tensor, library_of, native
+from krait._arrays import Array, as_indices, is_tensor, contiguous, library_of, moved_like, native
 from krait._errors import InputError
 
 Sparse: TypeAlias = Any
@@ -27,6 +27,14 @@ class Entries:
     def rows(self) -> Array:
         """Of each entry, or each block."""
         return self.first if self.form == "coo" else _expanded(self.first, len(self.columns))
+
+    def as_coo(self) -> "Entries":
+        """The values keep their order."""
+        size = self.block_size
+        within = moved_like(np.arange(size * size), self.columns)
+        rows, columns = (contiguous(blocks, "int64")[:, None] * size for blocks in (self.rows(), self.columns))
+        rows, columns = (rows + within // size).reshape(-1), (columns + within % size).reshape(-1)
+        return replace(self, form="coo", first=rows, columns=columns, block_size=1)
 
     def has_pattern_of(self, other: "Entries") -> bool:
         pairs = ((self.first, other.first), (self.columns, other.columns))
