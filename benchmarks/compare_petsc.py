@@ -115,6 +115,7 @@ def compare_direct(krait: str, petsc: Petsc, paths: list[Path], kind: str) -> No
     for path, ranks in itertools.product(paths, sorted({1, CORES})):
         peer = petsc.run(path, f"{options} -repeat 1 -again", ranks, 600)
         words = ["mpirun", "-n", str(ranks), f"{krait}-bench", "direct", str(path), "-backend", "cpu", "-pc_type", kind]
+        words += ["-mat_block_size", "3"] if "-mat_block_size" in hints_for(path) else []
         set_up, solve, again = map(float, output_of(words, 1).splitlines()[-1].split("|")[2:5])
         times = [peer.total() if peer else math.nan, set_up + solve, peer.again if peer else math.nan, again]
         print(f"| {path.stem} | {ranks} | {' | '.join(f'{ms:,.0f}' for ms in times)} |", flush=True)

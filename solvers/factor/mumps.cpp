@@ -153,6 +153,7 @@ class Mumps final : public DirectSolver<T> {
   };
 
   const Communicator& comm() const { return this->device().comm(); }
+  int node_size() const { return this->rows().block_size(); }
 
   SharedError error(Index status) const {
     const bool is_memory = status == -5 || status == -7 || status == -13;
@@ -185,18 +186,32 @@ class Mumps final : public DirectSolver<T> {
     mumps_.irhs_loc = own_rows_.data(), mumps_.rhs_loc = reinterpret_cast<Number*>(own_.data());
   }
 
+  // The edges between nodes, which are the blocks of rows. A solid's graph is thus nine times smaller.
+  std::vector<Edge> own_edges() const {
+    std::vector<Edge> edges;
+    const int size = node_size();
+    for (std::size_t k = 0; k < rows_.size();) {
+      const auto before = std::ssize(edges);
+      const int node = int(rows_[k] - 1) / size;
+      for (; k < rows_.size() && (rows_[k] - 1) / size == node; ++k)
+        edges.push_back({node, int(columns_[k] - 1) / size});
+      std::sort(edges.begin() + before, edges.end());
+      edges.erase(std::unique(edges.begin() + before, edges.end()), edges.end());
+    }
+    return edges;
+  }
+
   // Each row's position in the order of elimination, on rank 0.
   std::vector<MUMPS_INT> positions() const {
     ItemsByRank<Edge> edges;
-    comm().share_errors([&] {
-      std::vector<Edge>& own = edges[0];
-      for (std::size_t k = 0; k < rows_.size(); ++k) own.push_back({int(rows_[k] - 1), int(columns_[k] - 1)});
-    });
+    comm().share_errors([&] { edges[0] = own_edges(); });
     if (comm().size() > 1) edges = comm().sparse_alltoall(edges);
     std::vector<MUMPS_INT> result;
     comm().share_errors([&] {
       if (comm().rank() != 0) return;
-      for (const Local position : inverse(best_order(pattern_of(std::move(edges))))) result.push_back(position + 1);
+      for (const Local position : inverse(best_order(pattern_of(std::move(edges))))) {
+        for (int row = 1; row <= node_size(); ++row) result.push_back(position * node_size() + row);
+      }
     });
     return result;
   }
@@ -206,15 +221,16 @@ class Mumps final : public DirectSolver<T> {
   Order best_order(const HostPattern& A) const {
     if (request_.ordering) return order_of(A, *request_.ordering);
     const Index entries = std::ssize(A.columns) * (is_symmetric_ ? 2 : 1);
-    if (entries > 30 * Index{A.rows()}) return order_of(A, Ordering::nd);
+    if (entries * node_size() > 30 * Index{A.rows()}) return order_of(A, Ordering::nd);
     Order order = order_of(A, Ordering::amd);
-    const double work = predicted_work(permuted(A, order, order)).multiplications * (is_complex<T> ? 4 : 1);
+    const double per_block = std::pow(node_size(), 3) * (is_complex<T> ? 4 : 1);
+    const double work = predicted_work(permuted(A, order, order)).multiplications * per_block;
     const double saved = work / (is_symmetric_ ? 4 : 2) / multiplications_a_second(DirectLibrary::mumps);
     return saved < seconds_to_dissect(A.rows(), entries) ? order : order_of(A, Ordering::nd);
   }
 
   HostPattern pattern_of(ItemsByRank<Edge> edges) const {
-    HostPattern pattern{std::vector<Offset>(mumps_.n + 1)};
+    HostPattern pattern{std::vector<Offset>(mumps_.n / node_size() + 1)};
     for (const auto& [rank, some] : edges) {
       for (const auto [row, column] : some) ++pattern.offsets[row];
     }

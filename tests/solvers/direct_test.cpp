@@ -78,6 +78,22 @@ TEST_CASE("A direct solver follows new values, also when they lose their symmetr
   }
 }
 
+TEST_CASE("A solid is factored in each order of its nodes, and dissection leaves the least fill", "[direct]") {
+  const auto [K, load] = krait::gallery<double>(context(), "elasticity:11");
+  std::vector<long> entries;
+  for (const std::string order : {"nd", "rcm", "natural"}) {
+    krait::Solver solver(K,
+                         "-ksp_type preonly -ksp_presolve 0 -pc_type cholesky -pc_factor_mat_ordering_type " + order);
+    Vector x = K.right_vector(), r = K.left_vector();
+    CHECK(solver.solve(load, x).converged());
+    K.apply(x, r);
+    CHECK(relative_error(gather(r), gather(load)) < 1e-10);
+    const std::string view = solver.view();
+    entries.push_back(std::stol(view.substr(view.rfind(' ', view.find(" entries in the factors") - 1))));
+  }
+  CHECK(entries[0] < std::min(entries[1], entries[2]));
+}
+
 TEST_CASE("Pivots that the analysis did not foresee are found room for", "[direct]") {
   Sparse A = grid(40);
   const Values noise = random_values(std::ssize(A.entries));
