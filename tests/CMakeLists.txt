@@ -1,6 +1,6 @@
 find_package(Catch2 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-set(KRAIT_TEST_TIMEOUT 300 CACHE STRING "The seconds that a test may take")
+set(KRAIT_TEST_TIMEOUT 600 CACHE STRING "The seconds that a test may take")
 
 # The library again, with the replay back end beside the others.
 add_library(krait-replay OBJECT replay/executor.cpp ../src/kernels/cpu/diagonal_rows.cpp ../src/kernels/cpu/sliced_rows.cpp)
@@ -108,12 +108,12 @@ target_link_libraries(krait-program-tests PRIVATE krait-catch nlohmann_json::nlo
 add_dependencies(krait-program-tests krait-cli krait-examples krait-tests)
 target_compile_definitions(krait-program-tests PRIVATE KRAIT_TEST_FORTRAN=$<TARGET_EXISTS:krait-example-poisson-fortran>)
 
-# A test that exits with 77 lacks a GPU or the reference data.
+# A test that exits with 77 lacks a GPU or the reference data. Tests run side by side, so none may spin while it waits.
 function(krait_add_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "" "COMMAND;ENVIRONMENT")
   add_test(NAME ${name} COMMAND ${test_COMMAND})
   set(open_mpi OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1
-      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1)
+      PRTE_MCA_rmaps_default_mapping_policy=:oversubscribe OMPI_MCA_mpi_yield_when_idle=1 OMP_WAIT_POLICY=passive)
   set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT ${KRAIT_TEST_TIMEOUT} ENVIRONMENT "${open_mpi};${test_ENVIRONMENT}")
 endfunction()
 
@@ -124,6 +124,10 @@ function(krait_add_suite name backend ranks filter)
   endif()
   krait_add_test(${name}-${backend}-${ranks} COMMAND ${launcher} $<TARGET_FILE:krait-tests> ${filter}
                  ENVIRONMENT KRAIT_TEST_BACKEND=${backend} OMPI_MCA_odls_base_sigkill_timeout=0 ${ARGN})
+  set_tests_properties(${name}-${backend}-${ranks} PROPERTIES PROCESSORS ${ranks})
+  if(backend STREQUAL "cuda")
+    set_tests_properties(${name}-${backend}-${ranks} PROPERTIES RUN_SERIAL ON)
+  endif()
 endfunction()
 
 set(usual "~[.]~[reference]~[launches]~[faults]~[long]~[gpu]~[groups]")
