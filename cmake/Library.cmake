@@ -73,12 +73,15 @@ function(krait_precompile target)
                             <fmt/format.h> ${ARGN})
 endfunction()
 
-# Files of one folder instantiate the same templates, so they compile faster as one unit. Their private names must differ.
+# Neighbouring files instantiate the same templates, so they compile faster as one unit. Their private names must differ.
+# A unit is a folder on the second level, or the one on the first level that a further argument names.
 function(krait_unite target)
+  list(TRANSFORM ARGN APPEND "|" OUTPUT_VARIABLE whole)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)
-    string(MAKE_C_IDENTIFIER "in_${folder}" group)
+    string(REGEX MATCH "^(${whole}[^/]*/[^/]+)" unit "${folder}/.")
+    string(MAKE_C_IDENTIFIER "in_${unit}" group)
     set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
   endforeach()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${KRAIT_UNITY} UNITY_BUILD_MODE GROUP
@@ -88,9 +91,17 @@ function(krait_unite target)
   endif()
 endfunction()
 
+# The code that all back ends share. That of solvers/ mostly steers, so it is spared the compile time of -O3.
+set(steering ${KRAIT_COMMON_SOURCES})
+list(FILTER steering INCLUDE REGEX "^solvers/")
+list(REMOVE_ITEM KRAIT_COMMON_SOURCES ${steering})
 add_library(krait-common OBJECT ${KRAIT_COMMON_SOURCES} "${PROJECT_BINARY_DIR}/generated/core/build.cpp")
-target_link_libraries(krait-common PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
-target_compile_definitions(krait-common PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+add_library(krait-solvers OBJECT ${steering})
+target_compile_options(krait-solvers PRIVATE $<$<CONFIG:Release>:-O2>)
+foreach(target krait-common krait-solvers)
+  target_link_libraries(${target} PRIVATE krait-internal ${KRAIT_DEPENDENCIES} Eigen3::Eigen)
+  target_compile_definitions(${target} PRIVATE EIGEN_MPL2_ONLY EIGEN_DONT_PARALLELIZE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+endforeach()
 krait_precompile(krait-common "${PROJECT_SOURCE_DIR}/src/linalg/matrix/matrix.hpp")
 # Without optimisation, Eigen does not compile after fmt 9, which leaves __OPTIMIZE__ defined.
 set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/eigen_factors.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON
@@ -98,9 +109,10 @@ set_source_files_properties(src/linalg/dense/dense.cpp solvers/factor/eigen_fact
 # It instantiates members of a class that its neighbour instantiates too.
 set_source_files_properties(src/linalg/matrix_hints.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 krait_unite(krait-common)
-# Each preconditioner has its own make() and options, so that a new one can copy any of them.
-file(GLOB preconditioners RELATIVE "${PROJECT_SOURCE_DIR}" solvers/precond/*.cpp)
-set_source_files_properties(${preconditioners} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+krait_unite(krait-solvers solvers)
+if(NOT KRAIT_UNITY)
+  krait_precompile(krait-solvers "${PROJECT_SOURCE_DIR}/src/linalg/matrix/matrix.hpp")
+endif()
 if(KRAIT_WITH_METIS)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_METIS_INCLUDE_DIR}")
 endif()
@@ -108,7 +120,7 @@ if(KRAIT_WITH_SCOTCH)
   target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_SCOTCH_INCLUDE_DIR}")
 endif()
 if(KRAIT_WITH_MUMPS)
-  target_include_directories(krait-common SYSTEM PRIVATE "${KRAIT_MUMPS_INCLUDE_DIR}")
+  target_include_directories(krait-solvers SYSTEM PRIVATE "${KRAIT_MUMPS_INCLUDE_DIR}")
   set_source_files_properties(solvers/factor/mumps.cpp PROPERTIES
                               COMPILE_DEFINITIONS "KRAIT_MUMPS_LIBRARIES=\"${KRAIT_MUMPS_LIBRARIES}\"")
 endif()
@@ -133,7 +145,7 @@ add_library(krait-cpu OBJECT ${KRAIT_PORTABLE_SOURCES} src/exec/cpu/executor.cpp
 krait_use_backend(krait-cpu cpu "${PROJECT_SOURCE_DIR}/src/exec/cpu" "${PROJECT_SOURCE_DIR}/src/kernels/cpu")
 krait_precompile(krait-cpu)
 krait_unite(krait-cpu)
-set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-cpu>)
+set(KRAIT_OBJECTS $<TARGET_OBJECTS:krait-common> $<TARGET_OBJECTS:krait-solvers> $<TARGET_OBJECTS:krait-cpu>)
 
 if(KRAIT_WITH_CUDA)
   set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static)

@@ -10,7 +10,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "incomplete factors";
+constexpr const char* of_factors = "incomplete factors";
 
 using Rule = Elimination::Rule;
 
@@ -78,8 +78,8 @@ class Incomplete final : public Preconditioner<T> {
       const HostPattern given = downloaded(A);
       const Order order = order_of(given, ordering_);
       const HostMatrix<Offset> F = with_fill(permuted(given, order, order), levels_, adds_mirrors);
-      result = {uploaded(device, F), Buffer<Offset>(device, F.values, purpose)};
-      if (ordering_ != Ordering::natural) result.new_rows = Buffer<Local>(device, inverse(order), purpose);
+      result = {uploaded(device, F), Buffer<Offset>(device, F.values, of_factors)};
+      if (ordering_ != Ordering::natural) result.new_rows = Buffer<Local>(device, inverse(order), of_factors);
     }
     return recipe_.is_coloured ? factor_ops<T>(device).coloured(device, std::move(result)) : std::move(result);
   }
@@ -136,8 +136,8 @@ BlockPattern uploaded(Device& device, const HostPattern& pattern) {
   Local longest = 0;
   for (Local row = 0; row < pattern.rows(); ++row)
     longest = std::max(longest, static_cast<Local>(pattern.row(row).size()));
-  return {pattern.rows(), pattern.rows(), longest, Buffer<Offset>(device, pattern.offsets, purpose),
-          Buffer<Local>(device, pattern.columns, purpose)};
+  return {pattern.rows(), pattern.rows(), longest, Buffer<Offset>(device, pattern.offsets, of_factors),
+          Buffer<Local>(device, pattern.columns, of_factors)};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(incomplete_factors)

@@ -8,8 +8,6 @@
 namespace krait::detail {
 namespace {
 
-using enum OptionSpec::Type;
-
 constexpr Parameter<Checking> checking{"ksp_convergence_test", "default|strict|petsc"};
 
 std::optional<double> divtol_if_given(const Option& option) {
@@ -37,6 +35,7 @@ std::string file_of(const Option& viewer) {
 }  // namespace
 
 OptionTable settings_options() {
+  using enum OptionSpec::Type;
   constexpr double unbounded = std::numeric_limits<double>::infinity();
   static constexpr auto table = std::to_array<OptionSpec>({
       {"ksp_rtol",

@@ -11,8 +11,6 @@
 namespace krait::detail {
 namespace {
 
-using enum OptionSpec::Type;
-
 template <class Type>
 std::string joined_names(const std::vector<Type>& types) {
   std::string names;
@@ -56,6 +54,7 @@ std::string_view name(NormType norm) {
 }
 
 OptionTable spec_options() {
+  using enum OptionSpec::Type;
   // Programs can register names, so the lists are brought up to date when the catalogue has grown.
   thread_local std::string ksp_types, pc_types;
   thread_local std::array<OptionSpec, 11> table;

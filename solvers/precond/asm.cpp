@@ -4,23 +4,22 @@
 namespace krait::detail {
 namespace {
 
-using Type = OptionSpec::Type;
-constexpr OptionSpec options[] = {
-    {"pc_asm_blocks", Type::integer, "", "The subdomains on all ranks. Default: one a rank.", {}, 1},
-    {"pc_asm_overlap", Type::integer, "1", "How often a subdomain grows by the columns of its rows."},
-    {"pc_asm_type", Type::choice, "restrict",
+constexpr OptionSpec asm_table[] = {
+    {"pc_asm_blocks", OptionSpec::Type::integer, "", "The subdomains on all ranks. Default: one a rank.", {}, 1},
+    {"pc_asm_overlap", OptionSpec::Type::integer, "1", "How often a subdomain grows by the columns of its rows."},
+    {"pc_asm_type", OptionSpec::Type::choice, "restrict",
      "Whether the overlap's residual is read (restrict), its correction added (interpolate), or both (basic), as CG "
      "needs.",
      "restrict|basic|interpolate|none"},
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_asm(const PreconditionerRequest<T>& request) {
   const OptionReader& reader = request.options;
-  const std::string type = reader.choice(options, "pc_asm_type");
+  const std::string type = reader.choice(asm_table, "pc_asm_type");
   return schwarz(request, {.name = "asm",
-                           .blocks = reader.get(options, "pc_asm_blocks"),
-                           .overlap = reader.get(options, "pc_asm_overlap").integer(),
+                           .blocks = reader.get(asm_table, "pc_asm_blocks"),
+                           .overlap = reader.get(asm_table, "pc_asm_overlap").integer(),
                            .reads_overlap = type == "restrict" || type == "basic",
                            .adds_overlap = type == "interpolate" || type == "basic"});
 }
@@ -31,8 +30,8 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 template <class T>
 PreconditionerType<T> additive_schwarz() {
   return {.name = "asm",
-          .options = options,
-          .make = make<T>,
+          .options = asm_table,
+          .make = new_asm<T>,
           .inner_prefixes = subdomain_prefixes,
           .may_pivot_on_rounding = true};
 }

@@ -17,8 +17,8 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a field";
-constexpr std::string_view prefixes[] = {"fieldsplit_", "fieldsplit_*_"};
+constexpr const char* for_a_field = "a field";
+constexpr std::string_view fieldsplit_prefixes[] = {"fieldsplit_", "fieldsplit_*_"};
 
 struct Steps {
   std::string description;
@@ -180,10 +180,10 @@ class FieldSplit final : public Preconditioner<T> {
     Field& field = fields_.emplace_back(Field{given.name, rows, selection<T>(layout, A.rows(), *rows)});
     field.R_transposed = transposed_selection(*field.R);
     device.comm().share_errors([&] {
-      field.places = Buffer<Offset>(device, places, purpose);
-      field.r = Buffer<T>(device, rows->size(), purpose);
-      field.x = Buffer<T>(device, rows->size(), purpose);
-      if (steps_.corrects) field.correction = Buffer<T>(device, rows->size(), purpose);
+      field.places = Buffer<Offset>(device, places, for_a_field);
+      field.r = Buffer<T>(device, rows->size(), for_a_field);
+      field.x = Buffer<T>(device, rows->size(), for_a_field);
+      if (steps_.corrects) field.correction = Buffer<T>(device, rows->size(), for_a_field);
     });
   }
 
@@ -205,7 +205,8 @@ class FieldSplit final : public Preconditioner<T> {
     for (const T* vector : space.basis) {
       field.R->apply(vector, field.r.data());
       if (two_norm(device, {array_of(field.r)}) < 1 - 100 * epsilon<T>) continue;
-      device.comm().share_errors([&] { result.basis.push_back(parts->emplace_back(field.r.clone(purpose)).data()); });
+      device.comm().share_errors(
+          [&] { result.basis.push_back(parts->emplace_back(field.r.clone(for_a_field)).data()); });
       result.owner = parts;
     }
     return result;
@@ -269,7 +270,7 @@ class FieldSplit final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_fieldsplit(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("fieldsplit");
   auto M = std::make_shared<FieldSplit<T>>(A, request, splitting_of(A, request.system, request.options));
   M->update(A);
@@ -280,7 +281,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> fieldsplit() {
-  return {"fieldsplit", fieldsplit_options(), make<T>, prefixes};
+  return {"fieldsplit", fieldsplit_options(), new_fieldsplit<T>, fieldsplit_prefixes};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(fieldsplit)

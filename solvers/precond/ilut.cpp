@@ -10,7 +10,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "incomplete factors";
+constexpr const char* for_threshold = "incomplete factors";
 
 template <class T>
 class Threshold final : public Preconditioner<T> {
@@ -49,11 +49,14 @@ class Threshold final : public Preconditioner<T> {
       row_scales[how.rows[at]] = R(how.row_scales[at]);
       column_scales[how.columns[at]] = R(how.column_scales[at]);
     }
-    FactorPattern factor_pattern{
-        uploaded(device, F.LU), {}, {device, inverse(how.rows), purpose}, {device, inverse(columns), purpose}};
-    factors_ = factor_ops<T>(device).make(device, std::move(factor_pattern),
-                                          {{device, row_scales, purpose}, {device, column_scales, purpose}});
-    factors_->take(Buffer<T>(device, all_on_host<T>(F.LU.values), purpose).data());
+    FactorPattern factor_pattern{uploaded(device, F.LU),
+                                 {},
+                                 {device, inverse(how.rows), for_threshold},
+                                 {device, inverse(columns), for_threshold}};
+    factors_ =
+        factor_ops<T>(device).make(device, std::move(factor_pattern),
+                                   {{device, row_scales, for_threshold}, {device, column_scales, for_threshold}});
+    factors_->take(Buffer<T>(device, all_on_host<T>(F.LU.values), for_threshold).data());
   }
 
   std::unique_ptr<Factors<T>> factors_;
@@ -61,7 +64,7 @@ class Threshold final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_ilut(const PreconditionerRequest<T>& request) {
   const Matrix<T>& A = request.matrix("ilut");
   require_finite(A);
   Progress::stage("Factoring by ILUT");
@@ -72,7 +75,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> ilut() {
-  return {.name = "ilut", .options = factor_options(), .make = make<T>, .may_pivot_on_rounding = true};
+  return {.name = "ilut", .options = factor_options(), .make = new_ilut<T>, .may_pivot_on_rounding = true};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(ilut)

@@ -4,11 +4,11 @@
 namespace krait::detail {
 namespace {
 
-constexpr std::string_view prefixes[] = {"ksp_"};
+constexpr std::string_view ksp_prefixes[] = {"ksp_"};
 
 // The default tolerance keeps inner_solver() from choosing preonly.
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_ksp(const PreconditionerRequest<T>& request) {
   const OptionReader options = request.options.inner("ksp_").with_defaults(Defaults().set(parameter::rtol, 1e-5));
   auto solver = inner_solver<T>({request.shared(), request.shared()}, options, request.rounding);
   solver->set_up();
@@ -19,7 +19,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> ksp() {
-  return {"ksp", {}, make<T>, prefixes};
+  return {"ksp", {}, new_ksp<T>, ksp_prefixes};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(ksp)

@@ -7,8 +7,8 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "the least-squares commutator";
-constexpr std::string_view prefixes[] = {"lsc_"};
+constexpr const char* for_commutator = "the least-squares commutator";
+constexpr std::string_view lsc_prefixes[] = {"lsc_"};
 
 constexpr OptionSpec lsc_table[] = {
     {"pc_lsc_scale_diag", OptionSpec::Type::flag, "true", "Scale by the diagonal of A00, which a graded mesh needs."}};
@@ -22,9 +22,9 @@ class Commutator final : public Preconditioner<T> {
         blocks_(S.blocks()),
         L_({blocks_.A00, blocks_.A01, blocks_.A10, nullptr},
            request.options.get(lsc_table, "pc_lsc_scale_diag").flag() ? Weights::diagonal : Weights::none),
-        u_(make_buffer<T>(S.device(), blocks_.A00->local_rows(), purpose)),
-        v_(make_buffer<T>(S.device(), blocks_.A00->local_rows(), purpose)),
-        p_(make_buffer<T>(S.device(), S.local_rows(), purpose)) {
+        u_(make_buffer<T>(S.device(), blocks_.A00->local_rows(), for_commutator)),
+        v_(make_buffer<T>(S.device(), blocks_.A00->local_rows(), for_commutator)),
+        p_(make_buffer<T>(S.device(), S.local_rows(), for_commutator)) {
     L_.refresh();
     L_.matrix()->change_hints().null_space = S.null_space();
     solver_ = inner_solver<T>({L_.matrix(), L_.matrix()}, request.options.inner("lsc_"), request.rounding);
@@ -64,7 +64,7 @@ class Commutator final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_lsc(const PreconditionerRequest<T>& request) {
   const auto* S = dynamic_cast<const SchurComplement<T>*>(&request.A);
   if (!S) {
     fail(
@@ -79,7 +79,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> lsc() {
-  return {"lsc", lsc_table, make<T>, prefixes};
+  return {"lsc", lsc_table, new_lsc<T>, lsc_prefixes};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(lsc)

@@ -19,7 +19,7 @@ class Identity final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_none(const PreconditionerRequest<T>& request) {
   return std::make_shared<Identity<T>>(request.A.columns(), request.A.rows());
 }
 
@@ -27,7 +27,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> none() {
-  return {.name = "none", .make = make<T>};
+  return {.name = "none", .make = new_none<T>};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(none)

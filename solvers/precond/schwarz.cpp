@@ -17,7 +17,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a subdomain";
+constexpr const char* for_a_subdomain = "a subdomain";
 
 // This rank's subdomains, one after the other.
 struct Stack {
@@ -196,8 +196,8 @@ class Schwarz final : public Preconditioner<T> {
     restriction_ = kind_.reads_overlap ? R_ : R_own;
     prolongation_ = kind_.adds_overlap ? R_transposed_ : transposed_selection(*R_own);
     context.agree([&] {
-      b_ = Buffer<T>(A.device(), own.size(), purpose);
-      x_ = Buffer<T>(A.device(), own.size(), purpose);
+      b_ = Buffer<T>(A.device(), own.size(), for_a_subdomain);
+      x_ = Buffer<T>(A.device(), own.size(), for_a_subdomain);
     });
   }
 
@@ -213,12 +213,12 @@ class Schwarz final : public Preconditioner<T> {
       if (starts.size() > 2) {
         const HostMatrix<Offset> square = square_of(on_host, starts[at], starts[at + 1]);
         pattern = uploaded(device, square);
-        block.places = Buffer<Offset>(device, square.values, purpose);
+        block.places = Buffer<Offset>(device, square.values, for_a_subdomain);
       } else {
-        pattern = {local.rows, local.cols, local.longest_row, local.offsets.clone(purpose),
-                   local.columns.clone(purpose)};
+        pattern = {local.rows, local.cols, local.longest_row, local.offsets.clone(for_a_subdomain),
+                   local.columns.clone(for_a_subdomain)};
       }
-      Buffer<T> values(device, pattern.columns.size(), purpose);
+      Buffer<T> values(device, pattern.columns.size(), for_a_subdomain);
       block.A->replace({pattern_of(layout, layout, std::move(pattern), {}), std::move(values)});
       if (count_ == 1) block.A->change_hints().null_space = A.null_space();
       if (!R_) block.A->change_hints().near_null_space = part_of(A.near_null_space(), starts[at]);

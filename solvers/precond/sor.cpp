@@ -5,12 +5,11 @@
 namespace krait::detail {
 namespace {
 
-using Type = OptionSpec::Type;
-constexpr OptionSpec options[] = {
-    {"pc_sor_omega", Type::real, "1", "The relaxation, between 0 and 2.", {}, 0, 2},
-    {"pc_sor_its", Type::integer, "1", "The sweeps.", {}, 1, 1000},
-    {"pc_sor_sweep", Type::choice, "symmetric", "Their direction.", "symmetric|forward|backward"},
-    {"pc_sor_multicolor", Type::flag, "false", "Sweep colour by colour, which suits a GPU."},
+constexpr OptionSpec sor_table[] = {
+    {"pc_sor_omega", OptionSpec::Type::real, "1", "The relaxation, between 0 and 2.", {}, 0, 2},
+    {"pc_sor_its", OptionSpec::Type::integer, "1", "The sweeps.", {}, 1, 1000},
+    {"pc_sor_sweep", OptionSpec::Type::choice, "symmetric", "Their direction.", "symmetric|forward|backward"},
+    {"pc_sor_multicolor", OptionSpec::Type::flag, "false", "Sweep colour by colour, which suits a GPU."},
     {.name = "pc_sor_symmetric", .choices = "symmetric", .alias_of = "pc_sor_sweep"},
     {.name = "pc_sor_forward", .choices = "forward", .alias_of = "pc_sor_sweep"},
     {.name = "pc_sor_backward", .choices = "backward", .alias_of = "pc_sor_sweep"},
@@ -56,16 +55,16 @@ class Sweeps final : public Preconditioner<T> {
 };
 
 template <class T>
-std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request) {
+std::shared_ptr<Preconditioner<T>> new_sor(const PreconditionerRequest<T>& request) {
   const OptionReader& reader = request.options;
-  const double omega = reader.get(options, "pc_sor_omega").real();
+  const double omega = reader.get(sor_table, "pc_sor_omega").real();
   if (omega == 0) fail("option -{}pc_sor_omega must be more than 0", reader.prefix());
-  const std::string named = reader.choice(options, "pc_sor_sweep");
+  const std::string named = reader.choice(sor_table, "pc_sor_sweep");
   const Sweep sweep = named == "symmetric" ? Sweep::symmetric : named == "forward" ? Sweep::forward : Sweep::backward;
   auto M = incomplete_factors(request, {.name = "sor",
                                         .elimination = {.rule = Elimination::Rule::sor, .omega = omega, .sweep = sweep},
-                                        .is_coloured = reader.get(options, "pc_sor_multicolor").flag()});
-  const Index count = reader.get(options, "pc_sor_its").integer();
+                                        .is_coloured = reader.get(sor_table, "pc_sor_multicolor").flag()});
+  const Index count = reader.get(sor_table, "pc_sor_its").integer();
   if (count > 1)
     request.A.device().comm().share_errors([&] { M = std::make_shared<Sweeps<T>>(request.shared(), M, count); });
   return M;
@@ -75,7 +74,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
 
 template <class T>
 PreconditionerType<T> sor() {
-  return {.name = "sor", .options = options, .make = make<T>, .takes_single_precision = true};
+  return {.name = "sor", .options = sor_table, .make = new_sor<T>, .takes_single_precision = true};
 }
 
 KRAIT_INSTANTIATE_FUNCTION(sor)

@@ -180,12 +180,13 @@ Spectrum spectrum_of(const std::vector<CgStep>& steps) {
   return {{values.begin(), values.end()}, values.cwiseAbs().maxCoeff() / values.cwiseAbs().minCoeff()};
 }
 
-Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n) {
-  Eigen::MatrixXcd A = Eigen::Map<const Eigen::MatrixXcd>(matrix.data(), n, n);
+Spectrum spectrum_of(const std::vector<std::complex<double>>& hessenberg, int n) {
+  Eigen::MatrixXcd A = Eigen::Map<const Eigen::MatrixXcd>(hessenberg.data(), n, n);
   if (n == 0 || !A.allFinite()) return {};
   const double unit = power_of_two_near(A.cwiseAbs().maxCoeff());
   A *= 1 / unit;
-  const Eigen::VectorXcd values = unit * Eigen::ComplexSchur<Eigen::MatrixXcd>(A, false).matrixT().diagonal();
+  Eigen::ComplexSchur<Eigen::MatrixXcd> schur;
+  const Eigen::VectorXcd values = unit * schur.computeFromHessenberg(A, A, false).matrixT().diagonal();
   const Eigen::VectorXd sizes = Eigen::JacobiSVD<Eigen::MatrixXcd, Eigen::NoQRPreconditioner>(A).singularValues();
   Spectrum spectrum{{values.begin(), values.end()}, sizes[0] / sizes[n - 1]};
   std::ranges::sort(spectrum.eigenvalues, {}, [](std::complex<double> z) { return std::pair(z.real(), z.imag()); });

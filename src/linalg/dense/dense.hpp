@@ -19,7 +19,8 @@ struct Spectrum {
   double condition = 0;                           // The largest singular value over the smallest.
 };
 
-Spectrum spectrum_of(const std::vector<std::complex<double>>& matrix, int n);
+// Of an upper Hessenberg matrix, stored by columns.
+Spectrum spectrum_of(const std::vector<std::complex<double>>& hessenberg, int n);
 
 // A step of CG: p = z + beta p, and x += alpha p.
 struct CgStep {

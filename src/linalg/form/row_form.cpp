@@ -5,7 +5,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a matrix's analysis";
+constexpr const char* of_row_form = "a matrix's analysis";
 
 // A weaker penalty changes the solution by a percent, and so is part of the problem.
 constexpr double penalty_limit = 0.01;
@@ -37,8 +37,8 @@ void RowForm<T>::make_room(const LinearOperator<T>& A) {
   leave_even(A);
   if (has_room_) return;
   device_->comm().share_errors([&] {
-    facts_ = Buffer<RowFacts>(*device_, count_, purpose);
-    sizes_ = Buffer<double>(*device_, count_, purpose);
+    facts_ = Buffer<RowFacts>(*device_, count_, of_row_form);
+    sizes_ = Buffer<double>(*device_, count_, of_row_form);
   });
   has_room_ = true;
 }
@@ -59,7 +59,7 @@ void RowForm<T>::classify(const Matrix<T>& A, RowLimits limits) {
 template <class T>
 ColumnTags<T> RowForm<T>::column_tags(const Matrix<T>& A) {
   device_->comm().share_errors([&] {
-    if (tags_.size() == 0) tags_ = Buffer<T>(*device_, A.local_rows(), purpose);
+    if (tags_.size() == 0) tags_ = Buffer<T>(*device_, A.local_rows(), of_row_form);
   });
   form_ops<T>(*device_).tag(*device_, rows(), tags_.data());
   return {with_ghosts(A, tags_.data())};

@@ -7,7 +7,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a matrix";
+constexpr const char* of_input = "a matrix";
 
 // Collective. Moves validated values into the matrix's array, through the source's AssemblyMap.
 template <class T>
@@ -41,15 +41,15 @@ std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace
 // Collective.
 std::shared_ptr<const Pattern> copy_of(const Pattern& pattern) {
   const auto copy_of_block = [](const BlockPattern& block) {
-    return BlockPattern{block.rows, block.cols, block.longest_row, block.offsets.clone(purpose),
-                        block.columns.clone(purpose)};
+    return BlockPattern{block.rows, block.cols, block.longest_row, block.offsets.clone(of_input),
+                        block.columns.clone(of_input)};
   };
   Exchange halo = halo_for(pattern.columns, pattern.on_host.ghosts);
   std::shared_ptr<const Pattern> copy;
   pattern.rows.context().agree([&] {
     copy = std::make_shared<Pattern>(Pattern{
         pattern.rows, pattern.columns, copy_of_block(pattern.local), copy_of_block(pattern.remote),
-        pattern.boundary_rows.clone(purpose), pattern.boundary_before.clone(purpose), pattern.ghosts.clone(purpose),
+        pattern.boundary_rows.clone(of_input), pattern.boundary_before.clone(of_input), pattern.ghosts.clone(of_input),
         std::move(halo), pattern.nonzeros, pattern.on_host, pattern.most_entries, pattern.most_ghosts});
   });
   return copy;
@@ -63,9 +63,9 @@ Entries<T> store_merged(const Layout& rows, const Layout& columns, MergedRows<T>
       static_cast<Local>(rows.local_size()), static_cast<Local>(columns.local_size()), merged.longest_row, {}, {}};
   Buffer<T> values;
   device.comm().share_errors([&] {
-    local.offsets = Buffer<Offset>(device, merged.offsets, purpose);
-    local.columns = std::move(merged.columns).to_backend(purpose);
-    values = std::move(merged.values).to_backend(purpose);
+    local.offsets = Buffer<Offset>(device, merged.offsets, of_input);
+    local.columns = std::move(merged.columns).to_backend(of_input);
+    values = std::move(merged.values).to_backend(of_input);
   });
   return {pattern_of(rows, columns, std::move(local), merged.foreign), std::move(values)};
 }
@@ -83,7 +83,7 @@ void set_plan_and_values(Matrix<T>& A, Plan plan, std::string_view what, std::sp
                                kernels_can_reach(device, space) &&
                                (device.computes_in_host_memory() || is_aligned_for_libraries(values.data()));
     entries.values = stay_in_place ? Buffer<T>::borrow(device, values.data(), values.size())
-                                   : Buffer<T>(device, source.plan.size, purpose);
+                                   : Buffer<T>(device, source.plan.size, of_input);
     if (ownership == Ownership::borrow) source.borrowed = {values, space, checksum_of(device, values, space)};
   });
   pour(device, source, values, space, entries.values, Insertion::set);
@@ -101,9 +101,9 @@ Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr) {
   csr.columns = {};
   Entries<T> entries{plan.pattern};
   device.comm().share_errors([&] {
-    entries.values = std::move(csr.values).to_backend(purpose);
+    entries.values = std::move(csr.values).to_backend(of_input);
     if (plan.values.is_plain_copy()) return;
-    const Buffer<T> given = std::exchange(entries.values, Buffer<T>(device, plan.values.size, purpose));
+    const Buffer<T> given = std::exchange(entries.values, Buffer<T>(device, plan.values.size, of_input));
     plan.values.run(device, given.data(), entries.values.data());  // CSR rows are this rank's, so it sends nothing.
   });
   return entries;
@@ -118,7 +118,7 @@ template <class T>
 Entries<T> copy_of_entries(Matrix<T>& A) {
   Device& device = A.device();
   Entries<T> copy{lasting_pattern(A)};
-  device.comm().share_errors([&] { copy.values = A.values().clone(purpose); });
+  device.comm().share_errors([&] { copy.values = A.values().clone(of_input); });
   return copy;
 }
 
@@ -157,7 +157,7 @@ template <class T>
 void set_plan(Matrix<T>& A, Plan plan) {
   Entries<T> entries{plan.pattern};
   A.device().comm().share_errors([&] {
-    entries.values = Buffer<T>(A.device(), plan.values.size, purpose);
+    entries.values = Buffer<T>(A.device(), plan.values.size, of_input);
     entries.values.zero();
   });
   A.replace(std::move(entries), ValueSource<T>{std::move(plan.values)});

@@ -5,7 +5,7 @@
 namespace krait::detail {
 namespace {
 
-constexpr const char* purpose = "a repartitioned matrix";
+constexpr const char* of_moved_rows = "a repartitioned matrix";
 
 template <class T>
 std::shared_ptr<Matrix<T>> product(const Matrix<T>& left, const Matrix<T>& right) {
@@ -54,7 +54,7 @@ Subspace<T> MovedMatrix<T>::moved(const Subspace<T>& space) const {
   const std::size_t stride = padded_stride(B_->local_rows());
   std::shared_ptr<Buffer<T>> vectors;
   A_.device().comm().share_errors(
-      [&] { vectors = std::make_shared<Buffer<T>>(A_.device(), stride * space.basis.size(), purpose); });
+      [&] { vectors = std::make_shared<Buffer<T>>(A_.device(), stride * space.basis.size(), of_moved_rows); });
   Subspace<T> result{{}, vectors};
   for (const T* vector : space.basis) {
     T* place = vectors->data() + stride * result.basis.size();
@@ -77,8 +77,8 @@ std::vector<FieldRows> MovedMatrix<T>::moved(const std::vector<FieldRows>& field
       result.push_back({field.name, {}, field.block_size});
       for (const Local row : field.rows) numbers[row] = Real<T>(result.size());
     }
-    before = Buffer<T>(device, numbers, purpose);
-    after = Buffer<T>(device, B_->local_rows(), purpose);
+    before = Buffer<T>(device, numbers, of_moved_rows);
+    after = Buffer<T>(device, B_->local_rows(), of_moved_rows);
   });
   move_.there().apply(before.data(), after.data());
   for (Local row = 0; const T number : after.download()) {
