@@ -10,8 +10,8 @@
 namespace cli {
 namespace {
 
-// A set-up cannot be interrupted. On the host, ilut and lu get through about so many of a hard matrix's entries in a
-// second.
+// A factorisation on the host may outlast the time limit. ilut and lu get through about so many of a hard matrix's
+// entries in a second.
 constexpr double factored_entries_a_second = 50000;
 
 struct CompareArguments {

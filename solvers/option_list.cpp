@@ -22,6 +22,7 @@ struct Section {
   std::string heading;
   OptionTable table;
   bool takes_prefix = true;
+  std::span<const std::string_view> inner_prefixes = {};
 };
 
 std::vector<Section> solver_sections() {
@@ -36,10 +37,14 @@ std::vector<Section> solver_sections() {
     if (!type.options.empty()) add("ksp_type", type.name, type.options);
   }
   for (const auto& type : catalogue().preconditioners) {
-    if (!type.options.empty() || !type.inner_prefixes.empty()) add("pc_type", type.name, type.options);
-    if (type.inner_prefixes.empty()) continue;
-    sections.back().heading +=
-        fmt::format(", whose own solvers take options under -{}", fmt::join(type.inner_prefixes, " and -"));
+    if (type.options.empty() && type.inner_prefixes.empty()) continue;
+    add("pc_type", type.name, type.options);
+    sections.back().inner_prefixes = type.inner_prefixes;
+  }
+  for (Section& section : sections) {
+    if (section.inner_prefixes.empty()) continue;
+    section.heading +=
+        fmt::format(", whose own solvers take options under -{}", fmt::join(section.inner_prefixes, " and -"));
   }
   return sections;
 }
@@ -62,7 +67,7 @@ std::vector<std::string_view> inner_prefixes() {
 
 std::string help_text(const std::string& prefix) {
   std::string text;
-  for (const auto& [heading, table, takes_prefix] : all_sections()) {
+  for (const auto& [heading, table, takes_prefix, inner_prefixes] : all_sections()) {
     if (!text.empty()) text += '\n';
     text += help(heading, table, takes_prefix ? prefix : "");
   }

@@ -47,7 +47,6 @@ constexpr PetscName petsc_names[] = {
     {"pc_jacobi_type", "rowsum|rowmax", "use rowl1"},
     {"pc_gamg_type", "geo", "use agg, or -pc_type mg with your own prolongations"},
     {"pc_fieldsplit_type", "gkb|special", "use schur"},
-    {"pc_fieldsplit_schur_precondition", "user", "give the matrix to CsrMatrix::set_field_matrix, and leave this out"},
     {"pc_fieldsplit_schur_precondition", "full", "use selfp, or self with -fieldsplit_1_pc_type lsc"},
     {"mat_partitioning_type", "parmetis|chaco|party|hierarch", "use ptscotch or metis"},
     {"pc_hypre_boomeramg_strong_threshold", "", "use -pc_gamg_threshold with -pc_gamg_type classical"},

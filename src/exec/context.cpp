@@ -72,7 +72,7 @@ OptionTable context_options() {
   static const auto table = std::to_array<OptionSpec>({
       {"backend", choice, "", "Where to compute. Default: the GPU, if every rank has one.", backend_names()},
       {"transport", choice, "",
-       "How a GPU's data reaches other ranks. Default: nccl if it is there and no GPU is shared, else host.",
+       "How a GPU's data reaches other ranks. Default: nccl if it is there and no two groups share a GPU, else host.",
        "host|cuda_aware|nccl"},
       {"device_select", integer, "",
        "The GPU's number, on every rank. Default: a machine's ranks share out its GPUs evenly."},
