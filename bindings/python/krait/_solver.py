@@ -108,9 +108,7 @@ class Solver:
             if self._pmat:
                 self._core.set_preconditioner_matrix(self._pmat.core)
             if M is not None:
-                self._core.set_preconditioner(
-                    function_operator(space, M) if is_function(M) else Matrix(space, M).core
-                )
+                self._core.set_preconditioner(function_operator(space, M) if is_function(M) else Matrix(space, M).core)
             if callback is not None:
                 self._core.set_monitor(space.guarded(callback))
             self._core.set_up(_ctrl_c_raises())
