@@ -108,16 +108,26 @@ void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, cons
       });
 }
 
-// The product of two tiles, by rows. Each is given by its first entry and the length of its matrix's rows.
-template <class T>
-KRAIT_INLINE Sums<T, tile_entries> tile_product(const T* a, Local a_length, const T* b, Local b_length) {
-  Sums<T, tile_entries> product;
-  for (int m = 0; m < tile_size; ++m) {
-    for (int r = 0; r < tile_size; ++r) {
-      for (int c = 0; c < tile_size; ++c) product.terms[r * tile_size + c] += a[r * a_length + m] * b[m * b_length + c];
-    }
+// Adds the product of the tile a and `width` columns of b to c. Those two are given by their first entry and the length
+// of their matrix's rows.
+template <int width, class T>
+KRAIT_INLINE void add_tile_product(const T (&a)[tile_size][tile_size], const T* __restrict b, Local b_length,
+                                   T* __restrict c, Local c_length) {
+  for (int r = 0; r < tile_size; ++r) {
+#pragma omp simd
+    for (int j = 0; j < width; ++j)
+      c[r * c_length + j] += a[r][0] * b[j] + a[r][1] * b[b_length + j] + a[r][2] * b[2 * b_length + j];
   }
-  return product;
+}
+
+// The rows of B that a row of A picks lie far apart, so they are asked for ahead of their use. g++ would drop a
+// call that only prefetches, unless it is inlined first.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_tile_row(const CsrView<T>& B, Local row) {
+  constexpr int line = 64 / sizeof(T);
+  __builtin_prefetch(B.columns + B.offsets[row]);
+  for (Offset j = B.offsets[row], end = B.offsets[row + tile_size]; j < end; j += line)
+    __builtin_prefetch(B.values + j);
 }
 
 template <class T>
@@ -133,12 +143,18 @@ void fill_tiles(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, const 
     for (int r = 1; r < tile_size; ++r) std::copy_n(columns, length, columns + r * length);
     std::fill_n(values, tile_size * length, T{});
     for (Offset k = A.offsets[row]; k < A.offsets[row + 1]; k += tile_size) {
-      const Offset b_begin = B.offsets[A.columns[k]], b_length = B.length(A.columns[k]);
-      for (Offset j = b_begin; j < b_begin + b_length; j += tile_size) {
-        const auto product = tile_product(A.values + k, a_length, B.values + j, b_length);
+      if (k + tile_size < A.offsets[row + 1]) prefetch_tile_row(B, A.columns[k + tile_size]);
+      T a[tile_size][tile_size];
+      for (int r = 0; r < tile_size; ++r) std::copy_n(A.values + k + r * a_length, tile_size, a[r]);
+      const Local b_length = B.length(A.columns[k]);
+      for (Offset j = B.offsets[A.columns[k]], b_end = j + b_length; j < b_end; j += tile_size) {
         T* tile = values + position[B.columns[j]];
-        for (int r = 0; r < tile_size; ++r) {
-          for (int c = 0; c < tile_size; ++c) tile[r * length + c] += product[r * tile_size + c];
+        // The six rigid-body modes make tiles come in pairs, which fill whole vector registers.
+        if (j + tile_size < b_end && B.columns[j + tile_size] == B.columns[j] + tile_size) {
+          add_tile_product<2 * tile_size>(a, B.values + j, b_length, tile, length);
+          j += tile_size;
+        } else {
+          add_tile_product<tile_size>(a, B.values + j, b_length, tile, length);
         }
       }
     }
