@@ -7,7 +7,9 @@ right-hand side, is solved through the plug-in, through Krait's own interface, a
 
 import argparse
 import re
+import statistics
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from compare_petsc import BOOMER_SETTINGS, CORES, GAMG_SETTINGS, HERE, output_of
@@ -19,24 +21,25 @@ GAMG_FOR_SOLIDS = "-pc_type gamg -pc_gamg_coarse_eq_limit 1000 -mg_levels_ksp_ty
 CG = "-ksp_type cg -ksp_norm_type unpreconditioned"
 
 
-def dolfinx_ms(launch: list[str], problem: str, options: str, runs: int = 1) -> float:
+def dolfinx_ms(launch: list[str], problem: str, options: str) -> float:
     words = (
         f"dolfinx-scaling-test --problem_type {problem} --scaling_type strong --ndofs 500000 -ksp_rtol 1e-8 {options}"
     )
-    found = [re.search(r"ZZZ Solve\s*\|\s*\d+\s+(\S+)", output_of(launch + words.split(), 1, 60)) for _ in range(runs)]
-    return min(1e3 * float(time[1]) if time else float("inf") for time in found)
+    time = re.search(r"ZZZ Solve\s*\|\s*\d+\s+(\S+)", output_of(launch + words.split(), 1, 60))
+    return 1e3 * float(time[1]) if time else float("inf")
 
 
 def compare_dolfinx(launch: list[str], plugin: str) -> None:
+    """One run of each setting finds a peer's best. Those and the plug-in then take turns, for the median of three."""
     print("| dolfinx | GAMG | BoomerAMG | Plug-in | Lead |\n|---|---|---|---|---|")
     for problem, gamg, boomer in [
         ("poisson", GAMG_SETTINGS, [*BOOMER_SETTINGS, BOOMER_FOR_POISSON]),
         ("elasticity", [*GAMG_SETTINGS, GAMG_FOR_SOLIDS], BOOMER_SETTINGS[1:2]),
     ]:
-        peers = [
-            min(dolfinx_ms(launch, problem, f"{CG} {options}") for options in settings) for settings in (gamg, boomer)
-        ]
-        own = dolfinx_ms(launch, problem, plugin, 2)
+        run = partial(dolfinx_ms, launch, problem)
+        best = [min((f"{CG} {options}" for options in settings), key=run) for settings in (gamg, boomer)]
+        turns = [[run(options) for options in (*best, plugin)] for _ in range(3)]
+        *peers, own = map(statistics.median, zip(*turns))
         print(f"| {problem} | {peers[0]:,.0f} | {peers[1]:,.0f} | {own:,.0f} | {min(peers) / own:.2f} |", flush=True)
 
 
