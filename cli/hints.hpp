@@ -21,7 +21,7 @@ auto reading(const char* what, const Read& read) {
 template <class T>
 krait::CsrMatrix<T> read_like(const krait::CsrMatrix<T>& A, const std::string& path,
                               const std::optional<krait::Layout>& columns = {}) {
-  const krait::CsrMatrix<T> read = load<T>(A.context(), path).matrix;
+  krait::CsrMatrix<T> read = load<T>(A.context(), path).matrix;
   if (read.rows() != A.rows() || (columns && read.columns() != columns->size()))
     throw krait::Error(
         fmt::format("{} is {} x {}, and the matrix {} x {}", path, read.rows(), read.columns(), A.rows(), A.columns()));

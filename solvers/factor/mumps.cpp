@@ -209,7 +209,8 @@ class Mumps final : public DirectSolver<T> {
     std::vector<MUMPS_INT> result;
     comm().share_errors([&] {
       if (comm().rank() != 0) return;
-      for (const Local position : inverse(best_order(pattern_of(std::move(edges))))) {
+      const HostPattern graph = pattern_of(std::exchange(edges, {}));
+      for (const Local position : inverse(best_order(graph))) {
         for (int row = 1; row <= node_size(); ++row) result.push_back(position * node_size() + row);
       }
     });
@@ -229,7 +230,7 @@ class Mumps final : public DirectSolver<T> {
     return saved < seconds_to_dissect(A.rows(), entries) ? order : order_of(A, Ordering::nd);
   }
 
-  HostPattern pattern_of(ItemsByRank<Edge> edges) const {
+  HostPattern pattern_of(const ItemsByRank<Edge>& edges) const {
     HostPattern pattern{std::vector<Offset>(mumps_.n / node_size() + 1)};
     for (const auto& [rank, some] : edges) {
       for (const auto [row, column] : some) ++pattern.offsets[row];

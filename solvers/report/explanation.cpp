@@ -390,7 +390,7 @@ std::string remark_on(const Outcome& outcome) {
 
 template <class T>
 std::string explain(const Solve<T>& solve) {
-  const std::string text = Explainer<T>(solve).explain();
+  std::string text = Explainer<T>(solve).explain();
   if (!text.empty() || !solve.M.traits().misses_cudss) return text;
   return "The matrix was factored on the host. With cuDSS installed, the GPU would do that several times as fast: see "
          "docs/direct.md.";

@@ -192,7 +192,7 @@ void Communicator::barrier() const { MPI_Barrier(handles_->comm); }
 int Communicator::await(int signal) const {
   MPI_Request request = MPI_REQUEST_NULL;
   MPI_Ibcast(&signal, 1, MPI_INT, 0, handles_->comm, &request);
-  for (double spin = 0.2; !ends_within(spin, request); spin = 2e-5)
+  for (bool has_ended = ends_within(0.2, request); !has_ended; has_ended = ends_within(2e-5, request))
     std::this_thread::sleep_for(std::chrono::microseconds(500));
   return signal;
 }

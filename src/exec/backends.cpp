@@ -50,7 +50,7 @@ std::variant<Placement, GpuLack> place_on_gpus(const Communicator& comm, std::op
   const bool has_allocator = comm.allreduce(resources.allocate || resources.deallocate ? 1 : 0) > 0;
   const Placement placement =
       find_placement(comm, visible, wanted, group_size.value_or(has_allocator ? 1 : comm.size()));
-  const GpuLack lack =
+  GpuLack lack =
       first_lack(comm, {placement.driver == comm.rank() ? cuda::why_unfit(placement.gpu.value()) : "", true});
   if (lack.reason.empty()) return placement;
   return lack;

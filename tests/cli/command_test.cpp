@@ -268,7 +268,8 @@ TEST_CASE("solve takes fields, a preconditioner's matrix, and a discrete gradien
   const std::string solve = "solve " + folder.write("A.mtx", banner + "3 3 6\n" + entries);
   const std::string pmat = " -pmat " + folder.write("P.mtx", banner + "3 3 7\n" + entries + "3 3 -1.5\n");
   for (const std::string& fields : {std::string("2,1"), folder.write("fields.txt", "1\n1\n0\n")}) {
-    const json report = report_of(solve + pmat + " -pc_type fieldsplit -ksp_rtol 1e-12 -fields " + fields, 0, ranks);
+    const json report =
+        report_of(fmt::format("{}{} -pc_type fieldsplit -ksp_rtol 1e-12 -fields {}", solve, pmat, fields), 0, ranks);
     CHECK(report.at("iterations") == 1);
   }
   check_refused(solve + " -fields 2,2", ranks, {"fields", "3 rows"});

@@ -1,4 +1,6 @@
 // Options as PETSc's users paste them, and what a program can do to a running solve.
+#include <fmt/format.h>
+
 #include "support/catch.hpp"
 #include "support/files.hpp"
 #include "support/shared_folder.hpp"
@@ -38,7 +40,7 @@ TEST_CASE("The tolerance can be relative to the first residual") {
     Values guess = random_values(A.rows, 2);
     for (Index i = 0; i < A.rows; ++i) guess[i] = exact[i] + error * guess[i];
     const auto check = [&](const std::string& option, double reference) {
-      const Solved solved = solve(A, b, method + " -ksp_rtol 1e-5 " + option, guess);
+      const Solved solved = solve(A, b, fmt::format("{} -ksp_rtol 1e-5 {}", method, option), guess);
       CAPTURE(method, option, error, solved.relative_residual);
       CHECK(solved.result.converged());
       CHECK((solved.relative_residual < 2e-5 * reference && solved.relative_residual > 1e-6 * reference));

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 import scipy.sparse
 
-from krait._arrays import Array, as_indices, is_tensor, contiguous, library_of, moved_like, native
+from krait._arrays import Array, as_indices, contiguous, is_tensor, library_of, moved_like, native
 from krait._errors import InputError
 
 Sparse: TypeAlias = Any

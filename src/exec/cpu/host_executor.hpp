@@ -79,7 +79,7 @@ class HostExecutor final : public Queue {
 
   // sum() for kernels that take a whole range: add(begin, end) returns its terms.
   template <class Terms, class Add, class Then>
-  void sum_ranges(Local n, Add add, Then then, PartialSum<Terms> partial = {}) {
+  void sum_ranges(Local n, const Add& add, Then then, PartialSum<Terms> partial = {}) {
     const Terms* partials = add_chunks<Terms>(n, add);
     Transport* transport = partial.to ? nullptr : this->transport();
     Terms* total = transport ? slot<Terms>(usual) : partial.to;
@@ -110,7 +110,7 @@ class HostExecutor final : public Queue {
   }
 
   template <class Terms, class Add>
-  const Terms* add_chunks(Local n, Add add) {
+  const Terms* add_chunks(Local n, const Add& add) {
     static_assert(sizeof(Terms) <= largest_terms_bytes);
     auto* partials = reinterpret_cast<Terms*>(partials_.data());
     this->for_chunks(n, [partials, add](int chunk, Local begin, Local end) { partials[chunk] = add(begin, end); });

@@ -131,7 +131,8 @@ bool Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
   return true;
 }
 
-KRAIT_INSTANTIATE_CLASS(SlicedRows)
+#define KRAIT_INSTANTIATE(T) template struct SlicedRows<T>;
+KRAIT_FOR_EACH_SCALAR(KRAIT_INSTANTIATE)
 KRAIT_INSTANTIATE_CLASS(Sliced)
 
 }  // namespace krait::detail::KRAIT_BACKEND
