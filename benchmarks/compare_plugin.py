@@ -39,7 +39,7 @@ def compare_dolfinx(launch: list[str], plugin: str) -> None:
         run = partial(dolfinx_ms, launch, problem)
         best = [min((f"{CG} {options}" for options in settings), key=run) for settings in (gamg, boomer)]
         turns = [[run(options) for options in (*best, plugin)] for _ in range(3)]
-        *peers, own = map(statistics.median, zip(*turns))
+        *peers, own = map(statistics.median, zip(*turns, strict=True))
         print(f"| {problem} | {peers[0]:,.0f} | {peers[1]:,.0f} | {own:,.0f} | {min(peers) / own:.2f} |", flush=True)
 
 
