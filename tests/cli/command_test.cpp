@@ -261,6 +261,25 @@ TEST_CASE("Pictures are small, and a file's name stays text in them", "[command]
   CHECK(read_file(svg).size() < 20000);
 }
 
+TEST_CASE("A long set-up shows its stage when asked", "[command]") {
+  const std::string endless =
+      "krait solve gallery:poisson:60 -pc_type ilut -pc_factor_max_fill 1000 -pc_factor_drop 0 -ksp_max_seconds 2";
+  check_mentions(run(endless + " -show_progress").errors, {"Factoring by ILUT: ", "ran out of time"});
+  CHECK(run(endless).errors.find("Factoring") == std::string::npos);
+}
+
+TEST_CASE("Under a driver that is too old, Krait warns once and takes the CPU", "[.][old-driver]") {
+  const Finished unnamed = run("krait solve gallery:poisson:4", 2);
+  CHECK(unnamed.status == 0);
+  check_mentions(unnamed.out, {"on cpu"});
+  check_mentions(unnamed.errors, {"computing on the CPU", "driver is for CUDA 10.2", "update the driver"});
+  CHECK(unnamed.errors.find("warning") == unnamed.errors.rfind("warning"));
+
+  const Finished named = run("krait solve gallery:poisson:4 -backend cuda", 2);
+  CHECK(named.status == 2);
+  check_mentions(named.errors, {"needs a GPU", "update the driver"});
+}
+
 TEST_CASE("solve takes fields, a preconditioner's matrix, and a discrete gradient", "[command]") {
   const int ranks = GENERATE(1, 3);
   const Folder folder;

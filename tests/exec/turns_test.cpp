@@ -159,3 +159,23 @@ TEST_CASE("Of threads that race, each call either counts or is refused") {
   CHECK(counted > 0);
   CHECK(v.local_values() == Values(1000, counted));
 }
+
+TEST_CASE("A second thread may use a Context of its own") {
+  Fixture f;
+  const krait::Context own = new_context();
+  Vector v(krait::Layout(own, 4));
+  f.during_a_solve([&] { CHECK(error_on_another_thread([&] { v.fill(1); }) == "(nothing was thrown)"); });
+  CHECK(v.norm() == 2);
+}
+
+TEST_CASE("Where MPI allows one thread at a time, threads with their own Contexts take turns", "[.][serialized-mpi]") {
+  Fixture f;
+  const krait::Context own = new_context();
+  Vector v(krait::Layout(own, 4));
+  f.during_a_solve([&] {
+    check_mentions(error_on_another_thread([&] { v.fill(1); }), {"another thread", "MPI_THREAD_MULTIPLE"});
+    check_mentions(error_on_another_thread([] { new_context(); }), {"another thread", "MPI_THREAD_MULTIPLE"});
+  });
+  CHECK(error_on_another_thread([&] { v.fill(1); }) == "(nothing was thrown)");
+  CHECK(v.norm() == 2);
+}

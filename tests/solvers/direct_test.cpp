@@ -1,5 +1,6 @@
 // lu and cholesky, through each library that is there.
 #include <complex>
+#include <numeric>
 
 #include "solvers/factor/direct.hpp"
 #include "support/catch.hpp"
@@ -152,6 +153,24 @@ TEST_CASE("By default a large matrix gets the best library, and one that is miss
   if (best == "cudss") return;
   check_mentions(error_of([] { krait::Solver(distribute(grid(9)), once("lu", "cudss")).set_up(); }),
                  {"-pc_factor_mat_solver_type cudss", "cannot be used"});
+}
+
+TEST_CASE("Large factors on the host draw the advice to install cuDSS, but only beside a GPU", "[direct]") {
+  const krait::Layout layout(context(), 500000);
+  std::vector<Index> offsets(layout.local_size() + 1), columns(layout.local_size());
+  std::iota(offsets.begin(), offsets.end(), 0);
+  std::iota(columns.begin(), columns.end(), layout.first());
+  const Values diagonal(columns.size(), 2);
+  const Matrix A(layout, {offsets, columns, diagonal});
+  Vector b = A.left_vector(), x = A.right_vector();
+  b.fill(1);
+  const auto advises = [&](const std::string& options) {
+    const krait::Result result = krait::Solver(A, options).solve(b, x);
+    CHECK(result.converged());
+    return result.explanation().find("With cuDSS installed") != std::string::npos;
+  };
+  CHECK(advises("-pc_type lu") == (context().backend() == "cuda" && libraries().back() != "cudss"));
+  CHECK_FALSE(advises(once("lu", "eigen")));
 }
 
 TEST_CASE("The predicted fill is that of elimination") {

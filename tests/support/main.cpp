@@ -1,5 +1,6 @@
 // Runs the library's tests on the back end that KRAIT_TEST_BACKEND names, and the transport that KRAIT_TEST_TRANSPORT
 // does, on however many ranks there are.
+#include <mpi.h>
 #include <unistd.h>
 
 #include <cstdio>
@@ -21,6 +22,11 @@ int main(int argc, char** argv) {
     setenv("NCCL_HOSTID", std::to_string(getpid()).c_str(), 0);
     setenv("NCCL_SOCKET_IFNAME", "lo", 0);
     setenv("NCCL_IB_DISABLE", "1", 0);
+  }
+  if (!test::environment("KRAIT_TEST_SERIALIZED_MPI").empty()) {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    std::atexit([] { MPI_Finalize(); });
   }
   const std::string refusal = test::error_of([] { test::new_context(); });
   if (refusal.find("needs a GPU") != std::string::npos || refusal.find("is not available") != std::string::npos) {
