@@ -4,6 +4,7 @@
 #include "solvers/multigrid/coarsening/coarsening.hpp"
 #include "solvers/multigrid/coarsening/graph.hpp"
 #include "solvers/multigrid/coarsening/nodes.hpp"
+#include "solvers/multigrid/coarsening/scalar_prolongation.hpp"
 #include "solvers/multigrid/coarsening/truncation.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
@@ -138,8 +139,8 @@ inline bool has_dense_rows(const GhostedPattern& A) {
   return longest > longest_sparse_row(A);
 }
 
-// With the l1 row sums as D, the eigenvalues of D^-1 A are at most 1. For block matrices that bound is loose.
-constexpr double scalar_omega = 1.7, block_omega = 2.5;
+// Above scalar_omega, since the l1 row sums overestimate a block matrix's eigenvalues.
+constexpr double block_omega = 2.5;
 
 // (I - omega D^-1 A) P, with no copy of A. A row of A P has the columns of P's, unless A has no diagonal entry there.
 template <class T>
@@ -172,10 +173,10 @@ GhostedCsr<T> smoothed(const GhostedCsr<T>& matrix, GhostedCsr<T> given) {
   return product;
 }
 
-// I - omega D^-1 A. For a scalar problem, given its strength, weak couplings are first lumped onto the diagonal.
+// I - omega D^-1 A. For a scalar problem, given its strength and its mode B, weak couplings are first lumped onto the
+// diagonal.
 template <class T>
-GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange& halo,
-                                    const StrengthView<T>* given_strength, const NearNullSpace<T>& modes) {
+GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const StrengthView<T>* given_strength, const T* B) {
   Executor& exec = matrix.exec();
   const Event event(exec, "MGSmoothInterpolation");
   const CsrView<T> A = matrix.view();
@@ -187,13 +188,8 @@ GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const Exchange&
     return coupling + int{A.columns[k] == row} > 0;
   };
 
-  const Buffer<T> mode = make_buffer<T>(exec, filters ? A.cols : 0);
-  if (filters) {
-    exec.copy(mode.data(), modes.values.data(), modes.values.bytes());
-    fill_ghosts(exec, halo, mode);
-  }
   const Buffer<T> diagonals = make_buffer<T>(exec, A.rows), dampings = make_buffer<T>(exec, A.rows);
-  T *B = mode.data(), *diagonal = diagonals.data(), *damping = dampings.data();
+  T *diagonal = diagonals.data(), *damping = dampings.data();
   const auto omega = Real<T>(filters ? scalar_omega : block_omega);
   for_each_team(
       exec, A, KRAIT_LAMBDA(const Team& team, Local i) {
@@ -241,6 +237,7 @@ class Aggregation final : public Coarsening<T> {
 
  private:
   std::optional<GhostedCsr<T>> prolongation(const GhostedCsr<T>& A, const Exchange& halo, int level) {
+    Executor& exec = A.exec();
     const int node_size = level == 0 ? parameters_.facts.block_size : A.rows.block_size();
     const bool is_scalar = node_size == 1 && modes_.count == 1;
     const std::optional<Nodes> grouping = node_size > 1 ? std::optional(Nodes(A.rows, node_size)) : std::nullopt;
@@ -264,10 +261,23 @@ class Aggregation final : public Coarsening<T> {
     if (!coarse) return std::nullopt;
 
     if (grouping) roots.numbers = grouping->to_rows(roots.numbers.data());
+    if (is_scalar) {
+      exec.comm().share_errors([&] {
+        if (!A.ghosts.empty()) modes_.values = std::move(modes_.values).grown(exec, A.block.cols, "a near-null space");
+      });
+      fill_ghosts(exec, halo, modes_.values);
+    }
+    if (is_scalar && smoothing_steps_ == 1 && most_entries_ > 0 && most_entries_ <= most_scalar_entries) {
+      const ScalarAggregates<T> aggregates{roots.numbers.data(), modes_.values.data()};
+      if (auto P = scalar_prolongation(A, strength.view, aggregates, *coarse, longest_sparse_row(A), most_entries_)) {
+        modes_ = constant_modes<T>(exec, P->own_columns(), 1);
+        return P;
+      }
+    }
     std::optional<GhostedCsr<T>> smoother;
     const bool filters = is_scalar || has_dense_rows(A);
     if (smoothing_steps_ > 0 && filters)
-      smoother = prolongation_smoother(A, halo, is_scalar ? &strength.view : nullptr, modes_);
+      smoother = prolongation_smoother(A, is_scalar ? &strength.view : nullptr, modes_.values.data());
     GhostedCsr<T> P = tentative_prolongation(A.rows, roots.numbers.data(), *coarse, modes_);
     for (int step = 0; step < smoothing_steps_; ++step)
       P = smoother ? spgemm(*smoother, std::move(P)) : smoothed(A, std::move(P));

@@ -1,7 +1,6 @@
 #include "solvers/multigrid/coarsening/truncation.hpp"
 
 #include "exec/event_log.hpp"
-#include "solvers/multigrid/coarsening/graph.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -14,11 +13,9 @@ GhostedCsr<T> truncate_rows(const GhostedCsr<T>& matrix, int most_entries) {
   const Buffer<T> factors = make_buffer<T>(exec, P.rows);
   Index *global = global_indices.data(), *least_rank = least_ranks.data();
   T* factor = factors.data();
-  // A hash breaks ties between equal weights, so that no grid direction is favoured.
   const Index first = matrix.rows.first();
   const auto rank = KRAIT_LAMBDA(Local i, Offset k) {
-    const std::uint32_t chance = std::uint32_t(global[P.columns[k]] ^ (first + i)) * 0x9e3779b1U;
-    return Index(rounded_size(float(abs(P.values[k]))) << 32 | chance);
+    return truncation_rank(first + i, global[P.columns[k]], P.values[k]);
   };
   for_each_team(
       exec, P, KRAIT_LAMBDA(const Team& team, Local i) {
@@ -35,8 +32,7 @@ GhostedCsr<T> truncate_rows(const GhostedCsr<T>& matrix, int most_entries) {
           const auto sums = team.sum<Sums<T, 2>>(begin, end, [&](Offset k) {
             return Sums<T, 2>{P.values[k], rank(i, k) >= least ? P.values[k] : T{}};
           });
-          // Do not rescale if the kept entries nearly cancel.
-          if (Real<T>(end - begin) * abs(sums[1]) > Real<T>(0.5) * abs(sums[0])) scale = sums[0] / sums[1];
+          scale = truncation_scale(end - begin, sums[0], sums[1]);
         }
         if (!team.leads()) return;
         least_rank[i] = least;
