@@ -3,11 +3,17 @@
 
 namespace krait::detail::cuda {
 
-__global__ void trial_kernel() {}
+std::vector<const void*>& Module::all() {
+  static std::vector<const void*> kernels;
+  return kernels;
+}
 
-cudaError_t load_a_kernel() {
-  cudaFuncAttributes attributes{};
-  return cudaFuncGetAttributes(&attributes, trial_kernel);
+cudaError_t load_modules() {
+  for (const void* kernel : Module::all()) {
+    cudaFuncAttributes attributes{};
+    if (const cudaError_t status = cudaFuncGetAttributes(&attributes, kernel); status != cudaSuccess) return status;
+  }
+  return cudaSuccess;
 }
 
 std::unique_ptr<Device> open(const Communicator& comm, const Placement& placement, const GpuResources& resources) {

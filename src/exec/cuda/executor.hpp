@@ -12,6 +12,15 @@
 
 namespace krait::detail::cuda {
 
+// CUDA loads the code of a unit of compilation, a module, when it first meets one of its kernels. Each unit lists one.
+struct Module {
+  explicit Module(void (*kernel)()) { all().push_back(reinterpret_cast<const void*>(kernel)); }
+  static std::vector<const void*>& all();
+};
+
+static __global__ void kernel_of_this_module() {}
+static const Module this_module(kernel_of_this_module);
+
 template <class F>
 __global__ void __launch_bounds__(block_size) for_each_kernel(const int* gate, Local n, const __grid_constant__ F f) {
   if (!pass_gate(gate)) return;

@@ -22,8 +22,8 @@ void check_library(int status, const char* action);  // For the driver, cuBLAS a
 
 int attribute(cudaDeviceAttr which, int ordinal);
 
-// What CUDA says to a kernel of this build, on the current GPU.
-cudaError_t load_a_kernel();
+// Loads this build's code onto the current GPU. CUDA would otherwise do that within the first solve.
+cudaError_t load_modules();
 
 // A scalar type as cuBLAS and cuSPARSE name it.
 template <class T>

@@ -41,7 +41,7 @@ std::string why_unfit(int ordinal) try {
                        gpu.name);
   }
   const Current current(primary_context(ordinal));
-  const cudaError_t status = load_a_kernel();
+  const cudaError_t status = load_modules();
   if (status == cudaSuccess) return "";
   cudaGetLastError();
   return fmt::format("the {} cannot run this build's code ({}); build Krait with -DCMAKE_CUDA_ARCHITECTURES={}{}",
