@@ -32,7 +32,8 @@ COMPARED = {
 }
 
 # The gallery's meshes, with their sizes on a GPU. The CPU takes half of each.
-MESHES = {"tet_diffusion": 80, "tet_diffusion2": 40, "tet_elasticity": 40, "tet_elasticity2": 20, "tet_convection": 80}
+MESHES = {"tet_diffusion": 80, "tet_diffusion2": 40, "tet_elasticity": 40, "tet_elasticity2": 20}
+MESHES |= {"tet_convection": 80, "tet_convection2": 40}
 
 
 def cell(text: str) -> float | str:
