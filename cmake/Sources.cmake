@@ -163,7 +163,8 @@ set(KRAIT_PORTABLE_SOURCES
   solvers/factor/factor_ops.cpp
   solvers/multigrid/ams.cpp
   solvers/multigrid/galerkin.cpp
-  solvers/multigrid/gamg.cpp)
+  solvers/multigrid/gamg.cpp
+  solvers/multigrid/pruning.cpp)
 
 # A method is portable if it stands in a back end's namespace.
 file(GLOB methods CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" solvers/krylov/*.cpp solvers/precond/*.cpp

@@ -25,6 +25,7 @@ MatrixFacts facts_of(const Matrix<T>& A) {
   const bool has_full_diagonal = properties.zero_diagonals == 0;
   return {.rows = rows,
           .nonzeros = nonzeros,
+          .negligible = static_cast<Index>(couplings.negligible),
           .ranks = comm.size(),
           .block_size = A.rows().block_size(),
           .is_on_gpu = A.device().is_gpu(),

@@ -8,6 +8,7 @@ namespace krait::detail {
 struct MatrixFacts {
   Index rows;
   Index nonzeros;
+  Index negligible;  // Of those: zeros, and rounding errors.
   int ranks;
   int block_size;
   bool is_on_gpu;

@@ -8,6 +8,7 @@
 #include "solvers/multigrid/cycle.hpp"
 #include "solvers/multigrid/galerkin.hpp"
 #include "solvers/multigrid/hierarchy.hpp"
+#include "solvers/multigrid/pruning.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 
@@ -65,13 +66,14 @@ class Multigrid final : public amg::Hierarchy<T> {
         (is_mixed && !finest.couplings().fit_single_precision(cycle_.unit)))
       return false;
     const Stamp version = version_of_levels();
-    Entries<T> coarse;
-    const Entries<T>* A = &finest.entries();
+    std::optional<Entries<T>> own;  // The matrix of the level at hand, unless that is the user's.
+    if (pruned_pattern_ && !(own = pruned_again(finest, pruned_pattern_))) return false;
+    const Entries<T>* A = own ? &*own : &finest.entries();
     for (std::size_t at = 0; at < cycle_.levels.size(); ++at) {
       const Level<S>& level = cycle_.levels[at];
       take_values(level, *A);
-      coarse = galerkin_[at](in_full_precision(*level.R), ghosted(*A), in_full_precision(*level.P));
-      A = &coarse;
+      own = galerkin_[at](in_full_precision(*level.R), ghosted(*A), in_full_precision(*level.P));
+      A = &*own;
     }
     take_values(cycle_.coarsest, *A);
     if (version_of_levels() != version) this->advance_version();
@@ -130,7 +132,7 @@ class Multigrid final : public amg::Hierarchy<T> {
     this->of_coarsening_ = coarsening.describe();
     keeps_symmetry_ = coarsening.is_symmetric();
     is_symmetric_ = keeps_symmetry_ && !parameters.post_smoother(0);
-    Entries<T> A{lasting_pattern(finest), Buffer<T>::borrow(exec_, finest.values().data(), finest.values().size())};
+    Entries<T> A = finest_entries(finest);
     for (int at = 0; A.pattern->rows.size() > parameters.coarse_rows && at + 1 < parameters.most_levels; ++at) {
       // Coarser levels need far less memory than the finest has just freed, so they are not expected to run out.
       std::optional<Entries<T>> coarse;
@@ -144,6 +146,14 @@ class Multigrid final : public amg::Hierarchy<T> {
     }
     set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), {}, cycle_.levels.empty());
     cycle_.allocate();
+  }
+
+  Entries<T> finest_entries(const Matrix<T>& A) {
+    if (!this->parameters_.prunes())
+      return {lasting_pattern(A), Buffer<T>::borrow(exec_, A.values().data(), A.values().size())};
+    Entries<T> entries = pruned(A);
+    pruned_pattern_ = entries.pattern;
+    return entries;
   }
 
   // Returns the next matrix; or none, if this one is the coarsest.
@@ -243,8 +253,9 @@ class Multigrid final : public amg::Hierarchy<T> {
   Executor& exec_;
   Cycle<T, S> cycle_;
   std::vector<Galerkin<T>> galerkin_;
-  bool keeps_symmetry_ = true;  // Each restriction is the adjoint of its prolongation.
-  bool is_symmetric_ = true;    // In addition, the pre- and post-smoothers are the same.
+  std::shared_ptr<const Pattern> pruned_pattern_;  // Null if the finest level has all of the matrix's entries.
+  bool keeps_symmetry_ = true;                     // Each restriction is the adjoint of its prolongation.
+  bool is_symmetric_ = true;                       // In addition, the pre- and post-smoothers are the same.
 };
 
 }  // namespace krait::detail::KRAIT_BACKEND

@@ -31,7 +31,7 @@ SolverSpec with_usual_smoother(const SolverSpec& given, const MatrixFacts& A, in
   const int steps = level >= 2 ? coarse_steps : A.has_known_near_null_space() ? 2 : 3;
   // Only a bipartite graph, such as a seven-point stencil's, reaches the l1 bound. The polynomial damps up to the sum
   // of the interval's ends, so that is above 1 all the same.
-  const bool is_below_bound = uses_l1 && steps == 2 && A.nonzeros > 8 * A.rows;
+  const bool is_below_bound = uses_l1 && steps == 2 && A.nonzeros - A.negligible > 8 * A.rows;
   const double low = steps > 2 ? 0.1 : !uses_l1 ? 0.12 : is_below_bound ? 0.15 : 0.2;
   Defaults usual;
   usual.set(ksp_type, A.is_hermitian ? Ksp::chebyshev : Ksp::richardson).set(norm, NormType::none).set(max_it, steps);
@@ -157,6 +157,13 @@ bool Parameters::allows_single_precision() const {
   const std::optional<SolverSpec> after = post_smoother(0);
   return options.choice(amg::options(), "pc_gamg_precision") == "mixed" && facts.has_known_near_null_space() &&
          is_indifferent(smoother(0)) && (!after || is_indifferent(*after)) && is_indifferent(coarse_solver(0));
+}
+
+// Elsewhere zeros have a use: they fill the blocks of a solid, move with an upwind flow, and count as couplings under a
+// threshold of 0.
+bool Parameters::prunes() const {
+  return coarsening && facts.is_hermitian && facts.block_size == 1 && facts.rows > coarse_rows &&
+         3 * facts.negligible > facts.nonzeros && threshold(0) != 0.0;
 }
 
 std::string Parameters::describe(const std::string& of_coarsening) const {

@@ -32,6 +32,9 @@ struct Parameters {
   // Whether the levels can be stored in another precision and scale than the matrix has.
   bool allows_single_precision() const;
 
+  // Whether the finest level leaves out the negligible entries.
+  bool prunes() const;
+
   // Formats the parameters as options, including the coarsening's own.
   std::string describe(const std::string& of_coarsening) const;
 

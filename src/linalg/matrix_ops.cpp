@@ -59,6 +59,7 @@ class BackendMatrixOps final : public MatrixOps<T> {
           walk.each_of_both(A, item, [&](Offset k, Local column) {
             const double size = abs(A.values[k]);
             found.largest_entry += {size};
+            found.negligible += is_negligible(A.values[k], abs(diagonal)) ? 1 : 0;
             if (column != row) found.total += size;
             if (column != row && real(A.values[k] * direction) > 0) found.positive += size;
             if (is_hermitian || column < 0 || column == row || (samples && !is_sampled(row))) return;

@@ -7,12 +7,19 @@
 
 namespace krait::detail {
 
+// Whether an entry is zero, or no more than the rounding error in a diagonal entry of that size.
+template <class T>
+KRAIT_INLINE bool is_negligible(T entry, Real<T> diagonal) {
+  return abs(entry) <= 16 * epsilon<T> * diagonal;
+}
+
 // Statistics from one pass over a matrix's values, for choosing a solver. A coupling is the magnitude of an
 // off-diagonal entry relative to its row's diagonal entry.
 struct Couplings {
   Smallest<double> least_diagonal;  // Ignoring zeros.
   Largest<double> largest_entry{0};
   double coupled_rows = 0;
+  double negligible = 0;  // The entries that are so beside their row's diagonal.
   double total = 0;
   double positive = 0;   // The sum of the couplings that have the diagonal's sign.
   double asymmetry = 0;  // The sum of |a_ij - a_ji|, over pairs within one rank, or a sample of them;
@@ -22,6 +29,7 @@ struct Couplings {
     least_diagonal += other.least_diagonal;
     largest_entry += other.largest_entry;
     coupled_rows += other.coupled_rows;
+    negligible += other.negligible;
     total += other.total;
     positive += other.positive;
     asymmetry += other.asymmetry;

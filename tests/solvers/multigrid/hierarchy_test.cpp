@@ -95,7 +95,119 @@ bool is_part_of(const Matrix& part, const Matrix& whole) {
          distance(mine.values, all.values) <= 1e-9 * whole.norm();
 }
 
+// Whether each row of `kept` has the four largest entries of that row of `whole`, scaled to the same sum.
+bool is_truncation_of(const Matrix& kept, const Matrix& whole) {
+  const auto few = kept.read_rows(), all = whole.read_rows();
+  for (std::size_t row = 0; row + 1 < all.offsets.size(); ++row) {
+    std::map<Index, double> left;
+    double sum = 0, kept_sum = 0, least = 1e300;
+    for (auto k = all.offsets[row]; k < all.offsets[row + 1]; ++k) sum += left[all.columns[k]] = all.values[k];
+    if (few.offsets[row + 1] - few.offsets[row] != std::min<Index>(std::ssize(left), 4)) return false;
+    for (auto k = few.offsets[row]; k < few.offsets[row + 1]; ++k) kept_sum += left.at(few.columns[k]);
+    for (auto k = few.offsets[row]; k < few.offsets[row + 1]; ++k) {
+      const double value = left.extract(few.columns[k]).mapped();
+      if (std::abs(few.values[k] - value * sum / kept_sum) > 1e-12 * std::abs(sum)) return false;
+      least = std::min(least, std::abs(value));
+    }
+    if (std::ranges::any_of(left, [&](const auto& entry) { return std::abs(entry.second) > 1.001 * least; }))
+      return false;
+  }
+  return true;
+}
+
+// As linear triangles store it: each node also has an entry for two of its diagonal neighbours.
+Sparse with_diagonal_neighbours(Sparse A, Index n, double coupling) {
+  for (Index row = 0; row + n + 1 < A.rows; ++row) {
+    if (row % n == n - 1) continue;
+    for (const Index other : {row + n + 1, row + n - 1}) {
+      A(row, other) += coupling, A(other, row) += coupling;
+      A(row, row) -= coupling, A(other, other) -= coupling;
+    }
+  }
+  return A;
+}
+
 }  // namespace
+
+TEST_CASE("A scalar problem's prolongation is the plain one, truncated") {
+  Sparse with_hub = grid(24);
+  for (Index row = 1; row < with_hub.rows; row += 7) {
+    for (const auto& [from, to] : {std::pair<Index, Index>(row, 0), {0, row}})
+      with_hub(from, to) -= from == 0 ? 1 : 0.01, with_hub(from, from) += from == 0 ? 1 : 0.01;
+  }
+  const std::string problem = GENERATE("jumps:12", "irregular:16", "convection:10", "a hub");
+  const std::string options =
+      "-pc_gamg_agg_nsmooths 1 " + std::string(GENERATE("", "-pc_gamg_aggressive_coarsening 0"));
+  CAPTURE(problem, options);
+  Matrix A = problem == "a hub" ? distribute(with_hub) : krait::gallery<double>(context(), problem).matrix;
+  if (GENERATE(false, true)) {
+    Values mode = random_values(A.rows());
+    for (double& entry : mode) entry = 1 + entry / 10;
+    const Vector vector = distribute(mode, A.row_layout());
+    A.set_near_null_space(krait::NullSpace<double>({vector}));
+  }
+  const Matrix whole = Levels(A, options + " -pc_gamg_interpolation_entries 0").prolongation(0);
+  CHECK(is_truncation_of(Levels(A, options).prolongation(0), whole));
+  if (problem == "a hub") CHECK(whole.properties().longest_row > 20);
+}
+
+TEST_CASE("Multigrid leaves out stored zeros and rounding errors, until they matter") {
+  constexpr Index n = 30;
+  const Sparse plain = grid(n), padded = with_diagonal_neighbours(plain, n, GENERATE(0.0, -1e-17));
+  Matrix A = distribute(padded);
+  const Levels levels(A, deep), expected(distribute(plain), deep);
+  CHECK(levels.matrix(0).nonzeros() <= std::ssize(plain.entries) + 4 * n * (context().ranks() - 1));
+  CHECK(levels.matrix(1).rows() == expected.matrix(1).rows());
+  for (int turn = 0; turn < 2; ++turn) {
+    CHECK(galerkin_error(A, levels.prolongation(0), levels.matrix(1)) < 1e-13);
+    A.shift(0.5);
+    CHECK(levels.preconditioner().update(*detail::operator_of(A)));
+  }
+
+  Sparse changed = padded;
+  changed(0, n + 1) = changed(n + 1, 0) = -1e-9;
+  A.set_values(own_rows(changed, A.row_layout()).values);
+  CHECK_FALSE(levels.preconditioner().update(*detail::operator_of(A)));
+}
+
+TEST_CASE("An entry that is small beside only one of its two diagonal entries stays") {
+  constexpr Index n = 30;
+  Sparse padded = with_diagonal_neighbours(grid(n), n, 0);
+  const Index before = Levels(distribute(padded), deep).matrix(0).nonzeros();
+  padded(0, 0) = 1e30;
+  CHECK(Levels(distribute(padded), deep).matrix(0).nonzeros() == before);
+}
+
+TEST_CASE("A hierarchy that turns out to need full precision is as exact as one that had it from the start") {
+  const Matrix A = distribute(tridiagonal(30000));
+  const Levels levels(A, "", detail::Rounding::tolerated);
+  REQUIRE_FALSE(levels.preconditioner().traits().has_lower_precision);
+  CHECK(levels.count() == Levels(A, "").count());
+  for (int at = 0; at + 1 < levels.count(); ++at)
+    CHECK(galerkin_error(at == 0 ? A : levels.matrix(at), levels.prolongation(at), levels.matrix(at + 1)) < 1e-10);
+}
+
+TEST_CASE("An aggregate that is too small for all modes leaves its block invertible") {
+  // Straight bars of three nodes, with nothing between them. Such a bar cannot hold a rotation about its own axis.
+  constexpr Index bars = 200;
+  Sparse K{9 * bars, 9 * bars, {}};
+  Values coordinates;
+  for (Index node = 0; node < 3 * bars; ++node) {
+    coordinates.insert(coordinates.end(), {double(node % 3), double(node - node % 3), 0});
+    for (Index row = 3 * node; row < 3 * node + 3; ++row) {
+      K(row, row) = 2;
+      if (node % 3 > 0) K(row, row - 3) = K(row - 3, row) = -1;
+    }
+  }
+  const krait::Layout layout(context(), K.rows, 3);
+  Matrix A = distribute(K, layout, layout);
+  A.set_near_null_space(krait::NullSpace<double>::rigid_body_modes(distribute(coordinates, layout), 3));
+  const Levels levels(A, "-mg_levels_pc_type pbjacobi -mg_coarse_pc_type pbjacobi -pc_mg_levels 2");
+  REQUIRE(levels.count() == 2);
+  const Matrix coarse = levels.matrix(1);
+  CHECK(coarse.rows() == 6 * bars);
+  CHECK(coarse.properties().zero_diagonals == 0);
+}
 
 TEST_CASE("Each coarse matrix is the Galerkin product, also after new values") {
   const std::string options = GENERATE(from_range(kinds)) + deep;
