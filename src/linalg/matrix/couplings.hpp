@@ -43,9 +43,10 @@ struct Couplings {
 
   // Whether rows sum to about zero, with modest positive couplings, as with high-order or stabilised elements. A
   // biharmonic operator's or a solid's couplings outweigh the diagonal by more than twice, and those of unstabilised
-  // convection are skew.
+  // convection are skew. Stabilised convection with quadratic elements has larger ones, but they mostly go one way.
   bool are_like_diffusion() const {
-    return std::abs(total - 2 * positive - coupled_rows) < 0.1 * coupled_rows && total < 2 * coupled_rows &&
+    const double most = asymmetry > 1.2 * compared ? 3 : 2;
+    return std::abs(total - 2 * positive - coupled_rows) < 0.1 * coupled_rows && total < most * coupled_rows &&
            asymmetry <= 1.8 * compared;
   }
 

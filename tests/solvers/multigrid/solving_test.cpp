@@ -243,6 +243,16 @@ TEST_CASE("Multigrid's defaults suit strong convection, and unknowns of unequal 
   }
 }
 
+TEST_CASE("Stabilised convection gets multigrid, with quadratic elements too", "[long]") {
+  const auto [A, b] = krait::gallery<double>(context(), GENERATE("tet_convection:12", "tet_convection2:6"));
+  Vector x = A.right_vector();
+  Solver solver(A, "-ksp_rtol 1e-6");
+  const krait::Result result = solver.solve(b, x);
+  CHECK(solver.pc_type() == "gamg");
+  CHECK(result.converged());
+  CHECK(result.iterations() <= 30);
+}
+
 TEST_CASE("CG with multigrid keeps up with PETSc's GAMG and BoomerAMG", "[reference]") {
   std::map<std::string, int> allowed;
   for (auto& row : reference_table("petsc/recorded.tsv")) {
