@@ -67,7 +67,8 @@ class Multigrid final : public amg::Hierarchy<T> {
       return false;
     const Stamp version = version_of_levels();
     std::optional<Entries<T>> own;  // The matrix of the level at hand, unless that is the user's.
-    if (pruned_pattern_ && !(own = pruned_again(finest, pruned_pattern_))) return false;
+    if (pruned_pattern_) own = pruned_again(finest, pruned_pattern_);
+    if (pruned_pattern_ && !own) return false;
     const Entries<T>* A = own ? &*own : &finest.entries();
     for (std::size_t at = 0; at < cycle_.levels.size(); ++at) {
       const Level<S>& level = cycle_.levels[at];
