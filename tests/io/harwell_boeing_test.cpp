@@ -63,18 +63,20 @@ TEST_CASE("Harwell-Boeing files of each real type") {
   CHECK(system_in(boeing("RUA 2 2 0", narrow_formats, "111\n\n\n")).matrix.nonzeros() == 0);
 }
 
-TEST_CASE("Complex Harwell-Boeing files are mirrored as their type says") {
+TEMPLATE_TEST_CASE("Complex Harwell-Boeing files are mirrored as their type says", "", std::complex<double>) {
   const auto [type, above] = GENERATE(std::pair{"CSA", 3.0}, std::pair{"CHA", -3.0});
   const SharedFolder folder;
   // A value's two parts may lie on two lines.
   const std::string path = folder.write("A.rb", boeing(fmt::format("{} 2 2 2", type), "(9I1) (9I1) (3F4.1) (4F4.1)",
                                                        "F 1\n133\n12\n 1.0 0.0 2.0\n 3.0\n 0.0 0.0 0.0 1.0\n", 1));
   CHECK(krait::file_contents(context(), path).is_complex);
-  const auto [A, b] = krait::read_system<std::complex<double>>(context(), path);
-  auto product = A.left_vector();
-  A.apply(b.value(), product);
-  const std::vector<Index> rows{0, 1};
-  CHECK(product.gather(rows) == Complexes{{-above, 2}, 0});
+  if constexpr (krait::has_scalar<TestType>) {
+    const auto [A, b] = krait::read_system<TestType>(context(), path);
+    auto product = A.left_vector();
+    A.apply(b.value(), product);
+    const std::vector<Index> rows{0, 1};
+    CHECK(product.gather(rows) == Complexes{{-above, 2}, 0});
+  }
 }
 
 TEST_CASE("Fortran's formats are read as Fortran reads them") {
