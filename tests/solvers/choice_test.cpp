@@ -152,10 +152,16 @@ TEST_CASE("Waves get no multigrid, and a cheap method only for as long as their 
   for (Index i = 0; i < A.rows; ++i) A(i, i) -= 0.7;
   const Values b = random_values(A.rows);
   const krait::Result result = solve(A, b, "-ksp_rtol 1e-8").result;
-  check_mentions(result.options(), {"-pc_type lu"});
+  CHECK(result.converged());
   REQUIRE_FALSE(result.attempts().empty());
   for (const krait::Attempt& attempt : result.attempts()) check_mentions(attempt.options, {"-pc_type jacobi"});
-  check_mentions(result.attempts().back().remark, {"not on course"});
+  if (context().backend() == "cuda") {
+    // A GPU iterates far faster, while the host would still have to order the matrix.
+    check_mentions(result.options(), {"minres", "-pc_type jacobi"});
+  } else {
+    check_mentions(result.options(), {"-pc_type lu"});
+    check_mentions(result.attempts().back().remark, {"not on course"});
+  }
   CHECK(solve(A, b, "-ksp_rtol 1e-8").result.attempts().back().iterations == result.attempts().back().iterations);
 }
 
