@@ -22,6 +22,7 @@ struct Structure {
   bool hermitian = false;          // Bit for bit; only looked at if there are diagonals.
   std::vector<Local> diagonals;    // Each column - row that occurs, rising; empty if there are too many.
   std::shared_ptr<const Buffer<Local>> tile_columns;  // Null unless it is made of tiles; see tiles.hpp.
+  std::weak_ptr<void>* sliced_columns = nullptr;      // Lets the matrices on one pattern share them.
 };
 
 // What -mat_spmv_format asks for. A format that cannot hold a matrix falls back on the automatic choice,

@@ -1,3 +1,4 @@
+#include <optional>
 #include <random>
 
 #include "linalg/matrix/matrix.hpp"
@@ -106,6 +107,25 @@ TEST_CASE("Every format gives the same solve") {
     CHECK(distance(gather(x), expected.x) < 1e-13);
     CHECK(near(result.relative_residual(), expected.relative_residual, 1e-8));
   }
+}
+
+TEST_CASE("Slices that a clone shares outlive the matrix that made them, and follow new values") {
+  const krait::Context where = new_context("-mat_spmv_format sliced");
+  const Sparse A = scattered(500, 500, 40, [](Index row) { return 1 + row % 9; });
+  const Values x = random_values(A.columns), expected = times(A, x);
+  const auto product_with = [&](const Matrix& matrix) {
+    Vector y = matrix.left_vector();
+    matrix.apply(distribute(x, matrix.column_layout()), y);
+    return gather(y);
+  };
+  std::optional<Matrix> first = distribute(A, where);
+  Matrix second = first->clone();
+  second.scale(4);
+  CHECK(distance(product_with(*first), expected) <= 1e-15 * norm(expected));
+  CHECK(near(norm(product_with(second)), 4 * norm(expected), 1e-14));
+  first.reset();
+  second.scale(0.25);
+  CHECK(distance(product_with(second), expected) <= 1e-15 * norm(expected));
 }
 
 TEST_CASE("An infinite entry of x touches only the rows that hold its column") {

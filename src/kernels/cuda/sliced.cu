@@ -8,6 +8,7 @@ constexpr const char* purpose = "a matrix's slices";
 // Each thread reads its own row, so it takes whole cache sectors at a time.
 constexpr int batch = 8;
 
+// With no `steps`, it copies only the values.
 template <class Step, class T>
 void interleave(Executor& exec, const CsrView<T>& A, Step* steps, T* values) {
   exec.for_each(
@@ -21,11 +22,13 @@ void interleave(Executor& exec, const CsrView<T>& A, Step* steps, T* values) {
 #pragma unroll
           for (int k = 0; k < batch; ++k) {
             present[k] = cursor.next(to[k]);
-            if (present[k]) columns[k] = A.columns[from + k], entries[k] = A.values[from + k];
+            if (present[k]) entries[k] = A.values[from + k];
+            if (present[k] && steps) columns[k] = A.columns[from + k];
           }
 #pragma unroll
           for (int k = 0; k < batch; ++k) {
-            if (present[k]) steps[to[k]] = static_cast<Step>(columns[k] - row), values[to[k]] = entries[k];
+            if (present[k]) values[to[k]] = entries[k];
+            if (present[k] && steps) steps[to[k]] = static_cast<Step>(columns[k] - row);
           }
         }
       });
@@ -34,19 +37,24 @@ void interleave(Executor& exec, const CsrView<T>& A, Step* steps, T* values) {
 }  // namespace
 
 template <class T>
-Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure) : values_(exec, A.entries, purpose) {
-  if (structure.reach <= std::numeric_limits<std::int16_t>::max()) {
-    short_steps_ = Buffer<std::int16_t>(exec, A.entries, purpose);
-  } else {
-    long_steps_ = Buffer<Local>(exec, A.entries, purpose);
+Sliced<T>::Sliced(Executor& exec, const CsrView<T>& A, const Structure& structure)
+    : values_(exec, A.entries, purpose),
+      columns_(std::static_pointer_cast<SlicedColumns>(structure.sliced_columns->lock())) {
+  if (columns_) {
+    refresh(exec, A);
+    return;
   }
-  refresh(exec, A);
+  const bool fits = structure.reach <= std::numeric_limits<std::int16_t>::max();
+  columns_.reset(new SlicedColumns{{exec, std::size_t(fits ? A.entries : 0), purpose},
+                                   {exec, std::size_t(fits ? 0 : A.entries), purpose}});
+  fits ? interleave(exec, A, columns_->short_steps.data(), values_.data())
+       : interleave(exec, A, columns_->long_steps.data(), values_.data());
+  *structure.sliced_columns = columns_;
 }
 
 template <class T>
 bool Sliced<T>::refresh(Executor& exec, const CsrView<T>& A) {
-  short_steps_.size() > 0 ? interleave(exec, A, short_steps_.data(), values_.data())
-                          : interleave(exec, A, long_steps_.data(), values_.data());
+  interleave<Local>(exec, A, nullptr, values_.data());
   return true;
 }
 

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <limits>
+#include <memory>
 #include <string>
 
 #include "kernels/structure.hpp"
@@ -71,6 +72,12 @@ struct SlicedRows {
   }
 };
 
+// One of the two is empty. Multigrid's copy of a matrix in single precision shares these with it.
+struct SlicedColumns {
+  Buffer<std::int16_t> short_steps;
+  Buffer<Local> long_steps;
+};
+
 template <class T>
 class Sliced {
  public:
@@ -84,22 +91,23 @@ class Sliced {
 
   template <class Use>
   void with_rows(const CsrView<T>& A, const T* x, T* /*scratch*/, const Use& use) const {
-    if (short_steps_.size() > 0) {
-      use(SlicedRows<T, std::int16_t>{A.rows, A.offsets, short_steps_.data(), values_.data(), x});
+    if (is_narrow()) {
+      use(SlicedRows<T, std::int16_t>{A.rows, A.offsets, columns_->short_steps.data(), values_.data(), x});
     } else {
-      use(SlicedRows<T, Local>{A.rows, A.offsets, long_steps_.data(), values_.data(), x});
+      use(SlicedRows<T, Local>{A.rows, A.offsets, columns_->long_steps.data(), values_.data(), x});
     }
   }
 
-  std::string name() const { return short_steps_.size() > 0 ? "slices, 16-bit columns" : "slices, 32-bit columns"; }
+  std::string name() const { return is_narrow() ? "slices, 16-bit columns" : "slices, 32-bit columns"; }
   std::size_t bytes(const CsrView<T>& A) const {
-    return values_.bytes() + short_steps_.bytes() + long_steps_.bytes() + A.rows * sizeof(Offset);
+    return values_.bytes() + columns_->short_steps.bytes() + columns_->long_steps.bytes() + A.rows * sizeof(Offset);
   }
 
  private:
+  bool is_narrow() const { return columns_->short_steps.size() > 0; }
+
   Buffer<T> values_;
-  Buffer<std::int16_t> short_steps_;
-  Buffer<Local> long_steps_;
+  std::shared_ptr<SlicedColumns> columns_;
 };
 
 // Whether a multigrid level repays the copy. A smaller one has too few rows for a thread each.

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <krait/layout.hpp>
+#include <memory>
 #include <vector>
 
 #include "kernels/csr.hpp"
@@ -128,6 +129,7 @@ struct Pattern {
   } on_host = {};
 
   Index most_entries = 0, most_ghosts = 0;  // Maxima over all ranks.
+  mutable std::weak_ptr<void> sliced_columns = {};
 
   Offset entries() const { return checked_count(std::ssize(local.columns) + std::ssize(remote.columns)); }
 

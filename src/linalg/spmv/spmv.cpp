@@ -32,8 +32,10 @@ void deposit(Executor& exec, const StoredRows<T>& source, Deposit<T> to) {
 }
 
 template <class T>
-LocalSpmv<T> local_spmv(Executor& exec, const CsrView<T>& A, Format format) {
+LocalSpmv<T> local_spmv(Executor& exec, const Matrix<T>& matrix, Format format) {
+  const CsrView<T> A = matrix.local();
   Structure structure = reads_csr(format) ? Structure{} : survey(exec, A);
+  structure.sliced_columns = &matrix.pattern().sliced_columns;
   if (format == Format::blocks || format == Format::automatic) {
     if (auto columns = tile_columns(exec, A, tile_size))
       structure.tile_columns = std::make_shared<Buffer<Local>>(std::move(*columns));
@@ -47,7 +49,7 @@ template <class T>
 DistributedSpmv<T>::DistributedSpmv(const Matrix<T>& A, Format format)
     : exec_(executor(A.device())),
       A_(A),
-      local_(local_spmv(exec_, A.local(), format)),
+      local_(local_spmv(exec_, A, format)),
       boundary_(exec_, A.local_rows(), A.pattern().on_host.boundary_rows) {
   A.halo().reserve(sizeof(T));
 }
