@@ -137,7 +137,8 @@ void Equations<T>::scale(T* r) const {
 
 template <class T>
 Array<T> Equations<T>::spare(std::size_t which) {
-  std::optional<Buffer<T>>& kept = spares_.at(which);
+  if (which == 0) return form_.spare();
+  std::optional<Buffer<T>>& kept = further_spares_.at(which - 1);
   if (kept) return array_of(*kept);
   return array_of(kept.emplace(make_buffer<T>(device(), written().local_rows(), "a solver's vectors")));
 }

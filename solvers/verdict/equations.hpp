@@ -68,7 +68,7 @@ class Equations {
   // Solves each row that fixes an unknown for that one. `scratch` is overwritten.
   void impose(Array<T> b, T* x, T* scratch) const;
 
-  // See RowForm.
+  // See RowForm. It overwrites spare(0).
   double norm_without_penalties(const T* b, const Norms& of_b);
 
   // Applies the standard form's row factors to a residual.
@@ -91,7 +91,7 @@ class Equations {
   std::optional<StandardForm<T>> standard_;
   std::optional<StandardForm<T>> standard_source_;  // Of a preconditioner's matrix that is not A.
   NullVectors<T> null_vectors_;
-  std::array<std::optional<Buffer<T>>, 3> spares_;
+  std::array<std::optional<Buffer<T>>, 2> further_spares_;
 };
 
 }  // namespace krait::detail

@@ -26,9 +26,9 @@ KRAIT_INLINE RowKind kind_of(double diagonal, double others, RowLimits limits) {
 // In [1, 2), from a hash.
 KRAIT_INLINE double random_size(std::uint64_t bits) { return 1 + double(bits >> 11U) * 0x1p-53; }
 
-// One entry's terms in the sums of Links. Its weight is a hash of the multiplier's and the unknown's indices.
+// One entry's terms in the ConstraintSums. Its weight is a hash of the multiplier's and the unknown's indices.
 template <class T>
-KRAIT_INLINE Sums<double, 2> link_terms(T entry, Index multiplier, Index unknown) {
+KRAIT_INLINE Sums<double, 2> constraint_terms(T entry, Index multiplier, Index unknown) {
   return {abs(entry), real(entry) * random_size(mix_bits(mix_bits(multiplier + 1) + unknown))};
 }
 
@@ -113,23 +113,38 @@ class BackendFormOps final : public FormOps<T> {
           const Local row = walk.row(item);
           const RowKind own = columns.kind(row);
           Links found;
+          if (own == RowKind::identity) return found;
           walk.each_of_both(A, item, [&](Offset k, Local column) {
-            const T entry = A.values[k];
+            const double entry = abs(A.values[k]), size = columns.size(column);
+            // The usual case comes first, since a CPU cannot predict which entries are zero.
+            if (size >= 0) return void(found.dwarfs_a_row |= own != RowKind::multiplier && entry > 100 * size);
+            if (entry == 0) return;
             const RowKind other = columns.kind(column);
-            if (entry == T{} || own == RowKind::identity) return;
-            if (other == RowKind::identity) {
-              found.reads_identities = true;
-              found.leans_on_identities |= own != RowKind::multiplier && abs(entry) > 1000 * abs(A.diagonal(row));
-            } else if (other == RowKind::empty) {
-              found.reads_empty_rows = true;
-            } else if (own == RowKind::multiplier && other == RowKind::multiplier) {
-              found.joins_multipliers = true;
-            } else if (own == RowKind::multiplier) {
-              found.of_constraints += link_terms(entry, A.first_row + row, A.global(column));
-            } else if (other == RowKind::multiplier) {
-              found.of_gradients += link_terms(entry, A.global(column), A.first_row + row);
-            } else if (other == RowKind::ordinary) {
-              found.dwarfs_a_row |= abs(entry) > 100 * columns.size(column);
+            found.reads_identities |= other == RowKind::identity;
+            found.leans_on_identities |=
+                other == RowKind::identity && own != RowKind::multiplier && entry > 1000 * abs(A.diagonal(row));
+            found.reads_empty_rows |= other == RowKind::empty;
+            found.joins_multipliers |= own == RowKind::multiplier && other == RowKind::multiplier;
+          });
+          return found;
+        });
+  }
+
+  ConstraintSums constraint_sums(Device& device, const MatrixView<T>& A, ColumnTags<T> columns) const override {
+    const EntryWalk walk(A);
+    Executor& exec = executor(device);
+    return exec.reduce<ConstraintSums>(
+        walk.items(), KRAIT_LAMBDA(Local item) {
+          const Local row = walk.row(item);
+          const RowKind own = columns.kind(row);
+          ConstraintSums found;
+          if (own == RowKind::identity) return found;
+          walk.each_of_both(A, item, [&](Offset k, Local column) {
+            const RowKind other = columns.kind(column);
+            if (other == RowKind::multiplier) {
+              found.of_gradients += constraint_terms(A.values[k], A.global(column), A.first_row + row);
+            } else if (own == RowKind::multiplier && other != RowKind::identity && other != RowKind::empty) {
+              found.of_constraints += constraint_terms(A.values[k], A.first_row + row, A.global(column));
             }
           });
           return found;

@@ -42,11 +42,18 @@ struct RowSummary {
   }
 };
 
-// Statistics of the nonzero entries that couple rows of different kinds.
-struct Links {
-  // For B and B' in [A B'; B 0]: the sum of magnitudes, and a randomly weighted sum of the entries. Transposed
-  // positions have the same weight.
+// For B and B' in [A B'; B 0]: the sum of magnitudes, and a randomly weighted sum of the entries. Transposed positions
+// have the same weight.
+struct ConstraintSums {
   Sums<double, 2> of_constraints, of_gradients;
+
+  KRAIT_INLINE void operator+=(const ConstraintSums& other) {
+    of_constraints += other.of_constraints, of_gradients += other.of_gradients;
+  }
+};
+
+// Which kinds of rows the nonzero entries couple.
+struct Links {
   bool reads_identities = false;     // Another row has an entry in an identity row's column.
   bool leans_on_identities = false;  // Such an entry dwarfs its own row's diagonal.
   bool reads_empty_rows = false;
@@ -54,7 +61,6 @@ struct Links {
   bool dwarfs_a_row = false;  // Some a_ij is far larger than the whole of row j.
 
   KRAIT_INLINE void operator+=(const Links& other) {
-    of_constraints += other.of_constraints, of_gradients += other.of_gradients;
     reads_identities |= other.reads_identities, leans_on_identities |= other.leans_on_identities;
     reads_empty_rows |= other.reads_empty_rows, joins_multipliers |= other.joins_multipliers;
     dwarfs_a_row |= other.dwarfs_a_row;
@@ -88,6 +94,7 @@ class FormOps {
   virtual RowSummary summarise(Device& device, RowsView rows) const = 0;
   virtual void tag(Device& device, RowsView rows, T* tags) const = 0;
   virtual Links links(Device& device, const MatrixView<T>& A, ColumnTags<T> columns) const = 0;
+  virtual ConstraintSums constraint_sums(Device& device, const MatrixView<T>& A, ColumnTags<T> columns) const = 0;
   virtual void size_without_multipliers(Device& device, const MatrixView<T>& A, ColumnTags<T> columns,
                                         RowsView rows) const = 0;
 

@@ -57,12 +57,16 @@ void RowForm<T>::classify(const Matrix<T>& A, RowLimits limits) {
 }
 
 template <class T>
+Array<T> RowForm<T>::spare() {
+  if (!spare_) spare_ = make_buffer<T>(*device_, count_, of_row_form);
+  return array_of(*spare_);
+}
+
+template <class T>
 ColumnTags<T> RowForm<T>::column_tags(const Matrix<T>& A) {
-  device_->comm().share_errors([&] {
-    if (tags_.size() == 0) tags_ = Buffer<T>(*device_, A.local_rows(), of_row_form);
-  });
-  form_ops<T>(*device_).tag(*device_, rows(), tags_.data());
-  return {with_ghosts(A, tags_.data())};
+  T* tags = spare().data;
+  form_ops<T>(*device_).tag(*device_, rows(), tags);
+  return {with_ghosts(A, tags)};
 }
 
 template <class T>
@@ -86,8 +90,10 @@ void RowForm<T>::analyse(const Matrix<T>& A) {
     follow_links();
   }
   if (is_saddle_point()) {
+    const ColumnTags<T> tags = column_tags(A);
+    constraints_ = device_->comm().allreduce(ops.constraint_sums(*device_, A.view(), tags));
     // A multiplier has units of its own, so its coefficients tell nothing of a row's size.
-    ops.size_without_multipliers(*device_, A.view(), column_tags(A), rows());
+    ops.size_without_multipliers(*device_, A.view(), tags, rows());
     summarise();
   }
   if (links_.dwarfs_a_row) symmetrising_ = symmetrising_factors(A, facts_, sizes_, Diagonal::any);

@@ -45,6 +45,7 @@ class RowForm {
 
   const RowSummary& summary() const { return summary_; }
   const Links& links() const { return links_; }
+  const ConstraintSums& constraints() const { return constraints_; }  // Of a saddle point.
   RowsView rows() const {
     return {count_, facts_.data(), sizes_.data(), symmetrising_ ? symmetrising_->data() : nullptr};
   }
@@ -65,8 +66,11 @@ class RowForm {
   // such rows dominate b, this estimates its norm without the penalty. Otherwise it returns the reduced norm.
   double norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b);
 
-  // The tags of A's columns, valid until its next halo exchange.
+  // The tags of A's columns, valid until its next halo exchange. They are kept in spare().
   ColumnTags<T> column_tags(const Matrix<T>& A);
+
+  // A work vector as long as b.
+  Array<T> spare();
 
  private:
   void make_room(const LinearOperator<T>& A);
@@ -79,9 +83,10 @@ class RowForm {
   Buffer<RowFacts> facts_;
   Buffer<double> sizes_;
   std::optional<Buffer<double>> symmetrising_;
-  Buffer<T> tags_;
+  std::optional<Buffer<T>> spare_;
   RowSummary summary_;
   Links links_;
+  ConstraintSums constraints_;
   bool is_even_ = true;  // If so, all the Norms are equal.
 };
 

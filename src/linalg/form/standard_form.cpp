@@ -10,9 +10,9 @@ constexpr double harmless_ratio = 0x1p16;
 
 // The f with B' = f B^H in [A B'; B 0], or 1 if there is none.
 template <class T>
-double mirror_factor(const Links& links) {
-  const double size = links.of_gradients[0] / links.of_constraints[0];
-  const double factor = links.of_gradients[1] / links.of_constraints[1], tolerance = std::sqrt(epsilon<T>);
+double mirror_factor(const ConstraintSums& sums) {
+  const double size = sums.of_gradients[0] / sums.of_constraints[0];
+  const double factor = sums.of_gradients[1] / sums.of_constraints[1], tolerance = std::sqrt(epsilon<T>);
   if (!(std::abs(std::abs(factor) - size) < tolerance * size)) return 1;
   return std::copysign(std::abs(size - 1) < tolerance ? 1 : size, factor);
 }
@@ -20,7 +20,7 @@ double mirror_factor(const Links& links) {
 template <class T>
 RowFactors factors_for(const RowForm<T>& form) {
   const double sign = form.summary().has_negative && !form.summary().has_positive ? -1 : 1;
-  return {sign, form.is_saddle_point() ? sign * mirror_factor<T>(form.links()) : sign, form.is_symmetrisable(),
+  return {sign, form.is_saddle_point() ? sign * mirror_factor<T>(form.constraints()) : sign, form.is_symmetrisable(),
           form.links().dwarfs_a_row};
 }
 
