@@ -1,11 +1,34 @@
 #include "solvers/krylov/spectrum.hpp"
 
 #include "exec/event_log.hpp"
+#include "executor.hpp"
 #include "linalg/arrays/vector_ops.hpp"
 #include "linalg/dense/dense.hpp"
 
-namespace krait::detail {
+namespace krait::detail::KRAIT_BACKEND {
 namespace {
+
+// In back-end memory, so that the host waits only once. After a breakdown, the steps that remain change nothing.
+template <class R>
+struct LanczosScalars {
+  CgStep* log;
+  int logged = 0;
+  bool has_ended = false;
+  R rz = 0, first_rz = 0, alpha = 0, beta = 0;
+
+  KRAIT_INLINE void set_beta(R new_rz) {
+    if (logged == 0) first_rz = new_rz;
+    has_ended |= !(new_rz / first_rz > 100 * epsilon<R>);
+    beta = has_ended || logged == 0 ? 0 : new_rz / rz;
+    rz = new_rz;
+  }
+
+  KRAIT_INLINE void set_alpha(R curvature) {
+    has_ended |= !is_finite(curvature / rz) || curvature / rz == 0;
+    alpha = has_ended ? 0 : rz / curvature;
+    if (!has_ended) log[logged++] = {alpha, beta};
+  }
+};
 
 template <class T>
 class Estimator {
@@ -23,31 +46,41 @@ class Estimator {
 
   // Builds the Lanczos tridiagonal matrix from CG's coefficients. Returns none if CG breaks down in its first step.
   std::optional<Interval> lanczos(int steps) const {
-    std::vector<CgStep> taken;
     // Weight the start vector equally in M's inner product, or bad scaling would hide the largest eigenvalue.
     ops_.fill(device_, r_, T{1});
     if (const auto M = M_.diagonal_scaling(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
     ops_.scramble_signs(device_, r_, A_.rows().first());
     for (const T* q : A_.null_space().basis) ops_.waxpy(device_, r_, -conj(dot(r_, q)), q, r_.data);
     ops_.fill(device_, p_, T{});
-    double rz = 0, first_rz = 0;
-    for (int step = 0; step < steps; ++step) {
-      precondition(M_, r_.data, w_.data);
-      const double new_rz = real(dot(r_, w_.data)), beta = step == 0 ? 0 : new_rz / rz;
-      if (step == 0) first_rz = new_rz;
-      if (!(new_rz / first_rz > 100 * epsilon<T>)) break;
-      rz = new_rz;
-      ops_.waxpy(device_, p_, R(beta), p_.data, w_.data);
-      A_.apply(p_.data, w_.data);
-      const double inverse_alpha = real(dot(p_, w_.data)) / rz;
-      if (!is_finite(inverse_alpha) || inverse_alpha == 0) break;
-      taken.push_back({1 / inverse_alpha, beta});
-      ops_.waxpy(device_, r_, R(-taken.back().alpha), w_.data, r_.data);
-    }
+    const std::vector<CgStep> taken = cg_steps(steps);
     if (taken.empty()) return std::nullopt;
     const Spectrum spectrum = spectrum_of(taken);
     const double least = spectrum.eigenvalues.front().real(), greatest = spectrum.eigenvalues.back().real();
     return greatest >= -least ? Interval{std::max(least, 0.0), greatest} : Interval{std::min(greatest, 0.0), least};
+  }
+
+  std::vector<CgStep> cg_steps(int steps) const {
+    Executor& exec = executor(device_);
+    const Buffer<CgStep> log = make_buffer<CgStep>(exec, steps);
+    const Buffer<LanczosScalars<R>> scalars = make_buffer<LanczosScalars<R>>(exec, 1);
+    LanczosScalars<R>* s = scalars.data();
+    const LanczosScalars<R> first{log.data()};
+    exec.copy(s, &first, sizeof first);
+    T *r = r_.data, *p = p_.data, *w = w_.data;
+    const Local n = r_.size;
+    for (int step = 0; step < steps; ++step) {
+      precondition(M_, r, w);
+      exec.sum<R>(
+          n, KRAIT_LAMBDA(Local i) { return real(conj(r[i]) * w[i]); }, KRAIT_LAMBDA(R rz) { s->set_beta(rz); });
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { p[i] = w[i] + s->beta * p[i]; });
+      A_.apply(p, w);
+      exec.sum<R>(
+          n, KRAIT_LAMBDA(Local i) { return real(conj(p[i]) * w[i]); }, KRAIT_LAMBDA(R pw) { s->set_alpha(pw); });
+      exec.for_each(
+          n, KRAIT_LAMBDA(Local i) { r[i] -= s->alpha * w[i]; });
+    }
+    return log.download(0, exec.read(&s->logged));
   }
 
   Interval power(int steps) const {
@@ -89,4 +122,4 @@ Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& 
 
 KRAIT_INSTANTIATE_FUNCTION(estimate_spectrum)
 
-}  // namespace krait::detail
+}  // namespace krait::detail::KRAIT_BACKEND

@@ -43,6 +43,18 @@ TEST_CASE("Chebyshev estimates again for new values") {
   CHECK(result.iterations() < 2 * first);
 }
 
+TEST_CASE("Chebyshev's estimate is exact where the Krylov space ends before its last step") {
+  Sparse A{30, 30, {}};
+  for (Index i = 0; i < A.rows; ++i) A(i, i) = 1 + double(i % 3);
+  const Values b = random_values(A.rows);
+  const std::string options = "-ksp_type chebyshev -pc_type none -ksp_rtol 1e-10 ";
+  const Solved estimated = solve(A, b, options + "-ksp_chebyshev_esteig 1,0,0,1");
+  const Solved given = solve(A, b, options + "-ksp_chebyshev_eigenvalues 1,3");
+  CHECK(estimated.result.converged());
+  CHECK(estimated.result.iterations() == given.result.iterations());
+  CHECK(distance(estimated.x, given.x) < 1e-13);
+}
+
 TEST_CASE("l1-Jacobi divides by the rows' sums") {
   const Solved solved = solve(dense({{2, -1, 0}, {1, -4, 3}, {0, 0, 0}}), {3, 4, 5},
                               "-ksp_type preonly -pc_type jacobi -pc_jacobi_type rowl1");
