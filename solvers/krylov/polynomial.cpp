@@ -108,7 +108,8 @@ class FixedSteps final : public Smoother<T> {
         choose_(std::move(choose)),
         exec_(executor(system.A.device())),
         n_(system.A.local_rows()),
-        r_(exec_, n_, "a smoother"),
+        r_(exec_, system.M.diagonal_scaling() && system.M.spectral_bound() && !product_needs_scratch(system.A) ? 0 : n_,
+           "a smoother"),
         z_(exec_, system.M.diagonal_scaling() ? 0 : n_, "a smoother"),
         coefficients_(exec_, system.steps, "a smoother") {}
 

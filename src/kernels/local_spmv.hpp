@@ -35,7 +35,9 @@ class LocalSpmv {
     return std::visit([&](const auto& stored) { return stored.bytes(A_); }, stored_);
   }
 
-  // A format may compute the rows into `scratch` first.
+  // A format other than slices may compute the rows into `scratch` first.
+  bool needs_scratch() const { return !std::holds_alternative<Sliced<T>>(stored_); }
+
   template <class Use>
   void with_rows(const T* x, T* scratch, const Use& use) const {
     std::visit([&](const auto& stored) { stored.with_rows(A_, x, scratch, use); }, stored_);

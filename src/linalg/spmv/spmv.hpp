@@ -71,6 +71,14 @@ void with_product_rows(const LinearOperator<T>& A, const T* x, T* scratch, const
        Completion<T, Each>{matrix->pattern().boundary_rows.data(), scratch, each});
 }
 
+// If not, for_each_product() may be given none.
+template <class T>
+bool product_needs_scratch(const LinearOperator<T>& A) {
+  const Matrix<T>* matrix = as_matrix(A);
+  return !matrix || !matrix->halo().empty() ||
+         static_cast<const DistributedSpmv<T>&>(matrix->spmv()).local().needs_scratch();
+}
+
 // Collective. Calls each(i, (A x)[i]) for every row. It may write scratch[i], but not x.
 template <class T, class Each>
 void for_each_product(const LinearOperator<T>& A, const T* x, T* scratch, Each each) {
