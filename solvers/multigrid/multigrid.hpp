@@ -141,11 +141,12 @@ class Multigrid final : public amg::Hierarchy<T> {
       at == 0 ? coarsen() : exec_.comm().abort_on_any_error(coarsen);
       if (!coarse) break;
       Level<S>& level = cycle_.levels.back();
-      set_up<S>(level, A, parameters.smoother(at), parameters.post_smoother(at), at == 0);
+      set_up<S>(level, std::move(A), parameters.smoother(at), parameters.post_smoother(at), at == 0);
       exec_.comm().share_errors([&] { level.P->prepare(), level.R->prepare(), Progress::check(); });
       A = std::move(*coarse);
     }
-    set_up<T>(cycle_.coarsest, A, parameters.coarse_solver(A.pattern->rows.size()), {}, cycle_.levels.empty());
+    const SolverSpec coarse_solver = parameters.coarse_solver(A.pattern->rows.size());
+    set_up<T>(cycle_.coarsest, std::move(A), coarse_solver, {}, cycle_.levels.empty());
     cycle_.allocate();
   }
 
@@ -221,10 +222,11 @@ class Multigrid final : public amg::Hierarchy<T> {
   }
 
   template <class U>
-  void set_up(Grid<U>& grid, const Entries<T>& A, const SolverSpec& before, const std::optional<SolverSpec>& after,
+  void set_up(Grid<U>& grid, Entries<T> A, const SolverSpec& before, const std::optional<SolverSpec>& after,
               bool is_finest) {
     const Event event(exec_, "MGSmootherSetUp");
     grid.A = stored<U>(A, 1 / cycle_.unit, is_finest ? std::nullopt : std::optional(coarse_format(*A.pattern)));
+    A.values = {};
     grid.allocate();
     const bool is_hermitian = this->parameters_.facts.is_hermitian && (is_finest || keeps_symmetry_);
     const Nesting<U> nesting{Nesting<U>::Role::smoother, Rounding::refused, is_hermitian, grid.iterate()};
