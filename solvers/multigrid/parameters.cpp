@@ -75,7 +75,7 @@ OptionTable options() {
       {"pc_gamg_process_eq_limit",
        integer,
        "",
-       "A level uses fewer ranks if each would have fewer rows. Default: 1000, and 10000 on GPUs.",
+       "A level uses fewer ranks if each would have fewer rows. Default: 200, and 10000 on GPUs.",
        {},
        1},
       {"pc_gamg_reuse_interpolation", flag, "",
@@ -95,7 +95,7 @@ Parameters::Parameters(OptionReader reader, const MatrixFacts& found, Levels sou
       facts(found),
       coarsening(source == Levels::given ? std::nullopt : std::optional(coarsening_for(options, found))),
       coarse_rows(coarsening ? options.get(amg::options(), "pc_gamg_coarse_eq_limit").integer() : 0),
-      rows_for_a_rank(integer_or("pc_gamg_process_eq_limit", found.is_on_gpu ? 10000 : 1000)),
+      rows_for_a_rank(integer_or("pc_gamg_process_eq_limit", found.is_on_gpu ? 10000 : 200)),
       most_levels(static_cast<int>(options.get(amg::options(), "pc_mg_levels").integer())),
       visits(options.choice(amg::options(), "pc_mg_cycle_type") == "w" ? 2 : 1) {
   const Option reuse = options.get(amg::options(), "pc_gamg_reuse_interpolation");
