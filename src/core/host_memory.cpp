@@ -20,6 +20,11 @@ constexpr std::size_t huge_page = std::size_t{1} << 21, cache_line = 64;
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+// A whole huge page is cleared in less time than half of it takes in faults on small pages.
+std::size_t mapped_length(std::size_t bytes) {
+  return rounded_up(bytes, bytes % huge_page >= huge_page / 2 ? huge_page : getpagesize());
+}
+
 }  // namespace
 
 Error out_of_memory(const char* kind, const char* purpose, std::size_t bytes) {
@@ -36,7 +41,7 @@ bool host_has_room_for(std::size_t bytes) {
 void* allocate_host_block(std::size_t bytes) {
   if (bytes < least_mapped_bytes) return std::aligned_alloc(cache_line, rounded_up(bytes, cache_line));
   if (bytes > PTRDIFF_MAX || !host_has_room_for(bytes)) return nullptr;
-  const std::size_t length = rounded_up(bytes, getpagesize());
+  const std::size_t length = mapped_length(bytes);
   void* mapped = mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
@@ -50,12 +55,12 @@ void* allocate_host_block(std::size_t bytes) {
 // The system picks the new address, because UCX intercepts mremap and drops an address that the caller gives.
 void* grow_host_block(void* block, std::size_t bytes, std::size_t new_bytes) {
   if (bytes < least_mapped_bytes || !host_has_room_for(new_bytes - bytes)) return nullptr;
-  void* grown = mremap(block, bytes, new_bytes, MREMAP_MAYMOVE);
+  void* grown = mremap(block, mapped_length(bytes), mapped_length(new_bytes), MREMAP_MAYMOVE);
   return grown == MAP_FAILED ? nullptr : grown;
 }
 
 void free_host_block(void* block, std::size_t bytes) noexcept {
-  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, bytes));
+  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, mapped_length(bytes)));
 }
 
 }  // namespace krait::detail
