@@ -30,6 +30,18 @@ void for_product_rows(Executor& exec, Local rows, const BlockView& B, int thread
 
 inline int product_threads(const Executor& exec, const BlockView& A) { return A.entries < 10000 ? 1 : exec.threads(); }
 
+// The rows of B that A's entries pick lie far apart, and the loop over each ends in a branch that stalls the loads. So
+// they are asked for ahead of their use. g++ would drop a call that only prefetches, unless it is inlined first.
+template <class T>
+[[gnu::always_inline]] inline void prefetch_later_rows(const BlockView& A, Offset k, const CsrView<T>& B) {
+  constexpr Offset ahead = 6;
+  if (k >= A.entries - 2 * ahead) return;
+  __builtin_prefetch(B.offsets + A.columns[k + 2 * ahead]);
+  const Offset first = B.offsets[A.columns[k + ahead]];
+  __builtin_prefetch(B.columns + first);
+  __builtin_prefetch(B.values + first), __builtin_prefetch(B.values + first + 64 / sizeof(T));
+}
+
 inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths, int /*sparseness*/) {
   for_product_rows(exec, A.rows, B, product_threads(exec, A), [=](int /*thread*/, Local row, Local* last_seen) {
     Offset length = 0;
@@ -99,6 +111,7 @@ void fill_product(Executor& exec, const CsrView<T>& A, const CsrView<T>& B, cons
   gather_rows(
       exec, A, B, C,
       [=](int thread, Offset k) {
+        prefetch_later_rows(A, k, B);
         return [own = sums + stride * thread, a = A.values[k], b = B.values](Offset j, Local column) {
           own[column] += a * b[j];
         };
@@ -120,8 +133,6 @@ KRAIT_INLINE void add_tile_product(const T (&a)[tile_size][tile_size], const T* 
   }
 }
 
-// The rows of B that a row of A picks lie far apart, so they are asked for ahead of their use. g++ would drop a
-// call that only prefetches, unless it is inlined first.
 template <class T>
 [[gnu::always_inline]] inline void prefetch_tile_row(const CsrView<T>& B, Local row) {
   constexpr int line = 64 / sizeof(T);
