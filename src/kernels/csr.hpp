@@ -9,14 +9,9 @@ namespace krait::detail {
 // Binary search, as std::lower_bound: the first index in [low, high) whose number is at least `wanted`, or `high`.
 template <class Numbers, class Number>
 KRAIT_INLINE Offset first_at_least(const Numbers& sorted, Offset low, Offset high, Number wanted) {
-  while (low < high) {
-    const Offset middle = low + (high - low) / 2;
-    if (sorted[middle] < wanted) {
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
+  // A factor of 0 or 1 takes the place of a branch that a CPU cannot predict.
+  for (Offset left = high - low; left > 0; left /= 2)
+    low += Offset{sorted[low + left / 2] < wanted} * (left - left / 2);
   return low;
 }
 

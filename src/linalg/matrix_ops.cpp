@@ -19,6 +19,7 @@ class BackendMatrixOps final : public MatrixOps<T> {
   using R = Real<T>;
 
   bool is_exactly_hermitian(const Matrix<T>& A) const override {
+    if (A.local().rows == A.local().cols && sample_differs(A, Symmetry::hermitian, nullptr)) return false;
     return KRAIT_BACKEND::is_exactly_hermitian(executor(A.device()), A.local());
   }
 
@@ -56,16 +57,20 @@ class BackendMatrixOps final : public MatrixOps<T> {
           const Local row = walk.row(item);
           const T diagonal = A.diagonal(row), direction = conj(sign(diagonal));
           Couplings found;
+          double largest = 0;
+          int zeros = 0;
           walk.each_of_both(A, item, [&](Offset k, Local column) {
             const double size = abs(A.values[k]);
-            found.largest_entry += {size};
-            found.negligible += is_negligible(A.values[k], abs(diagonal)) ? 1 : 0;
-            if (column != row) found.total += size;
-            if (column != row && real(A.values[k] * direction) > 0) found.positive += size;
+            // Factors of 0 and 1 spare a CPU branches that it cannot predict.
+            const int is_coupling = column != row, agrees = real(A.values[k] * direction) > 0;
+            largest = larger(largest, size), zeros += int{is_negligible(A.values[k], abs(diagonal))};
+            found.total += is_coupling * size;
+            found.positive += (is_coupling & agrees) * size;
             if (is_hermitian || column < 0 || column == row || (samples && !is_sampled(row))) return;
             found.asymmetry += abs(A.values[k] - conj(local.at(column, row)));
             found.compared += size;
           });
+          found.largest_entry = {std::isnan(found.total) ? found.total : largest}, found.negligible = zeros;
           for (Offset k = local.offsets[row];
                walk.turn(item) == 0 && found.coupled_rows == 0 && k < local.offsets[row + 1]; ++k)
             found.coupled_rows = local.columns[k] != row && local.values[k] != T{} ? 1 : 0;
@@ -115,13 +120,16 @@ class BackendMatrixOps final : public MatrixOps<T> {
   // The search for a mirror image is slow. So a sample goes first, which shows most asymmetry; then the upper triangle;
   // and the lower one only if some of its entries were not met from there.
   bool has_local_asymmetry(const Matrix<T>& A, Symmetry kind, const R* scales) const override {
-    if (A.local().entries > entries_worth_a_sample && compare_mirrors(A, kind, scales, Part::sample)[0] > 0)
-      return true;
+    if (sample_differs(A, kind, scales)) return true;
     const Sums<Local, 2> upper = compare_mirrors(A, kind, scales, Part::upper);
     return upper[0] > 0 || (upper[1] > 0 && compare_mirrors(A, kind, scales, Part::lower)[0] > 0);
   }
 
   enum class Part { sample, upper, lower };
+
+  bool sample_differs(const Matrix<T>& A, Symmetry kind, const R* scales) const {
+    return A.local().entries > entries_worth_a_sample && compare_mirrors(A, kind, scales, Part::sample)[0] > 0;
+  }
 
   // Counts the items that find a difference, and the entries that are left out less the mirror images that are found.
   Sums<Local, 2> compare_mirrors(const Matrix<T>& A, Symmetry kind, const R* scales, Part part) const {
@@ -140,7 +148,7 @@ class BackendMatrixOps final : public MatrixOps<T> {
             const Offset mirror = find(block.columns, block.offsets[column], block.offsets[column + 1], row);
             if (mirror >= 0 && column != row) --unmet;
             agrees &= mirror_within_rounding(kind, block.values[k], mirror < 0 ? T{} : block.values[mirror],
-                                             scales[row], scales[column]);
+                                             scales ? scales[row] : 0, scales ? scales[column] : 0);
           });
           return Sums<Local, 2>{agrees ? 0 : 1, unmet};
         });
