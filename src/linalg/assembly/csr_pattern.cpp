@@ -21,10 +21,9 @@ struct Sizes {
 
 // Converts indices to a pattern's form: 32-bit and 0-based.
 Buffer<Local> narrowed(Device& device, Indices indices, Offset count, Ownership ownership) {
-  if (ownership == Ownership::borrow && !indices.is_wide && indices.base == 0) {
-    return Buffer<Local>::borrow(device, static_cast<const Local*>(indices.data), count);
-  }
-  return pattern_ops(device).narrow(device, indices, count);
+  if (indices.is_wide || indices.base != 0) return pattern_ops(device).narrow(device, indices, count);
+  Buffer<Local> given = Buffer<Local>::borrow(device, static_cast<const Local*>(indices.data), count);
+  return ownership == Ownership::borrow ? std::move(given) : given.clone(purpose);
 }
 
 // What error messages call the arrays and their parts.
