@@ -34,3 +34,7 @@ foreach(release 1.0 1.1)
                  COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/run-commands" $<TARGET_FILE:krait-cli> "${folder}/commands.txt"
                  ENVIRONMENT MPIEXEC=${MPIEXEC_EXECUTABLE})
 endforeach()
+
+if(TARGET krait-petsc)
+  krait_add_test(compatibility-1.1-plug-in COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/release-1.1/plug-in" "${PROJECT_BINARY_DIR}")
+endif()

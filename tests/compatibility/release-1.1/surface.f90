@@ -5,7 +5,7 @@ program surface
   implicit none
 
   type(krait_context) :: context
-  type(krait_matrix) :: A, G, S, P(1)
+  type(krait_matrix) :: A, G, S, P(1), R(1)
   real(real64) :: entries(9) = [2, 1, -1, 1, 2, -1, -1, -1, 2], corners(2, 3) = reshape([0, 0, 1, 0, 0, 1], [2, 3])
   integer :: rank, first, stat
 
@@ -30,6 +30,10 @@ program surface
   call krait_matrix_submatrix(A, int(first + [1, 2, 3], int64), [int(first + 3, int64)], P(1))
   call krait_matrix_set_prolongations(A=A, prolongations=P)
   call check_solves('-pc_type mg')
+  call krait_matrix_submatrix(A, [int(first + 3, int64)], int(first + [1, 2, 3], int64), R(1))
+  call krait_matrix_set_prolongations(A=A, prolongations=P, restrictions=R)
+  call check_solves('-pc_type mg')
+  call krait_matrix_destroy(R(1))
 
   call krait_matrix_destroy(P(1))
   call krait_matrix_destroy(S)

@@ -26,6 +26,24 @@ def test_solve(keywords):
     assert np.allclose(krait.solve(A=A, b=b, rtol=1e-10, **keywords), 1)
 
 
+@pytest.mark.parametrize("null_space", ["constant", np.ones((3, 1))])
+def test_null_space(null_space):
+    laplacian, x = G.T @ G, np.array([1.0, -2, 1])
+    assert np.allclose(krait.solve(laplacian, laplacian @ x, null_space=null_space, rtol=1e-10), x)
+
+
+def test_whole_matrix_and_transpose():
+    solver = krait.Solver(A, rtol=1e-10)
+    upper = scipy.sparse.triu(A, format="csr")
+    solver.update(upper)
+    assert np.allclose(solver.solve(upper.T @ np.ones(3), trans="T").x, 1)
+
+
+def test_communicator():
+    mpi = pytest.importorskip("mpi4py.MPI")
+    assert np.allclose(krait.solve(A, b, comm=mpi.COMM_SELF, rtol=1e-10), 1)
+
+
 def test_solver():
     solver = krait.Solver(A=A, options="-ksp_rtol 1e-3", pmat=A)
     solver.set_options("-ksp_max_it 50", rtol=1e-10)
