@@ -67,7 +67,7 @@ void count_table(const krait::Context& context, Index side) {
   const Matrix A = poisson_in_cubes(context, side);
   const Vector b = random_vector(A.row_layout());
   Vector x = A.right_vector();
-  const Job job{context.ranks(), double(side), context.backend() == "cuda" ? 10000.0 : 1000.0};
+  const Job job{context.ranks(), double(side), context.backend() == "cuda" ? 10000.0 : 200.0};
   for (const std::string type : {"jacobi", "gamg"}) {
     krait::Solver solver(A, "-ksp_type cg -ksp_norm_type none -pc_type " + type);
     const Counts set_up = counts_of(context, [&] { solver.set_up(); });
