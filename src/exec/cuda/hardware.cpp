@@ -44,6 +44,7 @@ std::string why_unfit(int ordinal) try {
   const cudaError_t status = load_modules();
   if (status == cudaSuccess) return "";
   cudaGetLastError();
+  if (status == cudaErrorMemoryAllocation) return fmt::format("the {} has no memory left for Krait's code", gpu.name);
   return fmt::format("the {} cannot run this build's code ({}); build Krait with -DCMAKE_CUDA_ARCHITECTURES={}{}",
                      gpu.name, cudaGetErrorString(status), gpu.major, gpu.minor);
 } catch (const Error& error) {
