@@ -44,7 +44,8 @@ class Method final : public KrylovMethod<T> {
     if (of_values_ != system_.values_version || system_.A.traits().needs_host || system_.M.traits().needs_host) {
       interval_ = choose_([this](int steps) {
         const bool is_hermitian = system_.A.looks_positive_definite() && system_.M.is_definite_for(system_.source);
-        return estimate_spectrum<T>(system_.A, system_.M, is_hermitian, steps, {x_.data(), d_.data(), z_.data()});
+        return estimate_spectrum<T>(system_.A, system_.M, is_hermitian, steps, {x_.data(), d_.data(), z_.data()},
+                                    lanczos_);
       });
       of_values_ = system_.values_version;
     }
@@ -93,6 +94,7 @@ class Method final : public KrylovMethod<T> {
   Local n_;
   Buffer<T> x_, d_, z_;
   Buffer<Coefficients<R>> coefficients_;
+  LanczosStorage<R> lanczos_;
   Interval interval_{};
   std::optional<Stamp> of_values_;
 };
@@ -117,7 +119,7 @@ class FixedSteps final : public Smoother<T> {
     interval_ = choose_([&](int steps) {
       if (const std::optional<double> bound = system_.M.spectral_bound()) return Interval{0, *bound};
       return estimate_spectrum<T>(system_.A, system_.M, system_.is_hermitian, steps,
-                                  {scratch.x, scratch.spare, r_.data()});
+                                  {scratch.x, scratch.spare, r_.data()}, lanczos_);
     });
     Coefficients<R> step(interval_);
     std::vector<Coefficients<R>> all;
@@ -190,6 +192,7 @@ class FixedSteps final : public Smoother<T> {
   Local n_;
   Buffer<T> r_, z_;
   Buffer<Coefficients<R>> coefficients_;
+  LanczosStorage<R> lanczos_;
   Interval interval_{};
 };
 

@@ -3,32 +3,9 @@
 #include "exec/event_log.hpp"
 #include "executor.hpp"
 #include "linalg/arrays/vector_ops.hpp"
-#include "linalg/dense/dense.hpp"
 
 namespace krait::detail::KRAIT_BACKEND {
 namespace {
-
-// In back-end memory, so that the host waits only once. After a breakdown, the steps that remain change nothing.
-template <class R>
-struct LanczosScalars {
-  CgStep* log;
-  int logged = 0;
-  bool has_ended = false;
-  R rz = 0, first_rz = 0, alpha = 0, beta = 0;
-
-  KRAIT_INLINE void set_beta(R new_rz) {
-    if (logged == 0) first_rz = new_rz;
-    has_ended |= !(new_rz / first_rz > 100 * epsilon<R>);
-    beta = has_ended || logged == 0 ? 0 : new_rz / rz;
-    rz = new_rz;
-  }
-
-  KRAIT_INLINE void set_alpha(R curvature) {
-    has_ended |= !is_finite(curvature / rz) || curvature / rz == 0;
-    alpha = has_ended ? 0 : rz / curvature;
-    if (!has_ended) log[logged++] = {alpha, beta};
-  }
-};
 
 template <class T>
 class Estimator {
@@ -45,33 +22,37 @@ class Estimator {
         w_{scratch[2], A.local_rows()} {}
 
   // Builds the Lanczos tridiagonal matrix from CG's coefficients. Returns none if CG breaks down in its first step.
-  std::optional<Interval> lanczos(int steps) const {
+  std::optional<Interval> lanczos(int steps, LanczosStorage<R>& storage) const {
     // Weight the start vector equally in M's inner product, or bad scaling would hide the largest eigenvalue.
     ops_.fill(device_, r_, T{1});
     if (const auto M = M_.diagonal_scaling(); M && M->factors) ops_.inverse_root(device_, r_, M->factors);
     ops_.scramble_signs(device_, r_, A_.rows().first());
     for (const T* q : A_.null_space().basis) ops_.waxpy(device_, r_, -conj(dot(r_, q)), q, r_.data);
     ops_.fill(device_, p_, T{});
-    const std::vector<CgStep> taken = cg_steps(steps);
+    const std::vector<CgStep> taken = cg_steps(steps, storage);
     if (taken.empty()) return std::nullopt;
     const Spectrum spectrum = spectrum_of(taken);
     const double least = spectrum.eigenvalues.front().real(), greatest = spectrum.eigenvalues.back().real();
     return greatest >= -least ? Interval{std::max(least, 0.0), greatest} : Interval{std::min(greatest, 0.0), least};
   }
 
-  std::vector<CgStep> cg_steps(int steps) const {
+  std::vector<CgStep> cg_steps(int steps, LanczosStorage<R>& storage) const {
     Executor& exec = executor(device_);
-    const Buffer<CgStep> log = make_buffer<CgStep>(exec, steps);
-    const Buffer<LanczosScalars<R>> scalars = make_buffer<LanczosScalars<R>>(exec, 1);
-    LanczosScalars<R>* s = scalars.data();
-    const LanczosScalars<R> first{log.data()};
+    if (std::ssize(storage.log) < steps)
+      storage = {make_buffer<CgStep>(exec, steps), make_buffer<LanczosScalars<R>>(exec, 1)};
+    LanczosScalars<R>* s = storage.scalars.data();
+    const LanczosScalars<R> first{storage.log.data()};
     exec.copy(s, &first, sizeof first);
     T *r = r_.data, *p = p_.data, *w = w_.data;
     const Local n = r_.size;
-    for (int step = 0; step < steps; ++step) {
+    // A user's function or an inner solve must not be given what a breakdown leaves.
+    const bool watches = A_.traits().needs_host || M_.traits().needs_host;
+    const auto has_ended = [&] { return watches && exec.read(&s->has_ended); };
+    for (int step = 0; step < steps && !has_ended(); ++step) {
       precondition(M_, r, w);
       exec.sum<R>(
           n, KRAIT_LAMBDA(Local i) { return real(conj(r[i]) * w[i]); }, KRAIT_LAMBDA(R rz) { s->set_beta(rz); });
+      if (has_ended()) break;
       exec.for_each(
           n, KRAIT_LAMBDA(Local i) { p[i] = w[i] + s->beta * p[i]; });
       A_.apply(p, w);
@@ -80,7 +61,7 @@ class Estimator {
       exec.for_each(
           n, KRAIT_LAMBDA(Local i) { r[i] -= s->alpha * w[i]; });
     }
-    return log.download(0, exec.read(&s->logged));
+    return storage.log.download(0, exec.read(&s->logged));
   }
 
   Interval power(int steps) const {
@@ -113,10 +94,10 @@ class Estimator {
 
 template <class T>
 Interval estimate_spectrum(const LinearOperator<T>& A, const Preconditioner<T>& M, bool is_hermitian, int steps,
-                           std::array<T*, 3> scratch) {
+                           std::array<T*, 3> scratch, LanczosStorage<Real<T>>& storage) {
   const Event event(A.device(), "KSPEstimateSpectrum");
   const Estimator<T> estimator(A, M, scratch);
-  const std::optional<Interval> found = is_hermitian ? estimator.lanczos(steps) : std::nullopt;
+  const std::optional<Interval> found = is_hermitian ? estimator.lanczos(steps, storage) : std::nullopt;
   return found ? *found : estimator.power(2 * steps);
 }
 

@@ -66,7 +66,7 @@ class RowForm {
   // such rows dominate b, this estimates its norm without the penalty. Otherwise it returns the reduced norm.
   double norm_without_penalties(const Matrix<T>& A, const T* b, const Norms& of_b);
 
-  // The tags of A's columns, valid until its next halo exchange. They are kept in spare().
+  // The tags of A's columns, valid until its next halo exchange or the next use of spare(), which holds them.
   ColumnTags<T> column_tags(const Matrix<T>& A);
 
   // A work vector as long as b.

@@ -19,7 +19,7 @@ struct Couplings {
   Smallest<double> least_diagonal;  // Ignoring zeros.
   Largest<double> largest_entry{0};
   double coupled_rows = 0;
-  double negligible = 0;  // The entries that are so beside their row's diagonal.
+  double negligible = 0;  // The number of entries that are negligible beside their row's diagonal.
   double total = 0;
   double positive = 0;   // The sum of the couplings that have the diagonal's sign.
   double asymmetry = 0;  // The sum of |a_ij - a_ji|, over pairs within one rank, or a sample of them;
