@@ -82,7 +82,7 @@ def on_gpu(path: Path, A: Any, b: Any) -> None:
         str(Path(sys.executable).with_name("krait")),
         "solve",
         str(path),
-        *f"-ksp_rtol {RTOL} -repeat 5 -json -".split(),
+        *f"-ksp_rtol {RTOL} -repeat 15 -json -".split(),
     ]
     report = json.loads(subprocess.run(command, check=True, capture_output=True).stdout)
     timed = partial(least_ms, wait=cupy.cuda.Device().synchronize)
@@ -92,7 +92,7 @@ def on_gpu(path: Path, A: Any, b: Any) -> None:
     forward = partial(solve, on_card, torch.as_tensor(load, device="cuda"), values=values, rtol=RTOL)
     times = {
         "C++": 1e3 * (report["setup_seconds"] + report["solve_seconds"]),
-        "From CuPy": timed(lambda: krait.solve(on_card, load, rtol=RTOL)),
+        "From CuPy": timed(lambda: krait.solve(on_card, load, rtol=RTOL), 15),
         "From SciPy": timed(lambda: krait.solve(A, b, rtol=RTOL)),
         "CuPy's CG with Jacobi": timed(
             lambda: cupyx.scipy.sparse.linalg.cg(on_card, load, atol=0, rtol=RTOL, M=jacobi), 2
