@@ -24,7 +24,15 @@ def error_on_a_grid(side, **options):
     return error(krait.solve(A, A @ np.ones(side**2), rtol=1e-10, **options), np.ones(side**2))
 
 
-def test_ctrl_c_from_another_thread_stops_a_solve():
+@pytest.fixture
+def ctrl_c():
+    """A job that a shell has started in the background ignores it."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+def test_ctrl_c_from_another_thread_stops_a_solve(ctrl_c):
     """The timer's thread can run only if the solve has released the GIL."""
     solver = krait.Solver(grid(100), **ENDLESS)
     threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
