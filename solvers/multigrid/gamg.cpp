@@ -18,24 +18,24 @@ namespace {
 // The largest noise_gain() for mixed precision. On chains and high-contrast inclusions, iterations rise from 1e8 on.
 constexpr double harmless_gain = 1e8;
 
-// Estimates how much A amplifies rounding in x: the noise has the relative energy eps^2 x.Dx / x.Ax. One cycle on b = D
-// 1 gives a smooth x, for which that ratio is near its largest.
-template <class T>
-double noise_gain(const Matrix<T>& matrix, const LinearOperator<T>& M, double unit) {
+// Estimates how much A amplifies rounding in x: the noise has the relative energy eps^2 x.Dx / x.Ax. The coarse
+// correction for b = D 1 is a smooth x, for which that ratio is near its largest.
+template <class T, class S>
+double noise_gain(const Matrix<T>& matrix, const Cycle<T, S>& cycle) {
   Executor& exec = executor(matrix.device());
   const MatrixView<T> A = matrix.view();
-  const Buffer<T> rhs = make_buffer<T>(exec, A.rows), solution = make_buffer<T>(exec, A.rows);
-  T *b = rhs.data(), *x = solution.data();
-  const Real<T> inverse_unit = Real<T>(1 / unit);
+  const Level<S>& finest = cycle.levels.front();
+  S *b = finest.b.data(), *x = finest.x.data();
+  const Real<T> inverse_unit = Real<T>(1 / cycle.unit);
   exec.for_each(
-      A.rows, KRAIT_LAMBDA(Local i) { b[i] = A.diagonal(i); });
-  M.apply(b, x);
+      A.rows, KRAIT_LAMBDA(Local i) { b[i] = converted<S>(A.diagonal(i) * inverse_unit); });
+  finest.P->apply(cycle.coarse_correction(0, b), x);
   const auto sums = exec.comm().allreduce(exec.reduce<Sums<double, 2>>(
       A.rows, KRAIT_LAMBDA(Local i) {
-        const double weight = abs(b[i]) * inverse_unit;
-        return Sums<double, 2>{weight * abs2(x[i]), weight * abs(x[i])};
+        const double weight = abs(b[i]), size = abs(x[i]);
+        return Sums<double, 2>{weight * size * size, weight * size};
       }));
-  return sums[0] / sums[1];
+  return sums[1] == 0 ? 0 : sums[0] / sums[1];
 }
 
 // Many files and programs give no block size, and a solid that is coarsened as a scalar problem hardly converges.
@@ -72,7 +72,7 @@ std::shared_ptr<Preconditioner<T>> make(const PreconditionerRequest<T>& request)
     if (request.rounding == Rounding::tolerated && A.rows().size() > parameters.coarse_rows &&
         parameters.allows_single_precision() && couplings.fit_single_precision(unit)) {
       auto mixed = std::make_shared<Multigrid<T, Single<T>>>(A, parameters, coarsening(A, parameters), unit);
-      if (mixed->has_levels() && noise_gain<T>(A, *mixed, unit) < harmless_gain) return mixed;
+      if (mixed->has_levels() && noise_gain(A, mixed->cycle()) < harmless_gain) return mixed;
       return std::move(*mixed).promoted(A);
     }
   }

@@ -108,6 +108,7 @@ class Multigrid final : public amg::Hierarchy<T> {
   }
 
   bool has_levels() const { return !cycle_.levels.empty(); }
+  const Cycle<T, S>& cycle() const { return cycle_; }
 
   // Collective. The same hierarchy in the precision T. Only the numeric products run again. This object is used up.
   std::shared_ptr<Multigrid<T, T>> promoted(const Matrix<T>& A) && {
