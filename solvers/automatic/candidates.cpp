@@ -99,9 +99,28 @@ bool has_waves(const Matrix<T>& A, const MatrixFacts& facts) {
   return are_too_many(-sum_of(A.values()) / sum_of(diagonal));
 }
 
+// Collective. Whether an unknown that is no multiplier is in so many constraints that the sparse Schur complement, in
+// which it couples them all, would dwarf the matrix.
+template <class T>
+bool has_dense_schur(const Matrix<T>& A) {
+  constexpr double most_growth = 20;
+  const double longest = std::sqrt(most_growth * double(A.pattern().nonzeros));
+  if (double(A.properties().longest_row) <= longest) return false;
+  int found = 0;
+  A.device().comm().share_errors([&] {
+    std::vector<Index> lengths(A.local_rows());
+    const std::vector<Entry<T>> entries = A.own_entries();
+    for (const Entry<T>& entry : entries) ++lengths[entry.row - A.rows().first()];
+    for (const auto& [row, column, value] : entries)
+      found += row == column && value != T{} && double(lengths[row - A.rows().first()]) > longest ? 1 : 0;
+  });
+  return A.device().comm().allreduce(found) > 0;
+}
+
 struct Situation {
   bool is_saddle_point;
   bool has_waves;
+  std::function<bool()> has_dense_schur;
   bool can_fall_back;
   std::function<bool()> are_factors_harmless;  // It may have to order the matrix.
 };
@@ -126,7 +145,8 @@ std::vector<Candidate> by_the_rules(const SolverSpec& spec, const MatrixFacts& A
   const bool suits_multigrid =
       !A.has_gradient && !at.has_waves && (A.looks_definite || (is_elliptic && !must_be_symmetric));
   add_if(suits_multigrid, multigrid(spec, A));
-  add_if((at.is_saddle_point || is_stabilised) && !must_be_symmetric && A.rows >= few_rows, block_triangular(A));
+  const bool has_two_fields = (at.is_saddle_point || is_stabilised) && !must_be_symmetric && A.rows >= few_rows;
+  add_if(has_two_fields && !at.has_dense_schur(), block_triangular(A));
 
   // Cheap ones, unless a factorisation is cheap too.
   const bool is_worth_a_try = list.empty() ? !at.are_factors_harmless() : A.rows >= few_rows;
@@ -178,7 +198,9 @@ bool Candidates<T>::follow(const SolverSpec& spec, const Operators<T>& operators
     facts.has_gradient = facts.has_gradient || operators.A->hints().edges.gradient;
     if (facts.fields == 0) facts.fields = static_cast<int>(operators.A->hints().fields.size());
     if (is_saddle_point) facts.looks_definite = facts.has_full_diagonal = false;  // Even if only the system is one.
-    list = by_the_rules(spec, facts, {is_saddle_point, has_waves(*A, facts), true, are_factors_harmless});
+    list = by_the_rules(
+        spec, facts,
+        {is_saddle_point, has_waves(*A, facts), [&] { return has_dense_schur(*A); }, true, are_factors_harmless});
   }
   if (list == by_rules_) return false;
   list_ = by_rules_ = std::move(list);
@@ -233,7 +255,8 @@ SolverSpec with_first_candidate(const SolverSpec& spec, const LinearOperator<T>&
   StandardForm<T> standard;
   if (spec.presolves != false && StandardForm<T>::is_hidden_in(*A, form)) standard.follow(*A, form);
   const MatrixFacts facts = facts_of(standard.matrix() ? *standard.matrix() : *A);
-  const Situation situation{form.is_saddle_point(), false, false, [&] { return facts.rows < many_rows; }};
+  const Situation situation{form.is_saddle_point(), false, [&] { return has_dense_schur(*A); }, false,
+                            [&] { return facts.rows < many_rows; }};
   SolverSpec chosen = spec.with(by_the_rules(spec, facts, situation).front().options);
   chosen.is_for_standard_form = standard.matrix() != nullptr;
   return chosen;

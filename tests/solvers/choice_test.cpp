@@ -242,6 +242,15 @@ TEST_CASE("The reported options hold those of inner solvers") {
                  {"-mg_levels_pc_type sor", "-mg_levels_pc_sor_forward"});
 }
 
+TEST_CASE("A saddle point gets no block preconditioner if one unknown is in every constraint") {
+  constexpr Index n = 70, unknowns = n * n;
+  Sparse A = saddle_point(n);
+  check_mentions(choice_for(A), {"fieldsplit"});
+  for (Index row = unknowns; row < A.rows; ++row) A(row, 0) = A(0, row) = 0.5;
+  CHECK(choice_for(A).find("fieldsplit") == std::string::npos);
+  CHECK(solve(A, random_values(A.rows), "-ksp_rtol 1e-8").relative_residual <= 1e-8);
+}
+
 TEST_CASE("A named preconditioner is never replaced") {
   const Solved solved = solve(ring(100), random_values(100), "-pc_type none -ksp_max_it 300");
   CHECK(solved.result.reason() == Reason::diverged_its);
