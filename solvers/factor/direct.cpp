@@ -39,6 +39,15 @@ bool misses_cudss(const Matrix<T>& A, const OptionReader& options) {
   return A.device().comm().allreduce(has_gpu && !why_no_cudss().empty() ? 1 : 0) > 0;
 }
 
+// Collective. MUMPS finds no matching for a distributed matrix, so with a mostly empty diagonal it would delay nearly
+// every pivot. Eigen's order allows for that, if the matrix can be gathered.
+template <class T>
+bool needs_row_exchanges(const Matrix<T>& A) {
+  const MatrixProperties& found = A.properties();
+  return 2 * found.zero_diagonals > A.rows().size() && !found.symmetric && !found.hermitian &&
+         A.pattern().nonzeros <= most_gathered_entries;
+}
+
 }  // namespace
 
 template <class T>
@@ -50,10 +59,10 @@ DirectLibrary library_for(const Matrix<T>& A, const OptionReader& options) {
     }
     return *named;
   }
-  for (const DirectLibrary library : {DirectLibrary::cudss, DirectLibrary::mumps}) {
-    if (A.rows().size() > rows_for_eigen && why_not(library, A, options).empty()) return library;
-  }
-  return DirectLibrary::eigen;
+  if (A.rows().size() <= rows_for_eigen) return DirectLibrary::eigen;
+  if (why_not(DirectLibrary::cudss, A, options).empty()) return DirectLibrary::cudss;
+  const bool takes_mumps = why_not(DirectLibrary::mumps, A, options).empty() && !needs_row_exchanges(A);
+  return takes_mumps ? DirectLibrary::mumps : DirectLibrary::eigen;
 }
 
 template <class T>

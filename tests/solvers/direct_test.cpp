@@ -151,6 +151,10 @@ TEST_CASE("By default a large matrix gets the best library, and one that is miss
                                                                                                : "Eigen"});
   check_mentions(krait::Solver(distribute(grid(9)), "-pc_type lu").view(), {"Eigen"});
   if (best == "cudss") return;
+  Sparse shifted{2500, 2500, {}};
+  const Sparse plain = grid(50);
+  for (const auto& [place, value] : plain.entries) shifted((place.first + 7) % 2500, place.second) = value;
+  check_mentions(krait::Solver(distribute(shifted), "-pc_type lu").view(), {"Eigen"});
   check_mentions(error_of([] { krait::Solver(distribute(grid(9)), once("lu", "cudss")).set_up(); }),
                  {"-pc_factor_mat_solver_type cudss", "cannot be used"});
 }
