@@ -14,15 +14,18 @@ namespace krait::detail {
 namespace {
 
 // A set-up takes and frees many large blocks, of sizes that never recur. In malloc's heap their holes would add a third
-// to the peak, so each is mapped by itself, on huge pages, which take the fewest page faults.
-constexpr std::size_t least_mapped_bytes = std::size_t{1} << 20;
+// to the peak, so the largest are mapped by themselves. The others come from the heap, where a program that has just
+// assembled a matrix has much room to spare.
+constexpr std::size_t least_mapped_bytes = std::size_t{1} << 24;
 constexpr std::size_t huge_page = std::size_t{1} << 21, cache_line = 64;
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
-// A whole huge page is cleared in less time than half of it takes in faults on small pages.
-std::size_t mapped_length(std::size_t bytes) {
-  return rounded_up(bytes, bytes % huge_page >= huge_page / 2 ? huge_page : getpagesize());
+// Huge pages take the fewest page faults.
+void* on_huge_pages(void* block, std::size_t bytes) {
+  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(block) % getpagesize();
+  if (block && bytes >= huge_page) madvise(static_cast<std::byte*>(block) + lead, bytes - lead, MADV_HUGEPAGE);
+  return block;
 }
 
 }  // namespace
@@ -39,28 +42,28 @@ bool host_has_room_for(std::size_t bytes) {
 }
 
 void* allocate_host_block(std::size_t bytes) {
-  if (bytes < least_mapped_bytes) return std::aligned_alloc(cache_line, rounded_up(bytes, cache_line));
+  if (bytes < least_mapped_bytes)
+    return on_huge_pages(std::aligned_alloc(cache_line, rounded_up(bytes, cache_line)), bytes);
   if (bytes > PTRDIFF_MAX || !host_has_room_for(bytes)) return nullptr;
-  const std::size_t length = mapped_length(bytes);
+  const std::size_t length = rounded_up(bytes, getpagesize());
   void* mapped = mmap(nullptr, length + huge_page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (mapped == MAP_FAILED) return nullptr;
   const std::size_t lead = -reinterpret_cast<std::uintptr_t>(mapped) % huge_page;
   std::byte* block = static_cast<std::byte*>(mapped) + lead;
   if (lead > 0) munmap(mapped, lead);
   munmap(block + length, huge_page - lead);
-  madvise(block, length, MADV_HUGEPAGE);
-  return block;
+  return on_huge_pages(block, length);
 }
 
 // The system picks the new address, because UCX intercepts mremap and drops an address that the caller gives.
 void* grow_host_block(void* block, std::size_t bytes, std::size_t new_bytes) {
   if (bytes < least_mapped_bytes || !host_has_room_for(new_bytes - bytes)) return nullptr;
-  void* grown = mremap(block, mapped_length(bytes), mapped_length(new_bytes), MREMAP_MAYMOVE);
+  void* grown = mremap(block, bytes, new_bytes, MREMAP_MAYMOVE);
   return grown == MAP_FAILED ? nullptr : grown;
 }
 
 void free_host_block(void* block, std::size_t bytes) noexcept {
-  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, mapped_length(bytes)));
+  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, bytes));
 }
 
 }  // namespace krait::detail
