@@ -88,7 +88,7 @@ TEST_CASE("A buffer keeps its items as it grows") {
   std::vector<int> items(100003);
   std::iota(items.begin(), items.end(), 0);
   krait::detail::Buffer<int> buffer(device, items, "a test");
-  for (const std::size_t size : {300007, 1300021, 1300022, 3000017}) {
+  for (const std::size_t size : {300007, 4300021, 4300022, 6000017}) {
     const std::size_t kept = items.size();
     buffer = std::move(buffer).grown(device, size, "a test");
     items.resize(size, -int(size));
