@@ -34,12 +34,12 @@ inline int product_threads(const Executor& exec, const BlockView& A) { return A.
 // they are asked for ahead of their use. g++ would drop a call that only prefetches, unless it is inlined first.
 template <class T>
 [[gnu::always_inline]] inline void prefetch_later_rows(const BlockView& A, Offset k, const CsrView<T>& B) {
-  constexpr Offset ahead = 6;
+  constexpr Offset ahead = 6, line = 64 / sizeof(T);
   if (k >= A.entries - 2 * ahead) return;
   __builtin_prefetch(B.offsets + A.columns[k + 2 * ahead]);
   const Offset first = B.offsets[A.columns[k + ahead]];
   __builtin_prefetch(B.columns + first);
-  __builtin_prefetch(B.values + first), __builtin_prefetch(B.values + first + 64 / sizeof(T));
+  __builtin_prefetch(B.values + first), __builtin_prefetch(B.values + first + line);
 }
 
 inline void count_product(Executor& exec, const BlockView& A, const BlockView& B, Offset* lengths, int /*sparseness*/) {
