@@ -13,18 +13,24 @@
 namespace krait::detail {
 namespace {
 
-// A set-up takes and frees many large blocks, of sizes that never recur. In malloc's heap their holes would add a third
-// to the peak, so the largest are mapped by themselves. The others come from the heap, where a program that has just
-// assembled a matrix has much room to spare.
+// A set-up takes and frees many large blocks, of sizes that never recur. Their holes would add a third to the peak, so
+// their pages go back to the system. The largest are mapped by themselves. The others come from malloc's heap, where a
+// program that has just assembled a matrix has much room to spare.
 constexpr std::size_t least_mapped_bytes = std::size_t{1} << 24;
 constexpr std::size_t huge_page = std::size_t{1} << 21, cache_line = 64;
 
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 
+// For the whole pages within a block, if it is large.
+void advise(void* block, std::size_t bytes, int advice) {
+  if (!block || bytes < huge_page / 2) return;
+  const std::size_t page = getpagesize(), lead = -reinterpret_cast<std::uintptr_t>(block) % page;
+  madvise(static_cast<std::byte*>(block) + lead, (bytes - lead) / page * page, advice);
+}
+
 // Huge pages take the fewest page faults.
 void* on_huge_pages(void* block, std::size_t bytes) {
-  const std::size_t lead = -reinterpret_cast<std::uintptr_t>(block) % getpagesize();
-  if (block && bytes >= huge_page) madvise(static_cast<std::byte*>(block) + lead, bytes - lead, MADV_HUGEPAGE);
+  if (bytes >= huge_page) advise(block, bytes, MADV_HUGEPAGE);
   return block;
 }
 
@@ -63,7 +69,9 @@ void* grow_host_block(void* block, std::size_t bytes, std::size_t new_bytes) {
 }
 
 void free_host_block(void* block, std::size_t bytes) noexcept {
-  bytes < least_mapped_bytes ? std::free(block) : void(munmap(block, bytes));
+  if (bytes >= least_mapped_bytes) return void(munmap(block, bytes));
+  advise(block, bytes, MADV_DONTNEED);
+  std::free(block);
 }
 
 }  // namespace krait::detail
