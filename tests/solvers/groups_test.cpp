@@ -13,6 +13,7 @@ using krait::detail::runtime;
 namespace {
 
 krait::Context in_groups(const std::string& options = "") {
+  REQUIRE(context().ranks() > 1);
   const int size = GENERATE(99, 2, 0);
   const bool alternates = size == 0 && context().backend() == "replay";
   return new_context(fmt::format("-device_group_size {} {}", size == 0 ? 3 : size, options),
