@@ -18,13 +18,17 @@ class Cg final : public CgBase<T, CgScalars<Real<T>>> {
   using R = Real<T>;
   using CgBase<T, CgScalars<R>>::CgBase;
 
+  // A step ends with the convergence test, so that no kernel is launched in vain after the last one.
   void solve() override {
     this->start();
     update_residual();
+    if (!tests_first_) precondition_residual();
     this->system_.iteration.repeat([this] {
+      if (tests_first_) precondition_residual();
       update_x_and_direction();
       this->multiply_direction();
       update_residual();
+      if (!tests_first_) precondition_residual();
     });
   }
 
@@ -41,26 +45,28 @@ class Cg final : public CgBase<T, CgScalars<Real<T>>> {
         });
   }
 
-  // r -= alpha w;  z = M r;  beta = r.z / (r.z before)
+  // r -= alpha w
   void update_residual() const {
     Executor& exec = this->exec_;
     CgScalars<R>* s = this->scalars_.data();
-    T *r = this->system_.rhs, *w = this->system_.work, *z = z_.data();
-    const NormType norm = this->system_.variant.norm;
-    const Event event(exec, "CGResidual", passes<T>(5, this->n_));
+    T *r = this->system_.rhs, *w = this->system_.work;
+    const Event event(exec, "CGResidual", passes<T>(3, this->n_));
     const auto update = KRAIT_LAMBDA(Local i) { return abs2(r[i] = r[i] - s->alpha * w[i]); };
+    if (!tests_first_) return exec.for_each(this->n_, update);
+    exec.sum<R>(
+        this->n_, update, KRAIT_LAMBDA(R square) { s->watch.take_norm(square, square); });
+  }
 
-    // Testing |r| first spares the last product with M. Between ranks, it would cost one more message.
-    const bool tests_first = norm == NormType::unpreconditioned && !exec.transport();
-    if (tests_first) {
-      exec.sum<R>(
-          this->n_, update, KRAIT_LAMBDA(R square) { s->watch.take_norm(square, square); });
-    } else {
-      exec.for_each(this->n_, update);
-    }
+  // z = M r;  beta = r.z / (r.z before)
+  void precondition_residual() const {
+    Executor& exec = this->exec_;
+    CgScalars<R>* s = this->scalars_.data();
+    T *r = this->system_.rhs, *z = z_.data();
+    const bool monitors_z = this->system_.variant.norm == NormType::preconditioned, tests_first = tests_first_;
     precondition(this->system_.M, r, z);
+    const Event event(exec, "CGBeta", passes<T>(2, this->n_));
     exec.sum<Sums<R, 2>>(
-        this->n_, KRAIT_LAMBDA(Local i) { return residual_terms(r[i], z[i], norm == NormType::preconditioned); },
+        this->n_, KRAIT_LAMBDA(Local i) { return residual_terms(r[i], z[i], monitors_z); },
         KRAIT_LAMBDA(Sums<R, 2> sums) { s->set_beta(sums[0], sums[1], tests_first); });
   }
 
@@ -72,6 +78,8 @@ class Cg final : public CgBase<T, CgScalars<Real<T>>> {
   }
 
  private:
+  // Testing |r| first spares the last product with M. Between ranks, it would cost one more message.
+  bool tests_first_ = this->system_.variant.norm == NormType::unpreconditioned && !this->exec_.transport();
   Buffer<T> z_{this->exec_, std::size_t(this->n_), "CG's vectors"};
 };
 
