@@ -23,6 +23,21 @@ void Loop::run(Mode mode, int count, const std::function<void()>& body, const st
   // The host times events, and drives MPI. A recording can do neither.
   const bool may_overrun = mode == Mode::recorded && !(device_.log() && device_.log()->measures());
   const bool replays = may_overrun && (!device_.transport() || device_.transport()->can_be_recorded());
+  const auto run_once = [&] {
+    {
+      const Device::Gate gate(device_, stop_);
+      body();
+    }
+    between();
+  };
+  // The GPU works on the first pass while the host records the others. Until that has run, cuSPARSE would also read
+  // vectors that nothing has written.
+  if (replays && !has_begun_) {
+    if (device_.read(stop_) != 0) return;
+    has_begun_ = true;
+    run_once();
+    --count;
+  }
   if (replays && !recording_) {
     const Device::Gate gate(device_, stop_);
     recording_ = device_.record([&] {
@@ -30,22 +45,13 @@ void Loop::run(Mode mode, int count, const std::function<void()>& body, const st
     });
   }
   if (replays && recording_) {
-    // Until a pass has run, cuSPARSE would read vectors that nothing has written.
-    if (!has_begun_ && device_.read(stop_) != 0) return;
-    has_begun_ = true;
     for (int queued = 0; queued < count && !recording_->replay(); queued += batch_) between();
     recording_->finish();
     return;
   }
   // On a GPU, each read of the flag is one more synchronisation.
   const int between_looks = may_overrun && batch_ > 1 && !device_.computes_in_host_memory() ? largest_batch : 1;
-  for (int pass = 0; pass < count && (pass % between_looks != 0 || device_.read(stop_) == 0); ++pass) {
-    {
-      const Device::Gate gate(device_, stop_);
-      body();
-    }
-    between();
-  }
+  for (int pass = 0; pass < count && (pass % between_looks != 0 || device_.read(stop_) == 0); ++pass) run_once();
   device_.wait();
 }
 
