@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <tuple>
 
 #include "exec/runtime.hpp"
 #include "linalg/arrays/host_csr.hpp"
@@ -33,12 +34,13 @@ struct ArrayTerms {
 constexpr ArrayTerms csr_terms{"CSR", "row", "column", "values"},
     bsr_terms{"BSR", "block row", "block column", "blocks"};
 
-// Error messages number rows from the user's index base.
-Buffer<Offset> checked_offsets(Device& device, Range rows, const CsrIndices& arrays, const ArrayTerms& terms,
-                               Ownership ownership) {
+// Returns them with the longest row's length. Error messages number rows from the user's index base.
+std::pair<Buffer<Offset>, Local> checked_offsets(Device& device, Range rows, const CsrIndices& arrays,
+                                                 const ArrayTerms& terms, Ownership ownership) {
   const Local count = rows.count;
   const Index entries = std::ssize(arrays.columns);
-  if (count == 0 && arrays.offsets.size() == 0 && entries == 0) return {device, std::vector<Offset>{0}, purpose};
+  if (count == 0 && arrays.offsets.size() == 0 && entries == 0)
+    return {Buffer<Offset>(device, std::vector<Offset>{0}, purpose), 0};
   if (std::ssize(arrays.offsets) != count + 1) {
     fail("{} arrays: {} {}s need {} offsets, but there are {}", terms.format, count, terms.row, count + 1,
          arrays.offsets.size());
@@ -48,18 +50,19 @@ Buffer<Offset> checked_offsets(Device& device, Range rows, const CsrIndices& arr
       reach(device, fmt::format("{} offsets", terms.format), arrays.offsets, arrays.space, arrays.base, copy);
   const auto given = [&](Local at) { return read_given(device, offsets, at); };
   const Index first = rows.first + arrays.base;
-  if (given(0) != arrays.base)
+  const OffsetCensus found = pattern_ops(device).census(device, offsets, count);
+  if (found.first != 0)
     fail("{} arrays: the offsets start at {}, not at the index base, {}", terms.format, given(0), arrays.base);
-  if (const Local row = pattern_ops(device).first_falling_row(device, offsets, count); row < count) {
+  if (const Local row = found.first_falling_row.value; row < count) {
     fail("{} arrays: the offsets fall from {} to {} in {} {}", terms.format, given(row), given(row + 1), terms.row,
          first + row);
   }
-  if (given(count) - arrays.base != entries) {
+  if (found.last != entries) {
     fail("{} arrays: the offsets end at {} after {} {}, but there are {} {}", terms.format, given(count), terms.row,
          first + count - 1, entries, terms.entries);
   }
   checked_count(entries);
-  return narrowed(device, offsets, count + 1, ownership);
+  return {narrowed(device, offsets, count + 1, ownership), Local(found.longest_row.value)};
 }
 
 // A user's offsets and columns where kernels can read them. `rows` points into the buffers, or into the user's arrays.
@@ -75,9 +78,9 @@ CheckedRows checked_rows(Device& device, Range rows, Range columns, const CsrInd
   const PatternOps& ops = pattern_ops(device);
   CheckedRows checked;
   auto& [offsets, copy, A, census] = checked;
-  offsets = checked_offsets(device, rows, arrays, terms, ownership);
-  A = {rows.count, static_cast<Offset>(arrays.columns.size()), ops.longest_row(device, offsets.data(), rows.count),
-       offsets.data(),
+  Local longest_row = 0;
+  std::tie(offsets, longest_row) = checked_offsets(device, rows, arrays, terms, ownership);
+  A = {rows.count, static_cast<Offset>(arrays.columns.size()), longest_row, offsets.data(),
        reach(device, fmt::format("{} columns", terms.format), arrays.columns, arrays.space, arrays.base, copy)};
   census = ops.census(device, A, columns);
   if (const Offset k = census.first_out_of_range.value; k < A.entries) {

@@ -22,10 +22,14 @@ class BackendPatternOps final : public PatternOps {
     return result;
   }
 
-  Local first_falling_row(Device& device, Indices offsets, Local rows) const override {
-    const auto first = executor(device).reduce<Smallest<Local>>(
-        rows, KRAIT_LAMBDA(Local row) { return Smallest<Local>{offsets[row + 1] < offsets[row] ? row : rows}; });
-    return std::min(first.value, rows);
+  OffsetCensus census(Device& device, Indices offsets, Local rows) const override {
+    return executor(device).reduce<OffsetCensus>(
+        rows + 1, KRAIT_LAMBDA(Local row) {
+          const Index begin = offsets[row], end = row < rows ? offsets[row + 1] : begin;
+          // Offsets that are out of range fail another check, and their difference could overflow.
+          const Index length = begin >= 0 && end >= begin ? end - begin : 0;
+          return OffsetCensus{{end < begin ? row : rows}, {length}, row == 0 ? begin : 0, row == rows ? begin : 0};
+        });
   }
 
   Local longest_row(Device& device, const Offset* offsets, Local rows) const override {

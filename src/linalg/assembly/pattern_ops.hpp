@@ -61,6 +61,19 @@ KRAIT_INLINE std::uint64_t key_of(Index local_row, Index column, int column_bits
   return std::uint64_t(local_row) << column_bits | std::uint64_t(column);
 }
 
+struct OffsetCensus {
+  Smallest<Local> first_falling_row;
+  Largest<Index> longest_row;
+  Index first = 0, last = 0;
+
+  KRAIT_INLINE void operator+=(const OffsetCensus& other) {
+    first_falling_row += other.first_falling_row;
+    longest_row += other.longest_row;
+    first += other.first;
+    last += other.last;
+  }
+};
+
 struct EntryCensus {
   Smallest<Offset> first_out_of_range;
   Offset foreign = 0;   // In other ranks' columns for CSR, and in their rows for COO.
@@ -98,7 +111,7 @@ class PatternOps {
   virtual Buffer<Local> narrow(Device& device, Indices indices, Offset count) const = 0;
 
   // CSR arrays.
-  virtual Local first_falling_row(Device& device, Indices offsets, Local rows) const = 0;  // `rows` if there is none.
+  virtual OffsetCensus census(Device& device, Indices offsets, Local rows) const = 0;
   virtual Local longest_row(Device& device, const Offset* offsets, Local rows) const = 0;
   virtual EntryCensus census(Device& device, const GlobalRows& A, Range columns) const = 0;
   virtual Buffer<Local> row_of_each_entry(Device& device, const GlobalRows& A) const = 0;
