@@ -69,6 +69,8 @@ def is_complex(array: Array) -> bool:
 
 def contiguous(array: Array, dtype: str) -> Array:
     """It copies only if it must."""
+    if _NUMPY_NAMES.get(array.dtype) == dtype and array.flags.c_contiguous:
+        return array
     if is_complex(array) and not dtype.startswith("complex"):
         raise InputError("complex numbers were given to a real matrix")
     if is_tensor(array):
