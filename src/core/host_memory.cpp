@@ -22,6 +22,7 @@ constexpr std::size_t huge_page = std::size_t{1} << 21, always_mapped_bytes = st
 std::size_t rounded_up(std::size_t bytes, std::size_t unit) { return (bytes + unit - 1) / unit * unit; }
 std::size_t gap_to(const void* block, std::size_t unit) { return -reinterpret_cast<std::uintptr_t>(block) % unit; }
 
+// A mapped block starts on a huge page. A large one from malloc that happens to do so is never used.
 bool is_mapped(const void* block, std::size_t bytes) {
   return bytes >= always_mapped_bytes || (bytes >= huge_page && gap_to(block, huge_page) == 0);
 }
