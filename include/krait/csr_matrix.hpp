@@ -126,6 +126,10 @@ class CsrMatrix : public Operator<T> {
   static CsrMatrix borrow(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
   static CsrMatrix borrow(const Layout& layout, const CsrArrays<T>& arrays) { return borrow(layout, layout, arrays); }
 
+  /// The same for arrays that never change, and that outlive the matrix's solvers too. Then no solve looks for new
+  /// values, and no preconditioner copies the pattern.
+  static CsrMatrix borrow_constant(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays);
+
   /// Call it after changing borrowed values. A solve would notice the change by itself, but a product would not.
   void values_changed();
 

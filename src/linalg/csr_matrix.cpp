@@ -114,6 +114,13 @@ CsrMatrix<T> CsrMatrix<T>::borrow(const Layout& rows, const Layout& columns, con
 }
 
 template <class T>
+CsrMatrix<T> CsrMatrix<T>::borrow_constant(const Layout& rows, const Layout& columns, const CsrArrays<T>& arrays) {
+  CsrMatrix A(rows, columns);
+  take_arrays(A, arrays, Ownership::borrow_constant);
+  return A;
+}
+
+template <class T>
 CsrMatrix<T> CsrMatrix<T>::clone() const {
   const Turn turn(this->context());
   Matrix<Value<T>>& A = assembled(*this, "CsrMatrix::clone");

@@ -2,7 +2,8 @@
 #include <algorithm>
 #include <random>
 
-#include "linalg/matrix/matrix.hpp"
+#include "exec/event_log.hpp"
+#include "linalg/matrix/input.hpp"
 #include "support/arrays.hpp"
 #include "support/catch.hpp"
 
@@ -122,6 +123,32 @@ TEST_CASE("Borrowed values are never overwritten, and a solve notices when they 
     CHECK(solver.solve(distribute(b, layout), x).converged());
     CHECK(distance(times(now, gather(x)), b) < 1e-10);
   }
+}
+
+TEST_CASE("Constant arrays are solved with and cloned, but neither written nor summed") {
+  const Layout layout(context(), 400);
+  const MemorySpace space = GENERATE(from_range(memory_spaces()));
+  UsersCsr<int> csr(grid(20), layout, space, 0, GENERATE(false, true));
+  Matrix A = Matrix::borrow_constant(layout, layout, csr.arrays);
+  check_mentions(error_of([&] { A.scale(2); }), {"borrows its values"});
+  check_mentions(error_of([&] { A.values_changed(); }), {"borrow_constant"});
+  auto& inside = krait::detail::matrix_of(A);
+  CHECK(krait::detail::lasting_pattern(inside) == inside.entries().pattern);
+
+  const Values b = random_values(400);
+  Vector x = A.right_vector();
+  {
+    const krait::detail::EventLog log(inside.device(), {.view = true});
+    CHECK(krait::Solver(A, "-pc_type gamg -ksp_rtol 1e-12").solve(distribute(b, layout), x).converged());
+    CHECK(log.tallies().contains("KSPSolve"));
+    CHECK(!log.tallies().contains("MatChecksum"));
+  }
+  CHECK(distance(times(grid(20), gather(x)), b) < 1e-10);
+
+  const Matrix clone = A.clone();
+  A.clear();
+  csr.columns.write(std::vector<int>(csr.columns.read().size(), -9));
+  CHECK(holds(clone, grid(20)));
 }
 
 TEST_CASE("A COO pattern with repeats, ignored and foreign entries takes values many times") {

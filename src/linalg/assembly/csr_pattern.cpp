@@ -24,7 +24,7 @@ struct Sizes {
 Buffer<Local> narrowed(Device& device, Indices indices, Offset count, Ownership ownership) {
   if (indices.is_wide || indices.base != 0) return pattern_ops(device).narrow(device, indices, count);
   Buffer<Local> given = Buffer<Local>::borrow(device, static_cast<const Local*>(indices.data), count);
-  return ownership == Ownership::borrow ? std::move(given) : given.clone(purpose);
+  return ownership == Ownership::copy ? given.clone(purpose) : std::move(given);
 }
 
 // What error messages call the arrays and their parts.

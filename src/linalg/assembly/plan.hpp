@@ -14,7 +14,7 @@ struct Plan {
   AssemblyMap values;
 };
 
-enum class Ownership { copy, borrow };
+enum class Ownership { copy, borrow, borrow_constant };
 
 struct CsrIndices {
   IndexSpan offsets;

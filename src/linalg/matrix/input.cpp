@@ -79,12 +79,13 @@ void set_plan_and_values(Matrix<T>& A, Plan plan, std::string_view what, std::sp
   ValueSource<T> source{std::move(plan.values)};
   device.comm().share_errors([&] {
     if (!values.empty()) check_users_array(device, what, space, values.data());
-    const bool stay_in_place = ownership == Ownership::borrow && source.plan.is_plain_copy() &&
+    const bool stay_in_place = ownership != Ownership::copy && source.plan.is_plain_copy() &&
                                kernels_can_reach(device, space) &&
                                (device.computes_in_host_memory() || is_aligned_for_libraries(values.data()));
     entries.values = stay_in_place ? Buffer<T>::borrow(device, values.data(), values.size())
                                    : Buffer<T>(device, source.plan.size, of_input);
     if (ownership == Ownership::borrow) source.borrowed = {values, space, checksum_of(device, values, space)};
+    if (ownership == Ownership::borrow_constant) source.borrowed = {values, space};
   });
   pour(device, source, values, space, entries.values, Insertion::set);
   source.upload = {};  // Most matrices get no further values.
@@ -111,13 +112,13 @@ Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr) {
 
 template <class T>
 std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A) {
-  return A.is_borrowed() ? copy_of(A.pattern()) : A.entries().pattern;
+  return A.is_borrowed() && !A.borrows_constants() ? copy_of(A.pattern()) : A.entries().pattern;
 }
 
 template <class T>
 Entries<T> copy_of_entries(Matrix<T>& A) {
   Device& device = A.device();
-  Entries<T> copy{lasting_pattern(A)};
+  Entries<T> copy{A.is_borrowed() ? copy_of(A.pattern()) : A.entries().pattern};
   device.comm().share_errors([&] { copy.values = A.values().clone(of_input); });
   return copy;
 }
@@ -182,7 +183,7 @@ void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Ins
 
 template <class T>
 bool borrowed_values_have_changed(Matrix<T>& A) {
-  if (!A.is_borrowed()) return false;
+  if (!A.is_borrowed() || A.borrows_constants()) return false;
   const auto& [values, space, checksum] = *A.source()->borrowed;
   const Event event(A.device(), "MatChecksum", double(values.size_bytes()));
   return A.device().comm().allreduce(checksum_of(A.device(), values, space) == checksum ? 0 : 1) > 0;
@@ -192,6 +193,7 @@ template <class T>
 void read_borrowed_values(Matrix<T>& A) {
   constexpr const char* call = "CsrMatrix::values_changed";
   if (!A.is_borrowed()) fail("{}: the matrix borrows no values", call);
+  if (A.borrows_constants()) fail("{}: the matrix was made by borrow_constant()", call);
   A.require_idle(call);
   const Event event(A.device(), "MatSetValues");
   auto& [values, space, checksum] = *A.source()->borrowed;

@@ -10,7 +10,7 @@ namespace krait::detail {
 template <class T>
 Entries<T> store(const Layout& rows, const Layout& columns, HostCsr<T> csr);
 
-// A's pattern, or a copy of it if it may point into a user's borrowed arrays.
+// A's pattern, or a copy of it if it may point into a user's borrowed arrays that can end before a solver does.
 template <class T>
 std::shared_ptr<const Pattern> lasting_pattern(const Matrix<T>& A);
 template <class T>

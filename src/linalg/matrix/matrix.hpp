@@ -108,7 +108,7 @@ struct ValueSource {
   struct Borrowed {
     std::span<const T> values;
     MemorySpace space;
-    std::uint64_t checksum;
+    std::optional<std::uint64_t> checksum = {};  // None for constant arrays.
   };
 
   AssemblyMap plan;
@@ -163,6 +163,7 @@ class Matrix final : public LinearOperator<T> {
   bool owns(Index row) const { return row >= this->rows().first() && row - this->rows().first() < this->local_rows(); }
 
   bool is_borrowed() const { return source_ && source_->borrowed; }
+  bool borrows_constants() const { return is_borrowed() && !source_->borrowed->checksum; }
   std::optional<ValueSource<T>>& source() { return source_; }
   std::unique_ptr<Stash<T>>& stash() { return stash_; }  // Null unless blocks wait for assembly.
 

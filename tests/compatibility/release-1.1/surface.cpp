@@ -89,10 +89,20 @@ void use_transposes(const Layout& layout) {
 }
 
 template <class T>
+void use_constant_arrays(const Layout& layout) {
+  const std::vector<Index> offsets{0, 1}, columns{layout.first()};
+  const std::vector<T> values{2};
+  const auto A = CsrMatrix<T>::borrow_constant(layout, layout, {offsets, columns, values});
+  Vector<T> b(layout, values), x(layout);
+  CHECK(Solver<T>(A).solve(b, x).converged() && is_ones(x));
+}
+
+template <class T>
 void use_scalar(const Context& context) {
   if constexpr (has_scalar<T>) {
     use_hints<T>(Layout::from_local_size(context, 3, 3));
     use_transposes<T>(Layout::from_local_size(context, 3, 3));
+    use_constant_arrays<T>(Layout::from_local_size(context, 1));
   }
 }
 
