@@ -72,6 +72,14 @@ void bind_matrix(nb::module_& module) {
   using NamedRows = std::tuple<std::string, Array, int>;
   nb::class_<Matrix, Operator<T>>(module, "Matrix")
       .def(nb::init<const Layout&, const Layout&>())
+      .def_static(
+          "borrow_csr",
+          [](const Layout& rows, const Layout& all_columns, const Array& offsets, const Array& columns,
+             const Array& values) {
+            return Matrix::borrow_constant(
+                rows, all_columns, {indices_in(offsets), indices_in(columns), values_in<T>(values), space_of(offsets)});
+          },
+          NoGil())
       .def(
           "set_csr",
           [](Matrix& A, const Array& offsets, const Array& columns, const Array& values) {
@@ -131,12 +139,19 @@ struct InterruptibleSolver {
     solver.set_interrupt(&is_interrupted);
   }
 
+  // Queued kernels may read borrowed arrays, so it waits for them after a failure too.
   template <class Work>
-  auto run(bool catches_interrupt, const Work& work) {
+  void run(bool catches_interrupt, const Work& work) {
     is_interrupted = false;
     std::optional<CatchInterrupt> watch;
     if (catches_interrupt) watch.emplace(is_interrupted);
-    return work();
+    try {
+      work();
+    } catch (...) {
+      A.context().synchronize();
+      throw;
+    }
+    A.context().synchronize();
   }
 
   // `turn` is 'N', 'T' or 'H', as in SciPy's direct solvers.
@@ -146,7 +161,6 @@ struct InterruptibleSolver {
     std::vector<Result> results = turn == 'N' ? solver.solve(b, x) : std::vector<Result>();
     for (std::size_t k = results.size(); k < b.size(); ++k)
       results.push_back(turn == 'T' ? solver.solve_transpose(b[k], x[k]) : solver.solve_adjoint(b[k], x[k]));
-    A.context().synchronize();
     return results;
   }
 
@@ -178,7 +192,9 @@ void bind_solver(nb::module_& module) {
       .def(
           "solve",
           [](Held& held, const std::vector<Array>& b, const std::vector<Array>& x, char turn, bool catches_interrupt) {
-            return held.run(catches_interrupt, [&] { return held.solve(b, x, turn); });
+            std::vector<Result> results;
+            held.run(catches_interrupt, [&] { results = held.solve(b, x, turn); });
+            return results;
           },
           NoGil())
       .def(

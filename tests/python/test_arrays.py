@@ -55,6 +55,26 @@ def test_unsorted_repeated_strided_read_only_integers(index):
     assert all(np.array_equal(now, then) for now, then in zip([A.data, A.indices, A.indptr, b], before, strict=True))
 
 
+def test_a_solver_has_its_own_copy_of_the_matrix():
+    A = grid(12)
+    b, solver = A @ EXACT, krait.Solver(A, rtol=1e-10)
+    A.data[:], A.indices[:] = np.nan, 0
+    assert error(solver.solve(b).x, EXACT) < 1e-8
+
+
+def test_a_converted_matrix_lives_as_long_as_the_solve_reads_it(library):
+    A = grid(12, dtype="float32")
+    litter = []
+
+    def reuse_freed_memory(*_):
+        litter.append(library.dense(np.full(A.nnz, np.nan)))
+
+    b = library.dense(A.astype(float) @ EXACT)
+    x = krait.solve(library.sparse(A), b, "-ksp_type cg -pc_type none", rtol=1e-10, callback=reuse_freed_memory)
+    assert litter
+    assert error(library.host(x), EXACT) < 1e-8
+
+
 def test_mixed_types_lose_nothing(library):
     A = grid(12, 1, "float32")
     exact = EXACT * (1 - 2j)

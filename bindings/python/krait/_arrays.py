@@ -78,6 +78,11 @@ def contiguous(array: Array, dtype: str) -> Array:
     return library_of(array).ascontiguousarray(array, dtype)
 
 
+def flat(array: Array, dtype: str) -> Array:
+    array = native(array)
+    return contiguous(array if array.ndim == 1 else array.reshape(-1), dtype)
+
+
 def as_indices(array: Array) -> Array:
     name = type_name(array.dtype)
     if "int" not in name and len(array) > 0:

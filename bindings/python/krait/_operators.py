@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from krait import _core
-from krait._arrays import Array, as_indices, columns_of, contiguous, lend, native, on_host
+from krait._arrays import Array, as_indices, columns_of, contiguous, flat, lend, native, on_host
 from krait._context import Context, Value, agree, of_all_ranks
 from krait._errors import InputError
 from krait._sparse import Entries, Sparse, entries_of, is_sparse, may_reorder_itself
@@ -63,25 +63,32 @@ class Space:
         return weakref.proxy(call)  # type: ignore[no-any-return, unused-ignore]
 
     def flat(self, values: Array) -> Array:
-        return lend(contiguous(native(values).reshape(-1), self.dtype), self.context)
+        return lend(flat(values, self.dtype), self.context)
 
     def vectors(self, columns: Array) -> list[Array]:
         return [lend(column, self.context) for column in columns_of(native(columns), self.dtype)]
 
 
 class Matrix:
-    """The library's copy of a sparse matrix."""
+    """The library's copy of a sparse matrix. One that `is_constant` takes no update, and may borrow A's arrays."""
 
-    def __init__(self, space: Space, A: Sparse, entries: Entries | None = None) -> None:
+    def __init__(self, space: Space, A: Sparse, entries: Entries | None = None, is_constant: bool = False) -> None:
         self.space = space
-        self.core = space.core.Matrix(space.rows, space.columns)
         self._shape = (space.shape[0], space.columns.size)
-        self._take(A, space.agree(lambda: self._fitted(entries or entries_of(A))))
+        fitted = space.agree(lambda: self._fitted(entries or entries_of(A)))
+        if is_constant and of_all_ranks(space.context.comm, fitted.form) == {"csr"}:
+            self._borrowed = fitted.first, fitted.columns, fitted.values
+            arrays = (lend(array, space.context) for array in self._borrowed)
+            self.core = space.core.Matrix.borrow_csr(space.rows, space.columns, *arrays)
+        else:
+            self.core = space.core.Matrix(space.rows, space.columns)
+            self._take(None if is_constant else A, fitted)
 
     def _fitted(self, entries: Entries) -> Entries:
         if entries.shape != self._shape:
             raise InputError(f"a matrix has the shape {entries.shape}, where {self._shape} is needed")
-        return replace(entries, values=contiguous(native(entries.values).reshape(-1), self.space.dtype))
+        values = flat(entries.values, self.space.dtype)
+        return entries if values is entries.values else replace(entries, values=values)
 
     def _take(self, A: Sparse, entries: Entries, remembers: bool = False) -> None:
         space, taken = self.space, entries

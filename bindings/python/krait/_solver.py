@@ -62,6 +62,8 @@ class Solver:
         **keywords: Further options, as in pc_type="gamg" or backend="cpu". rtol, atol and maxiter are short names.
     """
 
+    _is_for_one_solve = False
+
     def __init__(
         self,
         A: Sparse,
@@ -96,7 +98,7 @@ class Solver:
         context = context_for(of_context, device, comm)
         with context:
             self._space = space = Space.of(context, scalar, shape, size)
-            self._matrix = Matrix(space, A, entries) if entries else None
+            self._matrix = Matrix(space, A, entries, self._is_for_one_solve) if entries else None
             self._pmat = None if pmat is None else Matrix(space, pmat)
             operator = self._matrix.core if self._matrix else function_operator(space, A)
             for matrix in filter(None, (self._matrix, self._pmat)):
@@ -188,6 +190,12 @@ class Solver:
             return str(self._core.view())
 
 
+class _OneSolve(Solver):
+    """It ends before the caller can change A, so it needs no copy."""
+
+    _is_for_one_solve = True
+
+
 def solve(
     A: Sparse, b: Array, options: str = "", *, x0: Array = None, trans: Literal["N", "T", "H"] = "N", **keywords: Any
 ) -> Array:
@@ -202,7 +210,7 @@ def solve(
         and scalar_for(native(b).dtype) in ("float64", "complex128")
     ):
         keywords["dtype"] = "complex128" if is_complex(A) else "float64"
-    result = Solver(A, options, **keywords).solve(b, x0, trans=trans)
+    result = _OneSolve(A, options, **keywords).solve(b, x0, trans=trans)
     if not result.converged:
         raise ConvergenceError(result)
     return result.x
