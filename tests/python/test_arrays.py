@@ -168,6 +168,11 @@ def test_work_that_is_queued_on_another_stream_comes_first():
         spin((1,), (1,), ())
         b += load
         assert error(solver.solve(b).x.get(), EXACT) < 1e-8
+        on_card = pytest.importorskip("cupyx.scipy.sparse").csr_matrix(A / 2)
+        krait.solve(on_card, load)
+        spin((1,), (1,), ())
+        on_card.data += on_card.data
+        assert error(krait.solve(on_card, load, rtol=1e-10).get(), EXACT) < 1e-8
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from krait._errors import InputError
 Array: TypeAlias = Any
 
 _ON_HOST = (1, 3)  # DLPack's numbers for plain and for pinned memory.
+_NO_WAIT = -1  # DLPack's stream for an array that is ready.
 _SCALARS = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "complex64": "complex64"}
 _NUMPY_NAMES = {np.dtype(name): name for name in ("float32", "float64", "complex64", "complex128", "int32", "int64")}
 
@@ -114,15 +115,18 @@ def moved_like(array: Array, model: Array) -> Array:
     return on_host(array) if isinstance(model, np.ndarray) else library_of(model).asarray(array)
 
 
-def lend(array: Array, context: Context) -> Array:
-    """For the library. DLPack has Krait's stream wait for the work that is queued on a device array."""
-    if isinstance(array, np.ndarray):
-        return array
-    if device_of(array) is None:
-        return array.numpy()
-    if context.device is None:
-        raise InputError("an array is on a GPU, but Krait computes on the CPU")
-    return array.__dlpack__(stream=context.core.stream)
+def lend(context: Context, *arrays: Array) -> list[Array]:
+    """For the library. DLPack has Krait's stream wait for the work that is queued on device arrays."""
+    lent, awaited = [], set()  # Arrays of one library share its current stream, so one wait serves them all.
+    for array in arrays:
+        if device_of(array) is None:
+            lent.append(array if isinstance(array, np.ndarray) else array.numpy())
+        elif context.device is None:
+            raise InputError("an array is on a GPU, but Krait computes on the CPU")
+        else:
+            lent.append(array.__dlpack__(stream=_NO_WAIT if type(array) in awaited else context.core.stream))
+            awaited.add(type(array))
+    return lent
 
 
 def columns_of(array: Array, dtype: str) -> Array:

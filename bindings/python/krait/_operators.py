@@ -63,10 +63,10 @@ class Space:
         return weakref.proxy(call)  # type: ignore[no-any-return, unused-ignore]
 
     def flat(self, values: Array) -> Array:
-        return lend(flat(values, self.dtype), self.context)
+        return lend(self.context, flat(values, self.dtype))[0]
 
     def vectors(self, columns: Array) -> list[Array]:
-        return [lend(column, self.context) for column in columns_of(native(columns), self.dtype)]
+        return lend(self.context, *columns_of(native(columns), self.dtype))
 
 
 class Matrix:
@@ -78,8 +78,7 @@ class Matrix:
         fitted = space.agree(lambda: self._fitted(entries or entries_of(A)))
         if is_constant and of_all_ranks(space.context.comm, fitted.form) == {"csr"}:
             self._borrowed = fitted.first, fitted.columns, fitted.values
-            arrays = (lend(array, space.context) for array in self._borrowed)
-            self.core = space.core.Matrix.borrow_csr(space.rows, space.columns, *arrays)
+            self.core = space.core.Matrix.borrow_csr(space.rows, space.columns, *lend(space.context, *self._borrowed))
         else:
             self.core = space.core.Matrix(space.rows, space.columns)
             self._take(None if is_constant else A, fitted)
@@ -98,8 +97,7 @@ class Matrix:
         first = taken.first
         if taken.form == "coo" and space.rows.first > 0:
             first = contiguous(first, "int64") + space.rows.first
-        arrays = (lend(array, space.context) for array in (first, taken.columns, taken.values))
-        getattr(self.core, f"set_{taken.form}")(*arrays)
+        getattr(self.core, f"set_{taken.form}")(*lend(space.context, first, taken.columns, taken.values))
         self._is_converted = entries.is_converted
         self._unsorted = A if may_reorder_itself(A) else None
         self._pattern: Entries | None = None
@@ -131,7 +129,7 @@ class Matrix:
         elif all(of_all_ranks(comm, self._has_pattern(given))):
             self._is_converted = given.is_converted
             self._unsorted = A if may_reorder_itself(A) else None
-            self.core.set_values(lend(given.values, self.space.context))
+            self.core.set_values(*lend(self.space.context, given.values))
         else:
             self._take(A, given, remembers=True)
 

@@ -31,7 +31,7 @@ def preconditioner(A: Sparse, pc_type: str | None = None, options: str = "", **k
         r = contiguous(r, space.dtype)
         z = zeros(r.shape, r)
         with context:
-            core.apply(lend(r, context), lend(z, context), is_transposed)
+            core.apply(*lend(context, r, z), is_transposed)
         return z
 
     if device is None:

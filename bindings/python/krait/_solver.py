@@ -154,14 +154,15 @@ class Solver:
         return sides, solutions, has_parts
 
     def _solve(self, sides: Array, solutions: Array, trans: str, has_guess: bool) -> list[Result]:
-        context, count = self._space.context, range(len(sides))
-        b, x = [lend(sides[k], context) for k in count], [solutions[k] for k in count]
+        context, count = self._space.context, len(sides)
+        b, x = [sides[k] for k in range(count)], [solutions[k] for k in range(count)]
+        lent = lend(context, *b, *x)
         with context:
             if self._has_guess is not has_guess:
                 self._core.set_options(_GUESS[has_guess])
                 self._has_guess = has_guess
-            outcomes = self._core.solve(b, [lend(one, context) for one in x], trans, _ctrl_c_raises())
-        return [Result(x[k], *outcomes[k].fields()) for k in count]
+            outcomes = self._core.solve(lent[:count], lent[count:], trans, _ctrl_c_raises())
+        return [Result(x[k], *outcomes[k].fields()) for k in range(count)]
 
     def update(self, A: Sparse | Array = None, *, pmat: Sparse | Array = None) -> None:
         """Takes new values in the order of A.data, or a whole matrix of the same shape.
