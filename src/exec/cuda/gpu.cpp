@@ -58,10 +58,12 @@ Gpu::Gpu(const Communicator& comm, const Placement& placement, GpuResources reso
   auto keep_all = std::numeric_limits<std::uint64_t>::max();
   check(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &keep_all), "creating a memory pool");
   handles_ = std::move(handles);
+  retired_blocks_.reserve(128);
 }
 
 Gpu::~Gpu() {
   const Current current = make_current();
+  free_retired_blocks();
   cudaStreamSynchronize(Gpu::stream());
   handles_.reset();
 }
@@ -151,7 +153,13 @@ cudaError_t Gpu::reach(cudaEvent_t event) const {
 
 void Gpu::wait() {
   const Current current = make_current();
+  free_retired_blocks();
   require(drain(stream()), "a kernel");
+}
+
+void Gpu::free_retired_blocks() {
+  for (void* block : retired_blocks_) cudaFreeAsync(block, Gpu::stream());
+  retired_blocks_.clear();
 }
 
 void Gpu::order(cudaStream_t earlier, cudaStream_t later) {
@@ -181,7 +189,15 @@ void Gpu::end_range() { nvtxRangePop(); }
 
 std::unique_ptr<Recording> Gpu::record(const std::function<void()>& body) {
   const Current current = make_current();
+  handles_->retired_graph.reset();
   return capture_graph(*this, body);
+}
+
+void Gpu::retire(cudaGraphExec_t graph) noexcept {
+  turns().do_or_leave([this, graph] {
+    const Current current = make_current();
+    handles_->retired_graph.reset(graph);
+  });
 }
 
 void Gpu::while_recording(const std::function<void()>& launches) {
@@ -251,6 +267,8 @@ void Gpu::release(void* block, std::size_t bytes, Memory where) noexcept {
     cudaFree(block);
   } else if (resources_.deallocate) {
     resources_.deallocate(block, bytes, stream());
+  } else if (bytes <= 256 * 1024 && retired_blocks_.size() < retired_blocks_.capacity()) {
+    retired_blocks_.push_back(block);
   } else {
     cudaFreeAsync(block, stream());
   }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <type_traits>
+#include <vector>
 
 #include "exec/cuda/current.hpp"
 #include "exec/device.hpp"
@@ -84,6 +85,9 @@ class Gpu : public Device {
   // Whether this kernel may be launched while the one before it still runs (programmatic dependent launch).
   bool overlaps_launch(const void* kernel) const;
 
+  // Takes a graph that has ended, to destroy it when the next is recorded: then the GPU has work and the host has time.
+  void retire(cudaGraphExec_t graph) noexcept;
+
   // On stream(). Each is loaded on first use, which takes tenths of a second; see libraries.hpp.
   cublasContext* cublas();
   cusparseContext* cusparse();
@@ -103,12 +107,14 @@ class Gpu : public Device {
     std::shared_ptr<cusparseContext> cusparse;
     // By size. They are kept for the next use, because freeing pinned memory waits for the whole GPU.
     std::multimap<std::size_t, Owned<void*, cudaFreeHost>> spare_staging;
+    Owned<cudaGraphExec_t, cudaGraphExecDestroy> retired_graph;
   };
 
   template <class Query>
   cudaError_t poll(const Query& query) const;
   bool copy_would_block(void* to, const void* from, std::size_t bytes) const;
   void order(cudaStream_t earlier, cudaStream_t later);
+  void free_retired_blocks();
 
   int ordinal_;
   CUctx_st* context_;
@@ -117,6 +123,8 @@ class Gpu : public Device {
   bool recording_ = false;
   std::function<void()> watch_;
   std::unique_ptr<Handles> handles_;
+  // Small blocks, which are freed while the host next waits for the GPU. It never outgrows its first capacity.
+  std::vector<void*> retired_blocks_;
 };
 
 }  // namespace krait::detail::cuda

@@ -40,7 +40,8 @@ class Graph final : public Recording {
   ~Graph() override {
     const Current current = gpu_.make_current();
     done_ = {};
-    executable_.reset();
+    // NCCL cannot close while a graph holds its messages.
+    has_messages_ ? executable_.reset() : gpu_.retire(executable_.release());
   }
 
   bool replay() override {
@@ -79,6 +80,7 @@ class Graph final : public Recording {
   }
 
   Gpu& gpu_;
+  const bool has_messages_ = gpu_.transport() != nullptr;
   Buffer<long> counter_, last_open_;
   long replays_ = 0, finished_ = 0;
   std::array<Owned<cudaEvent_t, cudaEventDestroy>, 2> done_;  // Of the latest replay, and of the one before.
