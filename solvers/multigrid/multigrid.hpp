@@ -142,7 +142,9 @@ class Multigrid final : public amg::Hierarchy<T> {
       at == 0 ? coarsen() : exec_.comm().abort_on_any_error(coarsen);
       if (!coarse) break;
       Level<S>& level = cycle_.levels.back();
-      set_up<S>(level, std::move(A), parameters.smoother(at), parameters.post_smoother(at), at == 0);
+      const bool is_minor = parameters.is_minor(A.pattern->nonzeros);
+      set_up<S>(level, std::move(A), parameters.smoother(at, is_minor), parameters.post_smoother(at, is_minor),
+                at == 0);
       exec_.comm().share_errors([&] { level.P->prepare(), level.R->prepare(), Progress::check(); });
       A = std::move(*coarse);
     }

@@ -24,10 +24,10 @@ CoarseningType coarsening_for(const OptionReader& reader, const MatrixFacts& A) 
 
 // l1-Jacobi needs no estimate of an eigenvalue, and for diffusion its bound is close. Chebyshev needs a real spectrum.
 // Below the first two levels, more steps cost little; but transport coarsens slowly, and so has many such levels.
-SolverSpec with_usual_smoother(const SolverSpec& given, const MatrixFacts& A, int level) {
+SolverSpec with_usual_smoother(const SolverSpec& given, const MatrixFacts& A, int level, bool is_minor) {
   using namespace parameter;
   const bool uses_l1 = (A.is_like_m_matrix || A.is_like_diffusion || !A.is_hermitian) && !given.preconditioner;
-  const int coarse_steps = A.is_one_sided && A.is_like_m_matrix ? 2 : uses_l1 && A.is_hermitian ? 3 : 4;
+  const int coarse_steps = A.is_one_sided && A.is_like_m_matrix ? 2 : uses_l1 && A.is_hermitian && !is_minor ? 3 : 4;
   const int steps = level >= 2 ? coarse_steps : A.has_known_near_null_space() ? 2 : 3;
   // Only a bipartite graph, such as a seven-point stencil's, reaches the l1 bound. The polynomial damps up to the sum
   // of the interval's ends, so that is above 1 all the same.
@@ -62,8 +62,7 @@ OptionTable options() {
        "How many levels coarsen at distance two. Default: from the matrix."},
       {.name = "pc_gamg_square_graph", .type = integer, .alias_of = "pc_gamg_aggressive_coarsening"},
       {"pc_gamg_interpolation_entries", integer, "",
-       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: 4, or 2 for classical "
-       "on a nonsymmetric matrix."},
+       "The most entries in a row of a scalar problem's interpolation; 0 for no limit. Default: from the matrix."},
       {"pc_gamg_coarse_eq_limit", integer, "100", "Coarsen until there are at most this many rows.", {}, 1},
       {"pc_gamg_dense_eq_limit",
        integer,
@@ -117,15 +116,18 @@ std::string Parameters::as_option(std::string_view name, int value) const {
   return fmt::format("-{}{} {} ", options.prefix(), name, value);
 }
 
-SolverSpec Parameters::smoother(int level) const {
-  return with_usual_smoother(SolverSpec(options.inner("mg_levels_")), facts, level);
+// Launching a kernel takes as long as reading a million entries.
+bool Parameters::is_minor(Index nonzeros) const { return 20 * (nonzeros + 1'000'000) < facts.nonzeros; }
+
+SolverSpec Parameters::smoother(int level, bool is_minor) const {
+  return with_usual_smoother(SolverSpec(options.inner("mg_levels_")), facts, level, is_minor);
 }
 
-std::optional<SolverSpec> Parameters::post_smoother(int level) const {
+std::optional<SolverSpec> Parameters::post_smoother(int level, bool is_minor) const {
   const std::string prefixes[] = {"mg_levels_", "mg_levels_up_"};
   const bool is_distinct = options.get(amg::options(), "pc_mg_distinct_smoothup").flag();
   if (!is_distinct && options.describe_inner(prefixes[1]).empty()) return std::nullopt;
-  return with_usual_smoother(SolverSpec(options.inner(prefixes)), facts, level);
+  return with_usual_smoother(SolverSpec(options.inner(prefixes)), facts, level, is_minor);
 }
 
 // A dense inverse of thousands of rows takes seconds, so it is used only if the user stopped the coarsening there. With

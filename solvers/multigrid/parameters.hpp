@@ -24,9 +24,12 @@ struct Parameters {
   double usual_relative_threshold() const { return facts.has_known_near_null_space() ? 0.25 : 0.4; }
   std::string as_option(std::string_view name, int value) const;
 
+  // Whether a level with so many nonzeros costs too little, beside the finest, to be worth saving on.
+  bool is_minor(Index nonzeros) const;
+
   // post_smoother() is empty unless options under -mg_levels_up_ are given.
-  SolverSpec smoother(int level) const;
-  std::optional<SolverSpec> post_smoother(int level) const;
+  SolverSpec smoother(int level, bool is_minor = false) const;
+  std::optional<SolverSpec> post_smoother(int level, bool is_minor = false) const;
   SolverSpec coarse_solver(Index rows) const;
 
   // Whether the levels can be stored in another precision and scale than the matrix has.

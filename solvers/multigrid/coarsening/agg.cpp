@@ -129,16 +129,6 @@ GhostedCsr<T> tentative_prolongation(const Layout& fine, const Index* aggregate_
   return spgemm(Z, std::move(gram));
 }
 
-// A dense row would make the prolongation, and then the coarse matrix, dense.
-inline Index longest_sparse_row(const GhostedPattern& A) {
-  return 1000 + 20 * A.exec().comm().allreduce(Index{A.block.view().entries}) / std::max<Index>(A.rows.size(), 1);
-}
-
-inline bool has_dense_rows(const GhostedPattern& A) {
-  const Index longest = A.exec().comm().allreduce(Largest<Index>{A.block.longest_row}).value;
-  return longest > longest_sparse_row(A);
-}
-
 // Above scalar_omega, since the l1 row sums overestimate a block matrix's eigenvalues.
 constexpr double block_omega = 2.5;
 
@@ -174,15 +164,15 @@ GhostedCsr<T> smoothed(const GhostedCsr<T>& matrix, GhostedCsr<T> given) {
 }
 
 // I - omega D^-1 A. For a scalar problem, given its strength and its mode B, weak couplings are first lumped onto the
-// diagonal.
+// diagonal. Rows of more than `longest` entries are not smoothed.
 template <class T>
-GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, const StrengthView<T>* given_strength, const T* B) {
+GhostedCsr<T> prolongation_smoother(const GhostedCsr<T>& matrix, Index longest, const StrengthView<T>* given_strength,
+                                    const T* B) {
   Executor& exec = matrix.exec();
   const Event event(exec, "MGSmoothInterpolation");
   const CsrView<T> A = matrix.view();
   const bool filters = given_strength != nullptr;
   const StrengthView<T> strength = filters ? *given_strength : StrengthView<T>{};
-  const Index longest = longest_sparse_row(matrix);
   const auto is_kept = KRAIT_LAMBDA(Local row, Offset k) {
     const int coupling = A.length(row) <= longest && (!filters || strength.is_strong(row, k));
     return coupling + int{A.columns[k] == row} > 0;
@@ -222,7 +212,6 @@ class Aggregation final : public Coarsening<T> {
         aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 30)),
         smoothing_steps_(parameters.integer_or(
             "pc_gamg_agg_nsmooths", parameters.facts.needs_cautious_multigrid() || fills_in(parameters.facts) ? 0 : 1)),
-        most_entries_(parameters.integer_or("pc_gamg_interpolation_entries", 4)),
         modes_(near_null_space_of(finest, parameters.facts.block_size)) {}
 
   std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
@@ -267,26 +256,38 @@ class Aggregation final : public Coarsening<T> {
       });
       fill_ghosts(exec, halo, modes_.values);
     }
-    if (is_scalar && smoothing_steps_ == 1 && most_entries_ > 0 && most_entries_ <= most_scalar_entries) {
+    const Index nonzeros = exec.comm().allreduce(Index{A.block.view().entries});
+    // A dense row would make the prolongation, and then the coarse matrix, dense.
+    const Index longest_sparse_row = 1000 + 20 * nonzeros / std::max<Index>(A.rows.size(), 1);
+    const int most_entries = is_scalar ? most_entries_for(A.rows.size(), nonzeros) : 0;
+    if (smoothing_steps_ == 1 && most_entries > 0 && most_entries <= most_scalar_entries) {
       const ScalarAggregates<T> aggregates{roots.numbers.data(), modes_.values.data()};
-      if (auto P = scalar_prolongation(A, strength.view, aggregates, *coarse, longest_sparse_row(A), most_entries_)) {
+      if (auto P = scalar_prolongation(A, strength.view, aggregates, *coarse, longest_sparse_row, most_entries)) {
         modes_ = constant_modes<T>(exec, P->own_columns(), 1);
         return P;
       }
     }
     std::optional<GhostedCsr<T>> smoother;
-    const bool filters = is_scalar || has_dense_rows(A);
+    const bool filters =
+        is_scalar || exec.comm().allreduce(Largest<Index>{A.block.longest_row}).value > longest_sparse_row;
     if (smoothing_steps_ > 0 && filters)
-      smoother = prolongation_smoother(A, is_scalar ? &strength.view : nullptr, modes_.values.data());
+      smoother =
+          prolongation_smoother(A, longest_sparse_row, is_scalar ? &strength.view : nullptr, modes_.values.data());
     GhostedCsr<T> P = tentative_prolongation(A.rows, roots.numbers.data(), *coarse, modes_);
     for (int step = 0; step < smoothing_steps_; ++step)
       P = smoother ? spgemm(*smoother, std::move(P)) : smoothed(A, std::move(P));
     smoother.reset();
-    return truncated(std::move(P), is_scalar ? most_entries_ : 0);
+    return truncated(std::move(P), most_entries);
+  }
+
+  // Truncation costs iterations. It saves little on a minor level, or where rows are too short to meet many aggregates.
+  int most_entries_for(Index rows, Index nonzeros) const {
+    const int usual = parameters_.is_minor(nonzeros) ? 8 : nonzeros <= 8 * rows ? 6 : 4;
+    return parameters_.integer_or("pc_gamg_interpolation_entries", usual);
   }
 
   const amg::Parameters& parameters_;
-  int aggressive_levels_, smoothing_steps_, most_entries_;
+  int aggressive_levels_, smoothing_steps_;
   NearNullSpace<T> modes_;
 };
 

@@ -8,7 +8,7 @@ namespace krait::detail::KRAIT_BACKEND {
 constexpr double scalar_omega = 1.7;
 
 // The most entries that scalar_prolongation() can keep in a row.
-constexpr int most_scalar_entries = 4;
+constexpr int most_scalar_entries = 8;
 
 // Both arrays cover A's ghosts too.
 template <class T>

@@ -4,6 +4,7 @@
 #include <krait/mpi.hpp>
 
 #include "solvers/interface/catalogue.hpp"
+#include "solvers/interface/settings.hpp"
 #include "support/catch.hpp"
 #include "support/systems.hpp"
 
@@ -95,14 +96,14 @@ bool is_part_of(const Matrix& part, const Matrix& whole) {
          distance(mine.values, all.values) <= 1e-9 * whole.norm();
 }
 
-// Whether each row of `kept` has the four largest entries of that row of `whole`, scaled to the same sum.
-bool is_truncation_of(const Matrix& kept, const Matrix& whole) {
+// Whether each row of `kept` has the `most` largest entries of that row of `whole`, scaled to the same sum.
+bool is_truncation_of(const Matrix& kept, const Matrix& whole, int most) {
   const auto few = kept.read_rows(), all = whole.read_rows();
   for (std::size_t row = 0; row + 1 < all.offsets.size(); ++row) {
     std::map<Index, double> left;
     double sum = 0, kept_sum = 0, least = 1e300;
     for (auto k = all.offsets[row]; k < all.offsets[row + 1]; ++k) sum += left[all.columns[k]] = all.values[k];
-    if (few.offsets[row + 1] - few.offsets[row] != std::min<Index>(std::ssize(left), 4)) return false;
+    if (few.offsets[row + 1] - few.offsets[row] != std::min<Index>(std::ssize(left), most)) return false;
     for (auto k = few.offsets[row]; k < few.offsets[row + 1]; ++k) kept_sum += left.at(few.columns[k]);
     for (auto k = few.offsets[row]; k < few.offsets[row + 1]; ++k) {
       const double value = left.extract(few.columns[k]).mapped();
@@ -147,8 +148,27 @@ TEST_CASE("A scalar problem's prolongation is the plain one, truncated") {
     A.set_near_null_space(krait::NullSpace<double>({vector}));
   }
   const Matrix whole = Levels(A, options + " -pc_gamg_interpolation_entries 0").prolongation(0);
-  CHECK(is_truncation_of(Levels(A, options).prolongation(0), whole));
+  CHECK(is_truncation_of(Levels(A, options).prolongation(0), whole, problem == "irregular:16" ? 4 : 6));
+  for (const int most : {4, 8}) {
+    const Levels levels(A, options + " -pc_gamg_interpolation_entries " + std::to_string(most));
+    CHECK(is_truncation_of(levels.prolongation(0), whole, most));
+  }
   if (problem == "a hub") CHECK(whole.properties().longest_row > 20);
+}
+
+TEST_CASE("A level is smoothed once more where its entries and its launches cost little beside the finest") {
+  const Matrix A = distribute(grid(5));
+  detail::MatrixFacts facts = detail::facts_of(detail::matrix_of(A));
+  const krait::Options none;
+  const auto steps = [&](Index finest, Index nonzeros) {
+    facts.nonzeros = finest;
+    const detail::amg::Parameters parameters(detail::OptionReader(detail::store(none)), facts,
+                                             detail::amg::Levels::algebraic);
+    return detail::Settings(parameters.smoother(2, parameters.is_minor(nonzeros)).options).max_it;
+  };
+  CHECK(steps(100'000'000, 3'000'000) == 4);
+  CHECK(steps(100'000'000, 10'000'000) == 3);
+  CHECK(steps(10'000'000, 1'000) == 3);
 }
 
 TEST_CASE("Multigrid leaves out stored zeros and rounding errors, until they matter") {
