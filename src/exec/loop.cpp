@@ -30,13 +30,13 @@ void Loop::run(Mode mode, int count, const std::function<void()>& body, const st
     }
     between();
   };
-  // The GPU works on the first pass while the host records the others. Until that has run, cuSPARSE would also read
-  // vectors that nothing has written.
   if (replays && !has_begun_) {
+    // Until a pass has run, cuSPARSE would read vectors that nothing has written.
     if (device_.read(stop_) != 0) return;
     has_begun_ = true;
-    run_once();
-    --count;
+    // The GPU works on the first pass while the host records the others. But recording can block on that pass, and
+    // the host would then not see a fault in one of its messages.
+    if (!device_.transport()) run_once(), --count;
   }
   if (replays && !recording_) {
     const Device::Gate gate(device_, stop_);

@@ -244,6 +244,7 @@ void* Gpu::acquire(std::size_t bytes, Memory where) {
   if (where == Memory::staging && handles_->spare_staging.contains(bytes)) {
     return handles_->spare_staging.extract(bytes).mapped().release();
   }
+  if (where != Memory::backend) wait_if_watched();  // Only the pool allocates without waiting for the GPU.
   void* block = nullptr;
   const cudaError_t status = where == Memory::staging ? cudaMallocHost(&block, bytes)
                              : where == Memory::exposed
