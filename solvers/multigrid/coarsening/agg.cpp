@@ -212,6 +212,7 @@ class Aggregation final : public Coarsening<T> {
         aggressive_levels_(parameters.integer_or("pc_gamg_aggressive_coarsening", 30)),
         smoothing_steps_(parameters.integer_or(
             "pc_gamg_agg_nsmooths", parameters.facts.needs_cautious_multigrid() || fills_in(parameters.facts) ? 0 : 1)),
+        given_entries_(parameters.integer_or("pc_gamg_interpolation_entries", -1)),
         modes_(near_null_space_of(finest, parameters.facts.block_size)) {}
 
   std::optional<Transfers<T>> coarsen(const GhostedCsr<T>& A, const Exchange& halo, int level) override {
@@ -282,12 +283,13 @@ class Aggregation final : public Coarsening<T> {
 
   // Truncation costs iterations. It saves little on a minor level, or where rows are too short to meet many aggregates.
   int most_entries_for(Index rows, Index nonzeros) const {
-    const int usual = parameters_.is_minor(nonzeros) ? 8 : nonzeros <= 8 * rows ? 6 : 4;
-    return parameters_.integer_or("pc_gamg_interpolation_entries", usual);
+    if (given_entries_ >= 0) return given_entries_;
+    return parameters_.is_minor(nonzeros) ? 8 : nonzeros <= 8 * rows ? 6 : 4;
   }
 
   const amg::Parameters& parameters_;
   int aggressive_levels_, smoothing_steps_;
+  int given_entries_;  // -1 if the option is not given.
   NearNullSpace<T> modes_;
 };
 
