@@ -192,7 +192,7 @@ class Solver:
 
 
 class _OneSolve(Solver):
-    """It ends before the caller can change A, so it needs no copy."""
+    """It ends within the call that was given A, so it needs no copy."""
 
     _is_for_one_solve = True
 
@@ -201,6 +201,8 @@ def solve(
     A: Sparse, b: Array, options: str = "", *, x0: Array = None, trans: Literal["N", "T", "H"] = "N", **keywords: Any
 ) -> Array:
     """Returns the x of A x = b, as the kind of array that b is. The other arguments are those of `Solver`.
+
+    A may be read in place, and must not change during the call.
 
     Raises:
         ConvergenceError: With the explanation, if the solve fails.
