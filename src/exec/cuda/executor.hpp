@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <type_traits>
 #include <vector>
 
 #include "exec/buffer.hpp"
@@ -131,29 +132,18 @@ class Executor final : public Gpu {
     launch_with_shared(kernel, blocks, threads, 0, arguments...);
   }
 
-  template <class... Parameters, class... Arguments>
+  template <class... Parameters>
   void launch_with_shared(void (*kernel)(const int*, Parameters...), int blocks, int threads, std::size_t shared_bytes,
-                          const Arguments&... arguments) {
-    const Current current = make_current();
-    cudaLaunchAttribute overlap{};
-    overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
-    overlap.val.programmaticStreamSerializationAllowed = 1;
-    const cudaLaunchConfig_t config{dim3(blocks), dim3(threads),
-                                    shared_bytes, stream(),
-                                    &overlap,     overlaps_launch(reinterpret_cast<const void*>(kernel)) ? 1U : 0U};
-    count_kernel();
-    require(cudaLaunchKernelEx(&config, kernel, gate(), arguments...), "launching a kernel");
+                          const std::type_identity_t<Parameters>&... arguments) {
+    const int* const closed = gate();
+    const void* addresses[] = {&closed, &arguments...};
+    launch_kernel(reinterpret_cast<const void*>(kernel), blocks, threads, shared_bytes, addresses);
   }
 
   // As many blocks as the GPU runs at one time.
   template <auto kernel, int threads = block_size>
   int resident_blocks() const {
-    const Current current = make_current();
-    static const int on_each = [] {
-      int blocks = 0;
-      check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "loading a kernel");
-      return blocks;
-    }();
+    static const int on_each = blocks_on_a_multiprocessor(reinterpret_cast<const void*>(kernel), threads);
     return std::min(on_each * multiprocessors(), most_blocks);
   }
 

@@ -206,12 +206,31 @@ void Gpu::while_recording(const std::function<void()>& launches) {
   launches();
 }
 
+// Whether this kernel may be launched while the one before it still runs (programmatic dependent launch).
 bool Gpu::overlaps_launch(const void* kernel) const {
   if (!recording_) return false;
   // This depends on the architecture that the kernel was compiled for: before 9.0, pass_gate() does not wait.
   cudaFuncAttributes attributes{};
   check(cudaFuncGetAttributes(&attributes, kernel), "loading a kernel");
   return attributes.ptxVersion >= 90;
+}
+
+void Gpu::launch_kernel(const void* kernel, int blocks, int threads, std::size_t shared_bytes, const void** arguments) {
+  const Current current = make_current();
+  cudaLaunchAttribute overlap{};
+  overlap.id = cudaLaunchAttributeProgrammaticStreamSerialization;
+  overlap.val.programmaticStreamSerializationAllowed = 1;
+  const cudaLaunchConfig_t config{dim3(blocks), dim3(threads), shared_bytes,
+                                  stream(),     &overlap,      overlaps_launch(kernel) ? 1U : 0U};
+  count_kernel();
+  require(cudaLaunchKernelExC(&config, kernel, const_cast<void**>(arguments)), "launching a kernel");
+}
+
+int Gpu::blocks_on_a_multiprocessor(const void* kernel, int threads) const {
+  const Current current = make_current();
+  int blocks = 0;
+  check(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&blocks, kernel, threads, 0), "loading a kernel");
+  return blocks;
 }
 
 cublasContext* Gpu::cublas() {

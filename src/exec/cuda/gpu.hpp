@@ -82,9 +82,6 @@ class Gpu : public Device {
   [[nodiscard]] Current make_current() const { return Current(context_); }
   int multiprocessors() const { return multiprocessors_; }
 
-  // Whether this kernel may be launched while the one before it still runs (programmatic dependent launch).
-  bool overlaps_launch(const void* kernel) const;
-
   // Takes a graph that has ended, to destroy it when the next is recorded: then the GPU has work and the host has time.
   void retire(cudaGraphExec_t graph) noexcept;
 
@@ -93,6 +90,10 @@ class Gpu : public Device {
   cusparseContext* cusparse();
 
  protected:
+  // These are no templates, so that they are compiled once and not for each of the library's kernels.
+  void launch_kernel(const void* kernel, int blocks, int threads, std::size_t shared_bytes, const void** arguments);
+  int blocks_on_a_multiprocessor(const void* kernel, int threads) const;
+
   void queue_copy(void* to, const void* from, std::size_t bytes) override;
   void queue_copy_aside(void* to, const void* from, std::size_t bytes) override;
   void* acquire(std::size_t bytes, Memory where) override;
@@ -112,6 +113,7 @@ class Gpu : public Device {
 
   template <class Query>
   cudaError_t poll(const Query& query) const;
+  bool overlaps_launch(const void* kernel) const;
   bool copy_would_block(void* to, const void* from, std::size_t bytes) const;
   void order(cudaStream_t earlier, cudaStream_t later);
   void free_retired_blocks();
