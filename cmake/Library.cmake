@@ -151,6 +151,7 @@ if(KRAIT_WITH_CUDA)
   set(KRAIT_CUDA_DEPENDENCIES CUDA::cudart_static)
   list(APPEND KRAIT_DEPENDENCIES ${KRAIT_CUDA_DEPENDENCIES})
   add_library(krait-cuda OBJECT
+    solvers/builtins.cpp
     src/exec/cuda/current.cpp
     src/exec/cuda/gpu.cpp
     src/exec/cuda/hardware.cpp
@@ -162,15 +163,16 @@ if(KRAIT_WITH_CUDA)
     target_include_directories(krait-cuda SYSTEM PRIVATE "${KRAIT_NCCL_INCLUDE_DIR}")
     set_source_files_properties(src/exec/cuda/nccl_transport.cpp PROPERTIES COMPILE_DEFINITIONS KRAIT_WITH_NCCL)
   endif()
-  # nvcc spends seconds on the standard headers in each run, and cannot precompile them. So it gets one unit for each
-  # folder on the second level, which includes that folder's sources. Their private names must differ.
+  # nvcc spends seconds on the standard headers in each run, and cannot precompile them. So it gets one unit for src/
+  # and one for each folder of solvers/, which includes their sources. Their private names must differ.
   block()
     file(GLOB own CONFIGURE_DEPENDS RELATIVE "${PROJECT_SOURCE_DIR}" src/exec/cuda/*.cu src/kernels/cuda/*.cu)
+    list(REMOVE_ITEM KRAIT_PORTABLE_SOURCES solvers/builtins.cpp)  # It has no kernels.
     set(units)
     foreach(source IN LISTS KRAIT_PORTABLE_SOURCES own)
       set(unit "${source}")
       if(KRAIT_UNITY)
-        string(REGEX MATCH "^[^/]+/[^/]+" unit "${source}")
+        string(REGEX MATCH "^(src|[^/]+/[^/]+)" unit "${source}")
       endif()
       list(APPEND units "${unit}")
       string(APPEND text_of_${unit} "#include \"${source}\"\n#undef KRAIT_INSTANTIATE\n")
