@@ -18,7 +18,7 @@ constexpr double bytes_in_node = 450e3, bytes_between_nodes = 50e3;
 
 // One H100: the time of a kernel that has next to nothing to do, and of each row.
 constexpr double kernel = 2.4, set_up_kernel = 12;
-constexpr double jacobi_row = 44e-6, multigrid_row = 206e-6, set_up_row = 3.7e-3;
+constexpr double jacobi_row = 38e-6, multigrid_row = 206e-6, set_up_row = 3.7e-3;
 
 // With a rank for each core: a row's share of the matrix, b and x, and the rates of a card's link and a node's memory.
 constexpr double row_bytes = 104, bytes_to_card = 44e3, bytes_in_memory = 614e3;
