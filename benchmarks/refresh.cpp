@@ -97,7 +97,7 @@ double bytes_through_host(const krait::Context& context, const std::function<voi
 
 void print_row(const char* name, std::size_t entries, const Matrix& expected, const Matrix& A,
                const std::function<void()>& take_pattern, const std::function<void()>& take_values) {
-  const krait::Context& context = A.context();
+  const krait::Context& context = expected.context();  // take_pattern may replace A.
   const auto start = [&] { take_pattern(), make_ready(A); };
   const double copied = bytes_through_host(context, start);
   const double first = seconds_of(context, start);
