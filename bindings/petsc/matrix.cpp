@@ -1,10 +1,12 @@
 #include "matrix.hpp"
 
 #include <petsc/private/petscimpl.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cctype>
 #include <iterator>
+#include <memory>
 
 #include "context.hpp"
 
@@ -69,6 +71,17 @@ CsrArrays<Scalar> arrays_of(std::size_t rows, std::size_t entries, const PetscIn
   return {{offsets, rows + 1}, {columns, entries}, {reinterpret_cast<const Scalar*>(values), entries}, space};
 }
 
+// An array that is written once. Page faults would take longer than the writing, so it asks for huge pages.
+template <class Item>
+std::unique_ptr<Item[]> scratch_array(std::size_t count) {
+  constexpr std::size_t huge_page = std::size_t{1} << 21;
+  auto items = std::make_unique_for_overwrite<Item[]>(count);
+  void* first = items.get();
+  std::size_t bytes = count * sizeof(Item);
+  if (std::align(huge_page, huge_page, first, bytes)) madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
+  return items;
+}
+
 // Merges a parallel matrix's two blocks into rows whose global columns rise, which Krait takes fastest.
 template <class Use>
 void with_merged_rows(Mat aij, bool needs_columns, const Use& use) {
@@ -80,8 +93,8 @@ void with_merged_rows(Mat aij, bool needs_columns, const Use& use) {
   const AijBlock own(diagonal), other(off_diagonal);
   const std::size_t entries = std::size_t(own.offsets[own.rows]) + other.offsets[own.rows];
   std::vector<PetscInt> offsets(own.rows + 1);
-  const auto columns = std::make_unique_for_overwrite<PetscInt[]>(entries);
-  const auto values = std::make_unique_for_overwrite<PetscScalar[]>(entries);
+  const auto columns = scratch_array<PetscInt>(entries);
+  const auto values = scratch_array<PetscScalar>(entries);
   for (PetscInt row = 0, at = 0; row < own.rows; offsets[++row] = at) {
     const auto add = [&](PetscInt column, PetscScalar value) {
       if (needs_columns) columns[at] = column;
