@@ -90,7 +90,7 @@ class Gpu : public Device {
   cusparseContext* cusparse();
 
  protected:
-  // These are no templates, so that they are compiled once and not for each of the library's kernels.
+  // These take untyped kernels, so that they are compiled once and not for each kernel.
   void launch_kernel(const void* kernel, int blocks, int threads, std::size_t shared_bytes, const void** arguments);
   int blocks_on_a_multiprocessor(const void* kernel, int threads) const;
 
