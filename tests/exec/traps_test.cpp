@@ -31,6 +31,18 @@ TEST_CASE_METHOD(Traps, "Squares that overflow, and a method that diverges, trap
   CHECK(solver.solve(distribute(Values(20, 1), x.layout()), x).reason() == krait::Reason::diverged_nanorinf);
 }
 
+TEST_CASE("Traps that a program turns on between two calls are masked, and then restored") {
+  Vector huge(krait::Layout(context(), 100));
+  huge.fill(1e200);
+  for (int turn = 0; turn < 3; ++turn) {
+    CHECK(near(huge.norm(), 1e201, 1e-10));
+    CHECK(fegetexcept() == 0);
+    const Traps traps;
+    CHECK(near(huge.norm(), 1e201, 1e-10));
+    CHECK(fegetexcept() == Traps::usual);
+  }
+}
+
 TEST_CASE_METHOD(Traps, "The program's callbacks run under its own traps") {
   const Matrix A = distribute(tridiagonal(20));
   std::vector<int> seen;
