@@ -95,17 +95,25 @@ void with_merged_rows(Mat aij, bool needs_columns, const Use& use) {
   std::vector<PetscInt> offsets(own.rows + 1);
   const auto columns = scratch_array<PetscInt>(entries);
   const auto values = scratch_array<PetscScalar>(entries);
-  for (PetscInt row = 0, at = 0; row < own.rows; offsets[++row] = at) {
-    const auto add = [&](PetscInt column, PetscScalar value) {
-      if (needs_columns) columns[at] = column;
-      values[at++] = value;
-    };
-    PetscInt k = other.offsets[row];
-    for (; k < other.offsets[row + 1] && ghosts[other.columns[k]] < first; ++k)
-      add(ghosts[other.columns[k]], other.values[k]);
-    for (PetscInt j = own.offsets[row]; j < own.offsets[row + 1]; ++j) add(first + own.columns[j], own.values[j]);
-    for (; k < other.offsets[row + 1]; ++k) add(ghosts[other.columns[k]], other.values[k]);
+  // Most rows have no ghost column, so the diagonal block is copied in long runs, up to each of the other's entries.
+  PetscInt copied = 0;
+  const auto copy_run = [&](PetscInt end, PetscInt others_before) {
+    const PetscInt begin = std::exchange(copied, end), to = begin + others_before;
+    std::copy(own.values + begin, own.values + end, values.get() + to);
+    if (!needs_columns) return;
+    std::transform(own.columns + begin, own.columns + end, columns.get() + to,
+                   [first](PetscInt column) { return first + column; });
+  };
+  for (PetscInt row = 0; row < own.rows; ++row) {
+    offsets[row + 1] = own.offsets[row + 1] + other.offsets[row + 1];
+    for (PetscInt k = other.offsets[row]; k < other.offsets[row + 1]; ++k) {
+      const PetscInt column = ghosts[other.columns[k]];
+      copy_run(own.offsets[column < first ? row : row + 1], k);
+      values[copied + k] = other.values[k];
+      if (needs_columns) columns[copied + k] = column;
+    }
   }
+  copy_run(own.offsets[own.rows], other.offsets[own.rows]);
   use(arrays_of(own.rows, entries, offsets.data(), columns.get(), values.get()));
 }
 
