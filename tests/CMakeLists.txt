@@ -52,6 +52,7 @@ add_executable(krait-tests
   linalg/pattern_assembly_test.cpp
   linalg/product_test.cpp
   linalg/sparse_product_test.cpp
+  linalg/split_assembly_test.cpp
   linalg/vector_memory_test.cpp
   linalg/vector_test.cpp
   properties_test.cpp

@@ -20,6 +20,15 @@ struct CsrArrays {
   int index_base = 0;  ///< What offsets and columns count from: 0 or 1.
 };
 
+/// One rank's rows in two blocks, as PETSc's MPIAIJ and hypre's ParCSR hold them. A rank without ghosts may leave the
+/// last two empty.
+template <class T>
+struct SplitCsrArrays {
+  CsrArrays<T> diagonal;           ///< The rank's own columns, counted from its first.
+  CsrArrays<T> off_diagonal = {};  ///< Its columns are positions in `ghosts`.
+  IndexSpan ghosts = {};           ///< Global columns, in host memory, with the index base of `off_diagonal`.
+};
+
 /// The order of the values within a block.
 enum class BlockOrder { row_major, column_major };
 
@@ -118,6 +127,12 @@ class CsrMatrix : public Operator<T> {
   /// always in the same order. Device memory is read on the Context's stream, with no wait on one rank.
   void set_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
   void add_values(std::span<const T> values, MemorySpace space = MemorySpace::host);
+
+  /// As set_csr() and set_values(), for rows in two blocks. The order of values is the diagonal block's, then the
+  /// other's.
+  void set_split_csr(const SplitCsrArrays<T>& arrays);
+  void set_split_values(std::span<const T> diagonal, std::span<const T> off_diagonal,
+                        MemorySpace space = MemorySpace::host);
 
   // By borrowing.
 

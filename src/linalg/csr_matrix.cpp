@@ -51,10 +51,14 @@ void note(const CsrMatrix<T>& A, Insertion how, IndexSpan rows, IndexSpan column
 }
 
 template <class T>
+CsrIndices indices_in(const CsrArrays<T>& arrays) {
+  return {arrays.offsets, arrays.columns, arrays.values.size(), arrays.space, arrays.index_base};
+}
+
+template <class T>
 void take_arrays(const CsrMatrix<T>& A, const CsrArrays<T>& arrays, Ownership ownership) {
   const Turn turn(A.context());
-  const auto& [offsets, columns, values, space, base] = arrays;
-  set_csr(matrix_of(A), {offsets, columns, values.size(), space, base}, inward(values), ownership);
+  set_csr(matrix_of(A), indices_in(arrays), inward(arrays.values), ownership);
 }
 
 // Collective.
@@ -178,6 +182,20 @@ template <class T>
 void CsrMatrix<T>::add_values(std::span<const T> values, MemorySpace space) {
   const Turn turn(this->context());
   take_values(matrix_of(*this), inward(values), space, Insertion::add);
+}
+
+template <class T>
+void CsrMatrix<T>::set_split_csr(const SplitCsrArrays<T>& arrays) {
+  const Turn turn(this->context());
+  const auto& [own, other, ghosts] = arrays;
+  detail::set_split_csr(matrix_of(*this), {indices_in(own), indices_in(other), ghosts},
+                        {{{inward(own.values), own.space}, {inward(other.values), other.space}}});
+}
+
+template <class T>
+void CsrMatrix<T>::set_split_values(std::span<const T> diagonal, std::span<const T> off_diagonal, MemorySpace space) {
+  const Turn turn(this->context());
+  take_split_values(matrix_of(*this), {{{inward(diagonal), space}, {inward(off_diagonal), space}}});
 }
 
 template <class T>

@@ -32,6 +32,8 @@ struct ArrayTerms {
   std::string_view format, row, column, entries;
 };
 constexpr ArrayTerms csr_terms{"CSR", "row", "column", "values"},
+    diagonal_terms{"diagonal CSR", "row", "column", "values"},
+    off_diagonal_terms{"off-diagonal CSR", "row", "ghost", "values"},
     bsr_terms{"BSR", "block row", "block column", "blocks"};
 
 // Returns them with the longest row's length. Error messages number rows from the user's index base.
@@ -90,6 +92,48 @@ CheckedRows checked_rows(Device& device, Range rows, Range columns, const CsrInd
                       read_given(device, A.columns, k), columns.whole, arrays.base);
   }
   return checked;
+}
+
+CheckedRows checked_csr(Device& device, Range rows, Range columns, const CsrIndices& arrays, const ArrayTerms& terms,
+                        Ownership ownership = Ownership::copy) {
+  if (arrays.columns.size() != arrays.value_count)
+    fail("{} arrays: {} columns, but {} values", terms.format, arrays.columns.size(), arrays.value_count);
+  return checked_rows(device, rows, columns, arrays, terms, ownership);
+}
+
+// On the host, with local rows, and each column as global(column).
+template <class Global>
+std::vector<PlacedEntry> entries_of(Device& device, const CheckedRows& block, const Global& global) {
+  const std::vector<Offset> offsets = block.offsets.download();
+  const std::vector<Local> columns =
+      narrowed(device, block.rows.columns, block.rows.entries, Ownership::borrow).download();
+  std::vector<PlacedEntry> entries;
+  entries.reserve(columns.size());
+  for (Local row = 0; row < block.rows.rows; ++row) {
+    for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) entries.push_back({k, row, global(columns[k])});
+  }
+  return entries;
+}
+
+std::vector<PlacedEntry> off_diagonal_entries(Device& device, Range rows, Range columns, const SplitIndices& arrays) {
+  const CsrIndices& block = arrays.off_diagonal;
+  const IndexSpan ghosts = arrays.ghosts;
+  if (block.offsets.size() + block.columns.size() + block.value_count == 0) return {};
+  const Local count = checked_count(std::ssize(ghosts));
+  const CheckedRows checked = checked_csr(device, rows, {0, count, count}, block, off_diagonal_terms);
+  if (count > 0) check_users_array(device, "ghosts", MemorySpace::host, ghosts.data());
+  return entries_of(device, checked, [&](Local at) {
+    if (ghosts[at] < block.base || ghosts[at] >= columns.whole + block.base)
+      fail_out_of_range("ghosts", "column", ghosts[at], columns.whole, block.base);
+    return ghosts[at] - block.base;
+  });
+}
+
+// Whether they can be a pattern's remote block as they stand.
+bool are_foreign_and_sorted(const std::vector<PlacedEntry>& entries, Range own) {
+  const auto position = [](const PlacedEntry& entry) { return std::pair(entry.row, entry.column); };
+  return std::ranges::none_of(entries, [&](const PlacedEntry& entry) { return own.owns(entry.column); }) &&
+         std::ranges::adjacent_find(entries, std::greater_equal(), position) == entries.end();
 }
 
 Range range_in_blocks(const Layout& layout) {
@@ -180,11 +224,8 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
   Device& device = device_of(rows.context());
   if (!kernels_can_reach(device, arrays.space)) ownership = Ownership::copy;
   CheckedRows given;
-  device.comm().share_errors([&] {
-    if (arrays.columns.size() != arrays.value_count)
-      fail("CSR arrays: {} columns, but {} values", arrays.columns.size(), arrays.value_count);
-    given = checked_rows(device, Range(rows), Range(columns), arrays, csr_terms, ownership);
-  });
+  device.comm().share_errors(
+      [&] { given = checked_csr(device, Range(rows), Range(columns), arrays, csr_terms, ownership); });
   const GlobalRows& A = given.rows;
   if (device.comm().allreduce(given.census.unsorted > 0 ? 1 : 0) == 0) {
     return plan_sorted(rows, columns, std::move(given.offsets), A, given.census.foreign, ownership);
@@ -192,6 +233,38 @@ Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& array
   Buffer<Local> local_rows;
   device.comm().share_errors([&] { local_rows = pattern_ops(device).row_of_each_entry(device, A); });
   return plan_coo(rows, columns, Coordinates{A.entries, indices_of(local_rows, -rows.first()), A.columns});
+}
+
+// Sorted blocks are in a Pattern's own form, so they are only copied. Any others go the way of COO entries.
+Plan plan_split_csr(const Layout& rows, const Layout& columns, const SplitIndices& arrays) {
+  Device& device = device_of(rows.context());
+  const Range own(columns);
+  CheckedRows diagonal;
+  std::vector<PlacedEntry> foreign;
+  Offset count = 0;
+  device.comm().share_errors([&] {
+    diagonal = checked_csr(device, Range(rows), {0, own.count, own.count}, arrays.diagonal, diagonal_terms);
+    foreign = off_diagonal_entries(device, Range(rows), own, arrays);
+    count = checked_count(diagonal.rows.entries + std::ssize(foreign));
+  });
+  const GlobalRows& A = diagonal.rows;
+  const bool is_sorted = diagonal.census.unsorted == 0 && are_foreign_and_sorted(foreign, own);
+  if (device.comm().allreduce(is_sorted ? 0 : 1) == 0) {
+    BlockPattern local{A.rows, own.count, A.longest_row, std::move(diagonal.offsets), {}};
+    device.comm().share_errors([&] {
+      local.columns = narrowed(device, A.columns, A.entries, Ownership::copy);
+      device.wait();  // After this, the user may reuse the index arrays.
+    });
+    return {pattern_of(rows, columns, std::move(local), foreign), {count, count}};
+  }
+  std::vector<Index> coo_rows, coo_columns;
+  device.comm().share_errors([&] {
+    std::vector<PlacedEntry> entries = entries_of(device, diagonal, [&](Local column) { return own.first + column; });
+    entries.insert(entries.end(), foreign.begin(), foreign.end());
+    for (const PlacedEntry& entry : entries)
+      coo_rows.push_back(rows.first() + entry.row), coo_columns.push_back(entry.column);
+  });
+  return plan_coo(rows, columns, CooPattern{coo_rows, coo_columns});
 }
 
 Plan plan_bsr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, BlockOrder order) {

@@ -24,8 +24,14 @@ struct CsrIndices {
   int base = 0;
 };
 
+struct SplitIndices {
+  CsrIndices diagonal, off_diagonal;
+  IndexSpan ghosts;
+};
+
 // These check their input, and are collective.
 Plan plan_csr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, Ownership ownership);
+Plan plan_split_csr(const Layout& rows, const Layout& columns, const SplitIndices& arrays);
 Plan plan_bsr(const Layout& rows, const Layout& columns, const CsrIndices& arrays, BlockOrder order);
 Plan plan_coo(const Layout& rows, const Layout& columns, const CooPattern& pattern);
 Plan plan_coo(const Layout& rows, const Layout& columns, const Coordinates& entries);

@@ -24,6 +24,37 @@ void pour(Device& device, ValueSource<T>& source, std::span<const T> values, Mem
   copy_across(device, into.data(), values.data(), into.bytes());
 }
 
+// The same for two arrays, which it checks. They are joined where they will stay, if the map changes nothing.
+template <class T>
+void pour_split(Device& device, AssemblyMap& map, const char* call, const SplitValues<T>& parts,
+                const Buffer<T>& into) {
+  const bool is_plain = map.is_plain_copy() && map.exchange.empty();
+  Buffer<T> joined;
+  device.comm().share_errors([&] {
+    for (const auto& [values, space] : parts) {
+      if (!values.empty()) check_users_array(device, call, space, values.data());
+    }
+    map.exchange.reserve(sizeof(T));
+    if (!is_plain) joined = Buffer<T>(device, map.given, of_input);
+  });
+  T* to = is_plain ? into.data() : joined.data();
+  for (const auto& [values, space] : parts) {
+    kernels_can_reach(device, space) ? device.copy(to, values.data(), values.size_bytes())
+                                     : copy_across(device, to, values.data(), values.size_bytes());
+    to += values.size();
+  }
+  if (!is_plain) map.run(device, joined.data(), into.data());
+}
+
+template <class T>
+void require_takes_values(Matrix<T>& A, const char* call, std::size_t count) {
+  A.require_writable(call);
+  if (!A.source()) fail("{}: the values have no order: call set_coo_pattern(), set_csr() or set_bsr() first", call);
+  A.require_assembled(call);
+  if (const Offset given = A.source()->plan.given; count != std::size_t(given))
+    fail("{}: {} values were given for a pattern of {}", call, count, given);
+}
+
 template <class T>
 std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace space) {
   const Offset count = checked_count(std::ssize(values));
@@ -168,16 +199,35 @@ template <class T>
 void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Insertion how) {
   const char* call = how == Insertion::set ? "CsrMatrix::set_values" : "CsrMatrix::add_values";
   const Event event(A.device(), "MatSetValues");
-  std::optional<ValueSource<T>>& source = A.source();
   A.device().comm().share_errors([&] {
-    A.require_writable(call);
-    if (!source) fail("{}: the values have no order: call set_coo_pattern(), set_csr() or set_bsr() first", call);
-    A.require_assembled(call);
-    if (std::ssize(values) != source->plan.given)
-      fail("{}: {} values were given for a pattern of {}", call, values.size(), source->plan.given);
+    require_takes_values(A, call, values.size());
     if (!values.empty()) check_users_array(A.device(), call, space, values.data());
   });
-  pour(A.device(), source.value(), values, space, A.values(), how);
+  pour(A.device(), A.source().value(), values, space, A.values(), how);
+  A.values_changed();
+}
+
+template <class T>
+void set_split_csr(Matrix<T>& A, const SplitIndices& indices, const SplitValues<T>& values) {
+  constexpr const char* call = "CsrMatrix::set_split_csr";
+  Device& device = A.device();
+  const Event event(device, "MatSetCSR");
+  A.require_idle(call);
+  Plan plan = plan_split_csr(A.rows(), A.columns(), indices);
+  Entries<T> entries{plan.pattern};
+  device.comm().share_errors([&] { entries.values = Buffer<T>(device, plan.values.size, of_input); });
+  pour_split(device, plan.values, call, values, entries.values);
+  device.wait();
+  A.replace(std::move(entries), ValueSource<T>{std::move(plan.values)});
+}
+
+template <class T>
+void take_split_values(Matrix<T>& A, const SplitValues<T>& values) {
+  constexpr const char* call = "CsrMatrix::set_split_values";
+  const Event event(A.device(), "MatSetValues");
+  A.device().comm().share_errors(
+      [&] { require_takes_values(A, call, values[0].first.size() + values[1].first.size()); });
+  pour_split(A.device(), A.source().value().plan, call, values, A.values());
   A.values_changed();
 }
 
@@ -210,6 +260,8 @@ KRAIT_INSTANTIATE_FUNCTION(set_csr)
 KRAIT_INSTANTIATE_FUNCTION(set_bsr)
 KRAIT_INSTANTIATE_FUNCTION(set_plan)
 KRAIT_INSTANTIATE_FUNCTION(take_values)
+KRAIT_INSTANTIATE_FUNCTION(set_split_csr)
+KRAIT_INSTANTIATE_FUNCTION(take_split_values)
 KRAIT_INSTANTIATE_FUNCTION(borrowed_values_have_changed)
 KRAIT_INSTANTIATE_FUNCTION(read_borrowed_values)
 

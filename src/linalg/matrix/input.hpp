@@ -1,6 +1,8 @@
 // The ways to fill a matrix. All are collective, and leave the matrix unchanged if they reject their input.
 #pragma once
 
+#include <array>
+
 #include "linalg/assembly/plan.hpp"
 #include "linalg/matrix/matrix.hpp"
 
@@ -23,6 +25,15 @@ template <class T>
 void set_csr(Matrix<T>& A, const CsrIndices& indices, std::span<const T> values, Ownership ownership);
 template <class T>
 void set_bsr(Matrix<T>& A, const CsrIndices& indices, BlockOrder order, std::span<const T> values);
+
+// A user's values in two arrays, which stand for one after the other.
+template <class T>
+using SplitValues = std::array<std::pair<std::span<const T>, MemorySpace>, 2>;
+
+template <class T>
+void set_split_csr(Matrix<T>& A, const SplitIndices& indices, const SplitValues<T>& values);
+template <class T>
+void take_split_values(Matrix<T>& A, const SplitValues<T>& values);
 
 // Gives A the plan's pattern, filled with zeros. Later values arrive in the plan's order.
 template <class T>

@@ -98,11 +98,24 @@ void use_constant_arrays(const Layout& layout) {
 }
 
 template <class T>
+void use_split_arrays(const Layout& layout) {
+  const std::vector<Index> offsets{0, 1}, columns{0}, ghosts{(layout.first() + 1) % layout.size()};
+  const std::vector<T> one{1}, two{2};
+  CsrMatrix<T> A(layout);
+  A.set_split_csr(SplitCsrArrays<T>{
+      .diagonal = {offsets, columns, one}, .off_diagonal = {offsets, columns, two}, .ghosts = ghosts});
+  A.set_split_values(two, one, MemorySpace::host);
+  Vector<T> b(layout, std::vector<T>{3}), x(layout);
+  CHECK(Solver<T>(A).solve(b, x).converged() && is_ones(x));
+}
+
+template <class T>
 void use_scalar(const Context& context) {
   if constexpr (has_scalar<T>) {
     use_hints<T>(Layout::from_local_size(context, 3, 3));
     use_transposes<T>(Layout::from_local_size(context, 3, 3));
     use_constant_arrays<T>(Layout::from_local_size(context, 1));
+    use_split_arrays<T>(Layout::from_local_size(context, 1));
   }
 }
 
