@@ -1,7 +1,6 @@
 #include "matrix.hpp"
 
 #include <petsc/private/petscimpl.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <cctype>
@@ -71,62 +70,24 @@ CsrArrays<Scalar> arrays_of(std::size_t rows, std::size_t entries, const PetscIn
   return {{offsets, rows + 1}, {columns, entries}, {reinterpret_cast<const Scalar*>(values), entries}, space};
 }
 
-// An array that is written once. Page faults would take longer than the writing, so it asks for huge pages.
-template <class Item>
-std::unique_ptr<Item[]> scratch_array(std::size_t count) {
-  constexpr std::size_t huge_page = std::size_t{1} << 21;
-  auto items = std::make_unique_for_overwrite<Item[]>(count);
-  void* first = items.get();
-  std::size_t bytes = count * sizeof(Item);
-  if (std::align(huge_page, huge_page, first, bytes)) madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
-  return items;
+CsrArrays<Scalar> arrays_of(const AijBlock& block) {
+  return arrays_of(block.rows, block.offsets[block.rows], block.offsets, block.columns, block.values);
 }
 
-// Merges a parallel matrix's two blocks into rows whose global columns rise, which Krait takes fastest.
+// Calls use(SplitCsrArrays) for this rank's rows. Only a sequential matrix's arrays stay on a device.
 template <class Use>
-void with_merged_rows(Mat aij, bool needs_columns, const Use& use) {
-  Mat diagonal = nullptr, off_diagonal = nullptr;
-  const PetscInt* ghosts = nullptr;
-  PetscInt first = 0;
-  check(MatMPIAIJGetSeqAIJ(aij, &diagonal, &off_diagonal, &ghosts));
-  check(MatGetOwnershipRangeColumn(aij, &first, nullptr));
-  const AijBlock own(diagonal), other(off_diagonal);
-  const std::size_t entries = std::size_t(own.offsets[own.rows]) + other.offsets[own.rows];
-  std::vector<PetscInt> offsets(own.rows + 1);
-  const auto columns = scratch_array<PetscInt>(entries);
-  const auto values = scratch_array<PetscScalar>(entries);
-  // Most rows have no ghost column, so the diagonal block is copied in long runs, up to each of the other's entries.
-  PetscInt copied = 0;
-  const auto copy_run = [&](PetscInt end, PetscInt others_before) {
-    const PetscInt begin = std::exchange(copied, end), to = begin + others_before;
-    std::copy(own.values + begin, own.values + end, values.get() + to);
-    if (!needs_columns) return;
-    std::transform(own.columns + begin, own.columns + end, columns.get() + to,
-                   [first](PetscInt column) { return first + column; });
-  };
-  for (PetscInt row = 0; row < own.rows; ++row) {
-    offsets[row + 1] = own.offsets[row + 1] + other.offsets[row + 1];
-    for (PetscInt k = other.offsets[row]; k < other.offsets[row + 1]; ++k) {
-      const PetscInt column = ghosts[other.columns[k]];
-      copy_run(own.offsets[column < first ? row : row + 1], k);
-      values[copied + k] = other.values[k];
-      if (needs_columns) columns[copied + k] = column;
-    }
+void with_rows(Mat aij, bool takes_device, const Use& use) {
+  if (is_of_type(aij, MATMPIAIJ)) {
+    Mat diagonal = nullptr, off_diagonal = nullptr;
+    const PetscInt* ghosts = nullptr;
+    PetscInt count = 0;
+    check(MatMPIAIJGetSeqAIJ(aij, &diagonal, &off_diagonal, &ghosts));
+    check(MatGetSize(off_diagonal, nullptr, &count));
+    return use({arrays_of(AijBlock(diagonal)), arrays_of(AijBlock(off_diagonal)), {ghosts, std::size_t(count)}});
   }
-  copy_run(own.offsets[own.rows], other.offsets[own.rows]);
-  use(arrays_of(own.rows, entries, offsets.data(), columns.get(), values.get()));
-}
-
-// Calls use(CsrArrays) for this rank's rows. Only a sequential matrix's arrays stay on a device.
-template <class Use>
-void with_rows(Mat aij, bool needs_columns, bool takes_device, const Use& use) {
-  if (is_of_type(aij, MATMPIAIJ)) return with_merged_rows(aij, needs_columns, use);
   PetscBool is_on_device = PETSC_FALSE;
   check(PetscObjectTypeCompare(as_object(aij), MATSEQAIJCUSPARSE, &is_on_device));
-  if (!is_on_device || !takes_device) {
-    const AijBlock block(aij);
-    return use(arrays_of(block.rows, block.offsets[block.rows], block.offsets, block.columns, block.values));
-  }
+  if (!is_on_device || !takes_device) return use({arrays_of(AijBlock(aij))});
   const PetscInt *offsets = nullptr, *columns = nullptr;
   PetscScalar* values = nullptr;
   PetscMemType type = PETSC_MEMTYPE_HOST;
@@ -135,12 +96,17 @@ void with_rows(Mat aij, bool needs_columns, bool takes_device, const Use& use) {
   check(MatGetLocalSize(aij, &rows, nullptr));
   check(MatGetInfo(aij, MAT_LOCAL, &info));
   check(MatSeqAIJGetCSRAndMemType(aij, &offsets, &columns, &values, &type));
-  use(arrays_of(rows, std::size_t(info.nz_used), offsets, columns, values, take_over(type)));
+  use({arrays_of(rows, std::size_t(info.nz_used), offsets, columns, values, take_over(type))});
 }
 
-std::size_t hash_of(IndexSpan indices) {
-  return std::hash<std::string_view>()(
-      {static_cast<const char*>(indices.data()), indices.size() * indices.bytes_each()});
+std::size_t hash_of_pattern(const SplitCsrArrays<Scalar>& rows) {
+  const auto& [own, other, ghosts] = rows;
+  std::size_t hash = 0;
+  for (const IndexSpan& indices : {own.offsets, own.columns, other.offsets, other.columns, ghosts}) {
+    const std::string_view bytes(static_cast<const char*>(indices.data()), indices.size() * indices.bytes_each());
+    hash = 3 * hash + std::hash<std::string_view>()(bytes);
+  }
+  return hash;
 }
 
 NullSpace<Scalar> copy_of(MatNullSpace space, const Layout& layout) {
@@ -236,15 +202,16 @@ bool MatrixCopy::follow(Mat mat, const PcHints& hints) {
 // Other types are converted to AIJ, whose pattern may then depend on the values. So it is compared.
 void MatrixCopy::take_entries(Mat mat, bool has_same_pattern) {
   CsrMatrix<Scalar>& A = copy_.value();
-  const auto take = [&](const CsrArrays<Scalar>& rows) {
-    has_same_pattern ? A.set_values(rows.values, rows.space) : A.set_csr(rows);
+  const auto take = [&](const SplitCsrArrays<Scalar>& rows) {
+    if (!has_same_pattern) return A.set_split_csr(rows);
+    A.set_split_values(rows.diagonal.values, rows.off_diagonal.values, rows.diagonal.space);
   };
   if (is_of_type(mat, MATSEQAIJ) || is_of_type(mat, MATMPIAIJ))
-    return with_rows(mat, !has_same_pattern, A.context().backend() == "cuda", take);
+    return with_rows(mat, A.context().backend() == "cuda", take);
   Mat converted = nullptr;
   check(MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, &converted));
-  with_rows(adopt(converted).get(), true, false, [&](const CsrArrays<Scalar>& rows) {
-    const std::size_t hash = hash_of(rows.offsets) + 3 * hash_of(rows.columns);
+  with_rows(adopt(converted).get(), false, [&](const SplitCsrArrays<Scalar>& rows) {
+    const std::size_t hash = hash_of_pattern(rows);
     int is_same = std::exchange(hash_of_pattern_, hash) == hash ? 1 : 0;
     MPI_Allreduce(MPI_IN_PLACE, &is_same, 1, MPI_INT, MPI_MIN, as_object(mat)->comm);
     has_same_pattern = is_same != 0;
