@@ -20,11 +20,11 @@ struct CsrArrays {
   int index_base = 0;  ///< What offsets and columns count from: 0 or 1.
 };
 
-/// One rank's rows in two blocks, as PETSc's MPIAIJ and hypre's ParCSR hold them. A rank without ghosts may leave the
-/// last two empty.
+/// One rank's rows in two blocks, as PETSc's MPIAIJ holds them. Here the blocks' columns are not global. Rows whose
+/// global columns do not rise take much longer. A rank without ghosts may leave the last two empty.
 template <class T>
 struct SplitCsrArrays {
-  CsrArrays<T> diagonal;           ///< The rank's own columns, counted from its first.
+  CsrArrays<T> diagonal;           ///< The rank's own columns, less column_layout().first().
   CsrArrays<T> off_diagonal = {};  ///< Its columns are positions in `ghosts`.
   IndexSpan ghosts = {};           ///< Global columns, in host memory, with the index base of `off_diagonal`.
 };

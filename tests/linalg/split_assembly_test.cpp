@@ -122,18 +122,26 @@ TEST_CASE("Bad split CSR arrays are refused on every rank, and leave the matrix 
   check_mentions(complaint({{offsets, columns, Values(3)}}), {"diagonal CSR arrays: 2 columns, but 3 values"});
   check_mentions(complaint({{offsets, {0, 2}, two}}), {"diagonal CSR", last_row, "column 2", "0 to 1"});
   check_mentions(complaint({good, {{0, 2}, columns, two}, columns}), {"off-diagonal CSR", "2 rows need 3 offsets"});
-  check_mentions(complaint({good, {{}, {}, two}}), {"off-diagonal CSR arrays: 0 columns, but 2 values"});
+  check_mentions(complaint({good, {{}, {}, two}, columns}), {"off-diagonal CSR arrays: 0 columns, but 2 values"});
   check_mentions(complaint({good, good, {0}}), {"off-diagonal CSR", last_row, "ghost 1"});
-  check_mentions(complaint({good, good}), {"off-diagonal CSR", "ghost 0"});
+  check_mentions(complaint({good, good}), {"off-diagonal CSR arrays: 2 values, but no ghosts"});
   check_mentions(complaint({good, good, {0, size}}), {"ghosts", "column " + std::to_string(size)});
   check_mentions(complaint({good, good, {-1, 0}}), {"ghosts", "column -1"});
   check_mentions(complaint({good, {offsets, columns, two, MemorySpace::device}, columns}),
                  {"off-diagonal CSR offsets"});
-  const Values all = own_rows(scaled(before, 3), layout).values;
-  check_mentions(error_of([&] { A.set_split_values(all, is_last_rank() ? two : Values()); }),
-                 {"set_split_values", "values were given for a pattern of"});
-  check_mentions(error_of([&] { A.set_split_values({}, all, MemorySpace::device); }), {"set_split_values"});
   CHECK(holds(A, before));
-  A.set_split_values(std::span(all).first(1), std::span(all).subspan(1));
+  A.set_values(own_rows(scaled(before, 3), layout).values);
   CHECK(holds(A, scaled(before, 3)));
+}
+
+TEST_CASE("Split values must fit both blocks, on every rank", "[split]") {
+  const Index size = context().ranks();
+  Matrix A = distribute(tridiagonal(size));
+  const Values one{1}, two{2}, none;
+  check_mentions(error_of([&] { A.set_split_values(one, none); }), {"set_split_values", "call set_split_csr() first"});
+  A.set_split_csr({{{0, 1}, {0}, one}});
+  check_mentions(error_of([&] { is_last_rank() ? A.set_split_values(none, two) : A.set_split_values(two, none); }),
+                 {"0 and 1 values were given for blocks of 1 and 0"});
+  check_mentions(error_of([&] { A.set_split_values(two, none, MemorySpace::device); }), {"set_split_values", "device"});
+  CHECK(holds(A, diagonal(Values(size, 1))));
 }

@@ -120,6 +120,7 @@ std::vector<PlacedEntry> off_diagonal_entries(Device& device, Range rows, Range 
   const IndexSpan ghosts = arrays.ghosts;
   if (block.offsets.size() + block.columns.size() + block.value_count == 0) return {};
   const Local count = checked_count(std::ssize(ghosts));
+  if (count == 0 && block.value_count > 0) fail("off-diagonal CSR arrays: {} values, but no ghosts", block.value_count);
   const CheckedRows checked = checked_csr(device, rows, {0, count, count}, block, off_diagonal_terms);
   if (count > 0) check_users_array(device, "ghosts", MemorySpace::host, ghosts.data());
   return entries_of(device, checked, [&](Local at) {

@@ -47,15 +47,6 @@ void pour_split(Device& device, AssemblyMap& map, const char* call, const SplitV
 }
 
 template <class T>
-void require_takes_values(Matrix<T>& A, const char* call, std::size_t count) {
-  A.require_writable(call);
-  if (!A.source()) fail("{}: the values have no order: call set_coo_pattern(), set_csr() or set_bsr() first", call);
-  A.require_assembled(call);
-  if (const Offset given = A.source()->plan.given; count != std::size_t(given))
-    fail("{}: {} values were given for a pattern of {}", call, count, given);
-}
-
-template <class T>
 std::uint64_t checksum_of(Device& device, std::span<const T> values, MemorySpace space) {
   const Offset count = checked_count(std::ssize(values));
   if (space == MemorySpace::device || device.computes_in_host_memory()) {
@@ -199,11 +190,17 @@ template <class T>
 void take_values(Matrix<T>& A, std::span<const T> values, MemorySpace space, Insertion how) {
   const char* call = how == Insertion::set ? "CsrMatrix::set_values" : "CsrMatrix::add_values";
   const Event event(A.device(), "MatSetValues");
+  std::optional<ValueSource<T>>& source = A.source();
   A.device().comm().share_errors([&] {
-    require_takes_values(A, call, values.size());
+    A.require_writable(call);
+    if (!source)
+      fail("{}: the values have no order: call set_coo_pattern(), set_csr(), set_split_csr() or set_bsr() first", call);
+    A.require_assembled(call);
+    if (std::ssize(values) != source->plan.given)
+      fail("{}: {} values were given for a pattern of {}", call, values.size(), source->plan.given);
     if (!values.empty()) check_users_array(A.device(), call, space, values.data());
   });
-  pour(A.device(), A.source().value(), values, space, A.values(), how);
+  pour(A.device(), source.value(), values, space, A.values(), how);
   A.values_changed();
 }
 
@@ -218,16 +215,26 @@ void set_split_csr(Matrix<T>& A, const SplitIndices& indices, const SplitValues<
   device.comm().share_errors([&] { entries.values = Buffer<T>(device, plan.values.size, of_input); });
   pour_split(device, plan.values, call, values, entries.values);
   device.wait();
-  A.replace(std::move(entries), ValueSource<T>{std::move(plan.values)});
+  A.replace(std::move(entries),
+            ValueSource<T>{.plan = std::move(plan.values), .in_diagonal_block = values[0].first.size()});
 }
 
 template <class T>
 void take_split_values(Matrix<T>& A, const SplitValues<T>& values) {
   constexpr const char* call = "CsrMatrix::set_split_values";
   const Event event(A.device(), "MatSetValues");
-  A.device().comm().share_errors(
-      [&] { require_takes_values(A, call, values[0].first.size() + values[1].first.size()); });
-  pour_split(A.device(), A.source().value().plan, call, values, A.values());
+  std::optional<ValueSource<T>>& source = A.source();
+  A.device().comm().share_errors([&] {
+    A.require_writable(call);
+    if (!source || !source->in_diagonal_block) fail("{}: the values have no order: call set_split_csr() first", call);
+    A.require_assembled(call);
+    const std::size_t own = *source->in_diagonal_block, other = source->plan.given - own;
+    if (values[0].first.size() != own || values[1].first.size() != other) {
+      fail("{}: {} and {} values were given for blocks of {} and {}", call, values[0].first.size(),
+           values[1].first.size(), own, other);
+    }
+  });
+  pour_split(A.device(), source.value().plan, call, values, A.values());
   A.values_changed();
 }
 

@@ -55,7 +55,9 @@ int requested_block_size(const Context& context) {
 template <class T>
 const Entries<T>& Matrix<T>::entries() const {
   if (!is_assembled())
-    fail("the matrix is not assembled: call assemble(), set_coo_pattern(), set_csr() or set_bsr() first");
+    fail(
+        "the matrix is not assembled: call assemble(), set_coo_pattern(), set_csr(), set_split_csr() or set_bsr() "
+        "first");
   return entries_;
 }
 

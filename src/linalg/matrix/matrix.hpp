@@ -114,6 +114,7 @@ struct ValueSource {
   AssemblyMap plan;
   Buffer<std::byte> upload = {};  // Of host values, on a GPU.
   std::optional<Borrowed> borrowed = {};
+  std::optional<std::size_t> in_diagonal_block = {};  // Of split CSR arrays: how many of the values.
 };
 
 // The implementation of CsrMatrix: its entries, and what is derived from them. Only the analyses and the overrides are
