@@ -45,24 +45,42 @@ MatrixCopy::States states_of(Mat mat) {
   return states;
 }
 
-// The host's CSR arrays of a sequential AIJ matrix, for as long as this lives.
-struct AijBlock {
-  explicit AijBlock(Mat block) : mat(block) {
+// The host's offsets and columns of a sequential AIJ matrix, for as long as this lives.
+struct AijPattern {
+  explicit AijPattern(Mat block) : mat(block) {
     check(MatGetRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &is_done));
-    check(MatSeqAIJGetArrayRead(mat, &values));
   }
-  AijBlock(const AijBlock&) = delete;
-  AijBlock& operator=(const AijBlock&) = delete;
-  ~AijBlock() {
-    (void)MatSeqAIJRestoreArrayRead(mat, &values);
-    (void)MatRestoreRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &is_done);
-  }
+  AijPattern(const AijPattern&) = delete;
+  AijPattern& operator=(const AijPattern&) = delete;
+  ~AijPattern() { (void)MatRestoreRowIJ(mat, 0, PETSC_FALSE, PETSC_FALSE, &rows, &offsets, &columns, &is_done); }
 
   Mat mat;
   PetscInt rows = 0;
   const PetscInt *offsets = nullptr, *columns = nullptr;
-  const PetscScalar* values = nullptr;
   PetscBool is_done = PETSC_FALSE;
+};
+
+// With its values, which PETSc fetches if they are on a device.
+struct AijBlock : AijPattern {
+  explicit AijBlock(Mat block) : AijPattern(block) { check(MatSeqAIJGetArrayRead(mat, &values)); }
+  AijBlock(const AijBlock&) = delete;
+  AijBlock& operator=(const AijBlock&) = delete;
+  ~AijBlock() { (void)MatSeqAIJRestoreArrayRead(mat, &values); }
+
+  const PetscScalar* values = nullptr;
+};
+
+struct ParallelAij {
+  explicit ParallelAij(Mat aij) {
+    const PetscInt* first = nullptr;
+    PetscInt count = 0;
+    check(MatMPIAIJGetSeqAIJ(aij, &diagonal, &off_diagonal, &first));
+    check(MatGetSize(off_diagonal, nullptr, &count));
+    ghosts = std::span(first, count);
+  }
+
+  Mat diagonal = nullptr, off_diagonal = nullptr;
+  std::span<const PetscInt> ghosts;
 };
 
 CsrArrays<Scalar> arrays_of(std::size_t rows, std::size_t entries, const PetscInt* offsets, const PetscInt* columns,
@@ -78,12 +96,8 @@ CsrArrays<Scalar> arrays_of(const AijBlock& block) {
 template <class Use>
 void with_rows(Mat aij, bool takes_device, const Use& use) {
   if (is_of_type(aij, MATMPIAIJ)) {
-    Mat diagonal = nullptr, off_diagonal = nullptr;
-    const PetscInt* ghosts = nullptr;
-    PetscInt count = 0;
-    check(MatMPIAIJGetSeqAIJ(aij, &diagonal, &off_diagonal, &ghosts));
-    check(MatGetSize(off_diagonal, nullptr, &count));
-    return use({arrays_of(AijBlock(diagonal)), arrays_of(AijBlock(off_diagonal)), {ghosts, std::size_t(count)}});
+    const auto [diagonal, off_diagonal, ghosts] = ParallelAij(aij);
+    return use({arrays_of(AijBlock(diagonal)), arrays_of(AijBlock(off_diagonal)), ghosts});
   }
   PetscBool is_on_device = PETSC_FALSE;
   check(PetscObjectTypeCompare(as_object(aij), MATSEQAIJCUSPARSE, &is_on_device));
@@ -99,14 +113,20 @@ void with_rows(Mat aij, bool takes_device, const Use& use) {
   use({arrays_of(rows, std::size_t(info.nz_used), offsets, columns, values, take_over(type))});
 }
 
-std::size_t hash_of_pattern(const SplitCsrArrays<Scalar>& rows) {
-  const auto& [own, other, ghosts] = rows;
-  std::size_t hash = 0;
-  for (const IndexSpan& indices : {own.offsets, own.columns, other.offsets, other.columns, ghosts}) {
-    const std::string_view bytes(static_cast<const char*>(indices.data()), indices.size() * indices.bytes_each());
-    hash = 3 * hash + std::hash<std::string_view>()(bytes);
-  }
-  return hash;
+std::size_t hash_of(std::span<const PetscInt> indices) {
+  return std::hash<std::string_view>()({reinterpret_cast<const char*>(indices.data()), indices.size_bytes()});
+}
+
+std::size_t hash_of_block(Mat block) {
+  const AijPattern pattern(block);
+  const std::span offsets(pattern.offsets, pattern.rows + 1);
+  return hash_of(offsets) + 3 * hash_of(std::span(pattern.columns, offsets.back()));
+}
+
+std::size_t hash_of_pattern(Mat aij) {
+  if (!is_of_type(aij, MATMPIAIJ)) return hash_of_block(aij);
+  const auto [diagonal, off_diagonal, ghosts] = ParallelAij(aij);
+  return hash_of_block(diagonal) + 5 * hash_of_block(off_diagonal) + 7 * hash_of(ghosts);
 }
 
 NullSpace<Scalar> copy_of(MatNullSpace space, const Layout& layout) {
@@ -191,32 +211,28 @@ bool MatrixCopy::follow(Mat mat, const PcHints& hints) {
     copy_.emplace(Layout::from_local_size(context, rows, int(of_rows)),
                   Layout::from_local_size(context, columns, int(of_columns)));
   }
-  PetscObjectState nonzero_state = 0;
-  check(MatGetNonzeroState(mat, &nonzero_state));
-  if (states_ != states_of(mat)) take_entries(mat, nonzero_state == nonzero_state_);
+  if (states_ != states_of(mat)) take_entries(mat);
   take_hints(mat, hints);
-  id_ = id_of(mat), states_ = states_of(mat), nonzero_state_ = nonzero_state;
+  id_ = id_of(mat), states_ = states_of(mat);
   return is_new;
 }
 
-// Other types are converted to AIJ, whose pattern may then depend on the values. So it is compared.
-void MatrixCopy::take_entries(Mat mat, bool has_same_pattern) {
+// Patterns are compared, since PETSc's nonzero state misses some changes, such as a second MatSetPreallocationCOO.
+// Other types are converted to AIJ, whose pattern may even depend on the values.
+void MatrixCopy::take_entries(Mat mat) {
   CsrMatrix<Scalar>& A = copy_.value();
-  const auto take = [&](const SplitCsrArrays<Scalar>& rows) {
-    if (!has_same_pattern) return A.set_split_csr(rows);
+  Mat aij = mat;
+  const bool is_aij = is_of_type(mat, MATSEQAIJ) || is_of_type(mat, MATMPIAIJ);
+  check(is_aij ? PetscObjectReference(as_object(mat)) : MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, &aij));
+  const auto held = adopt(aij);
+  const std::size_t hash = hash_of_pattern(aij);
+  int is_same = hash == hash_of_pattern_ ? 1 : 0;
+  MPI_Allreduce(MPI_IN_PLACE, &is_same, 1, MPI_INT, MPI_MIN, as_object(mat)->comm);
+  with_rows(aij, is_aij && A.context().backend() == "cuda", [&](const SplitCsrArrays<Scalar>& rows) {
+    if (is_same == 0) return A.set_split_csr(rows);
     A.set_split_values(rows.diagonal.values, rows.off_diagonal.values, rows.diagonal.space);
-  };
-  if (is_of_type(mat, MATSEQAIJ) || is_of_type(mat, MATMPIAIJ))
-    return with_rows(mat, A.context().backend() == "cuda", take);
-  Mat converted = nullptr;
-  check(MatConvert(mat, MATAIJ, MAT_INITIAL_MATRIX, &converted));
-  with_rows(adopt(converted).get(), false, [&](const SplitCsrArrays<Scalar>& rows) {
-    const std::size_t hash = hash_of_pattern(rows);
-    int is_same = std::exchange(hash_of_pattern_, hash) == hash ? 1 : 0;
-    MPI_Allreduce(MPI_IN_PLACE, &is_same, 1, MPI_INT, MPI_MIN, as_object(mat)->comm);
-    has_same_pattern = is_same != 0;
-    take(rows);
   });
+  hash_of_pattern_ = hash;
 }
 
 void MatrixCopy::take_hints(Mat mat, const PcHints& hints) {

@@ -45,15 +45,14 @@ class MatrixCopy {
   const States& states() const { return states_; }
 
  private:
-  void take_entries(Mat mat, bool has_same_pattern);
+  void take_entries(Mat mat);
   void take_hints(Mat mat, const PcHints& hints);
 
   std::optional<CsrMatrix<Scalar>> copy_;
   PetscObjectId id_ = 0;
   States states_;
-  PetscObjectState nonzero_state_ = -1;
   std::vector<PetscObjectId> of_hints_;
-  std::size_t hash_of_pattern_ = 0;
+  std::optional<std::size_t> hash_of_pattern_;
 };
 
 // Collective. Applies a square Mat by PETSc's MatMult, or MatMultTranspose.

@@ -147,6 +147,31 @@ TEST_CASE("Each kind of matrix is solved, and its changes are followed") {
   problem.check_solves();
 }
 
+TEST_CASE("A new pattern is followed, though PETSc's nonzero state may stay the same") {
+  const std::string way = either_way();
+  CAPTURE(way);
+  Problem problem(grid(MATAIJ), way);
+  PetscInt first = 0, end = 0;
+  OK(MatGetOwnershipRange(problem.A, &first, &end));
+  for (const std::vector<PetscInt>& steps : {std::vector<PetscInt>{0, 1}, {0, 5}, {0, 3, n}}) {
+    std::vector<PetscInt> rows, columns;
+    std::vector<PetscScalar> values;
+    for (PetscInt row = first; row < end; ++row) {
+      for (const PetscInt step : steps) {
+        rows.push_back(row), columns.push_back(first + (row - first + step) % (end - first));
+        values.push_back(step == 0 ? 4 : -1);
+      }
+    }
+    OK(MatSetPreallocationCOO(problem.A, std::ssize(rows), rows.data(), columns.data()));
+    OK(MatSetValuesCOO(problem.A, values.data(), INSERT_VALUES));
+    problem.check_solves();
+  }
+  for (int turn = 0; turn < 3; ++turn) {
+    OK(MatTranspose(problem.A, MAT_INPLACE_MATRIX, &problem.A));
+    problem.check_solves();
+  }
+}
+
 TEST_CASE("Transposed solves reach Krait") {
   Problem problem(grid(MATAIJ, 2), either_way() + "-krait_pc_type lu");
   problem.check_solves(true);
